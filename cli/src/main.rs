@@ -1,0 +1,3 @@
+//! Perft verification and SPRT testing for chess engines, on a laptop or a cluster.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! The plyfleet coordinator: plans runs, leases their jobs and folds the results.

@@ -1,0 +1,1 @@
+//! Chess and Chess960: legal moves, notation, vectorised perft and search.

@@ -1,0 +1,1 @@
+//! The schema of the plyfleet store, for SQLite and Postgres.

@@ -1,0 +1,1 @@
+//! The gRPC protocol of plyfleet, and the checked types that travel over it.

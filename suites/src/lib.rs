@@ -1,0 +1,1 @@
+//! Perft suites and opening books: readers, and the ones that plyfleet bundles.

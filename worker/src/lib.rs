@@ -1,0 +1,1 @@
+//! The plyfleet worker: leases jobs, counts nodes and plays games.
