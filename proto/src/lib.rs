@@ -1,1 +1,31 @@
 //! The gRPC protocol of plyfleet, and the checked types that travel over it.
+
+mod artifact;
+mod connection;
+mod names;
+
+pub use artifact::{CHUNK_BYTES, MAX_ARTIFACT_BYTES, sha256_hex};
+pub use connection::{Backoff, ConnectError, Connection, Wire, is_transient};
+
+/// The messages and services of package `plyfleet.v1`. Messages gain fields, so build them with
+/// `..Default::default()`.
+#[allow(missing_docs, clippy::all)]
+pub mod v1 {
+    tonic::include_proto!("plyfleet.v1");
+}
+
+/// The protocol's encoded file descriptor set, for gRPC reflection.
+pub const DESCRIPTORS: &[u8] = tonic::include_file_descriptor_set!("descriptors");
+
+/// Raised whenever a worker of an earlier release would misread a job.
+pub const PROTOCOL: u32 = 1;
+
+/// The largest message that either side accepts.
+pub const MAX_MESSAGE_BYTES: usize = 16 << 20;
+
+/// A fresh secret of 128 bits, in hexadecimal.
+pub fn random_secret() -> String {
+    let mut bytes = [0; 16];
+    getrandom::fill(&mut bytes).expect("the system has a source of randomness");
+    hex::encode(bytes)
+}

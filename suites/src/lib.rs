@@ -1,1 +1,3 @@
 //! Perft suites and opening books: readers, and the ones that plyfleet bundles.
+
+pub mod text;

@@ -1,0 +1,32 @@
+//! The words for statuses and roles: the same in JSON, in the store and on the command line.
+
+use crate::v1::{Role, RunStatus};
+
+impl RunStatus {
+    /// Its word, such as `passed`.
+    pub fn word(self) -> String {
+        self.as_str_name().trim_start_matches("RUN_STATUS_").to_lowercase()
+    }
+
+    /// The status that a word names.
+    pub fn from_word(word: &str) -> Option<Self> {
+        Self::from_str_name(&format!("RUN_STATUS_{}", word.to_uppercase()))
+    }
+
+    /// Whether the run is queued or running.
+    pub fn is_active(self) -> bool {
+        matches!(self, Self::Queued | Self::Running)
+    }
+}
+
+impl Role {
+    /// Its word, such as `submit`.
+    pub fn word(self) -> String {
+        self.as_str_name().trim_start_matches("ROLE_").to_lowercase()
+    }
+
+    /// The role that a word names.
+    pub fn from_word(word: &str) -> Option<Self> {
+        Self::from_str_name(&format!("ROLE_{}", word.to_uppercase()))
+    }
+}
