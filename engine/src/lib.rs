@@ -1,1 +1,12 @@
 //! Chess and Chess960: legal moves, notation, vectorised perft and search.
+
+mod board;
+mod notation;
+mod random;
+
+pub use board::{
+    Bitboard, Board, BoardBuilder, Color, IllegalMove, Move, MoveDetails, MoveList, Moves,
+    PackedBoard, Piece, PieceKind, PositionError, Square, SquareError, Squares, UnpackError,
+    attacks,
+};
+pub use notation::{Fen, FenError, FenWarning, MoveError, MoveListError};

@@ -1,0 +1,4 @@
+//! The engine crate, tested through its public interface.
+
+mod board;
+mod support;
