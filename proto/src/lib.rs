@@ -2,10 +2,16 @@
 
 mod artifact;
 mod connection;
+mod engine;
+mod games;
+mod keys;
+mod limits;
 mod names;
 
 pub use artifact::{CHUNK_BYTES, MAX_ARTIFACT_BYTES, sha256_hex};
 pub use connection::{Backoff, ConnectError, Connection, Wire, is_transient};
+pub use games::Score;
+pub use keys::{KeyError, Setting, closest};
 
 /// The messages and services of package `plyfleet.v1`. Messages gain fields, so build them with
 /// `..Default::default()`.

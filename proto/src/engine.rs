@@ -1,0 +1,255 @@
+//! An engine, from the keys that describe it.
+
+use std::path::{self, Path};
+
+use crate::{
+    KeyError, Setting,
+    v1::{BuiltinProgram, EngineOption, EngineSpec, LocalProgram, Waits, engine_spec::Program},
+};
+
+const KEYS: &[&str] = &[
+    "cmd",
+    "name",
+    "args",
+    "arg",
+    "dir",
+    "tc",
+    "st",
+    "timemargin",
+    "nodes",
+    "depth",
+    "plies",
+    "option.NAME",
+    "timeout",
+    "startup",
+    "restart",
+    "initstr",
+    "whitepov",
+    "proto",
+];
+
+/// The longest name, option or line that an engine may be given, in bytes.
+const MAX_TEXT: usize = 4096;
+
+/// The largest time or margin, a little over a year.
+const MAX_MS: u64 = 1 << 36;
+
+impl EngineSpec {
+    /// Reads words such as `cmd=./engine`, `tc=8+0.08` and `option.Hash=16`. A later word
+    /// overrides an earlier one. Paths to files that exist here are made absolute, so that the run
+    /// can be resumed from another folder.
+    pub fn from_keys<'a>(words: impl IntoIterator<Item = &'a str>) -> Result<Self, KeyError> {
+        let mut engine = Self::default();
+        let (mut command, mut dir, mut args) = (None, "", Vec::new());
+        let (mut timeout_ms, mut startup_ms) = (0, None);
+        for word in words {
+            let setting = Setting::parse(word)?;
+            let limits = engine.limits.get_or_insert_default();
+            match setting.key {
+                "cmd" => command = Some(setting),
+                "dir" => dir = setting.text()?,
+                "args" => args = split_words(setting)?,
+                "arg" => args.push(setting.value.to_owned()),
+                "name" => engine.name = setting.text()?.to_owned(),
+                "tc" => limits.set_clock(setting)?,
+                "st" => limits.move_ms = setting.duration()?.as_millis() as u64,
+                "timemargin" => limits.margin_ms = setting.whole::<u32>()?.into(),
+                "nodes" => limits.nodes = setting.positive()?,
+                "depth" | "plies" => limits.depth = setting.positive()?,
+                "timeout" => timeout_ms = setting.duration()?.as_millis() as u64,
+                "startup" => startup_ms = Some(setting.duration()?.as_millis() as u64),
+                "restart" => {
+                    engine.restart =
+                        setting.choice(&[("on", true), ("off", false), ("auto", false)])?;
+                }
+                "initstr" => {
+                    engine.init_lines = setting.value.split("\\n").map(Into::into).collect()
+                }
+                "whitepov" => engine.white_pov = setting.switch()?,
+                "proto" if setting.value.eq_ignore_ascii_case("uci") => {}
+                "proto" => return Err(setting.refuse("UCI is the only protocol")),
+                key => match key.strip_prefix("option.") {
+                    Some(name) if !name.is_empty() => engine.set_option(name, setting.value),
+                    _ => return Err(unknown_key(setting)),
+                },
+            }
+        }
+        let ready_ms = startup_ms.unwrap_or(timeout_ms);
+        engine.waits = Some(Waits {
+            startup_ms: ready_ms,
+            new_game_ms: ready_ms,
+            ping_ms: timeout_ms,
+            search_ms: timeout_ms,
+        });
+
+        let command = command.ok_or_else(|| KeyError("no cmd=PROGRAM or cmd=builtin".into()))?;
+        let program = locate(command, dir, args)?;
+        if engine.name.is_empty() {
+            engine.name = match &program {
+                Program::Builtin(_) => "builtin".into(),
+                Program::Local(local) => {
+                    Path::new(&local.path).file_stem().unwrap_or_default().display().to_string()
+                }
+            };
+        }
+        engine.program = Some(program);
+        Ok(engine)
+    }
+
+    /// Refuses an engine that cannot play as described, wherever the description came from.
+    pub fn check(&self) -> Result<(), KeyError> {
+        let (limits, waits) = (self.limits.unwrap_or_default(), self.waits.unwrap_or_default());
+        let options = self.options.iter().flat_map(|option| [&option.name, &option.value]);
+        let mut texts = options.chain(&self.init_lines).chain([&self.name]);
+        let clock_times = [limits.base_ms, limits.increment_ms, limits.move_ms, limits.margin_ms];
+        let wait_times = [waits.startup_ms, waits.new_game_ms, waits.ping_ms, waits.search_ms];
+        let fault = if self.program.is_none() || self.name.is_empty() {
+            "has no program or no name"
+        } else if texts.any(|text| text.len() > MAX_TEXT || text.contains(char::is_control)) {
+            "has a name or an option with a control character, or of more than 4096 bytes"
+        } else if limits.has_clock() && limits.move_ms > 0 {
+            "has both tc= and st="
+        } else if !limits.is_timed() && limits.nodes == 0 && limits.depth == 0 {
+            "has no limit: give it tc=, st=, nodes= or depth="
+        } else if clock_times.iter().chain(&wait_times).any(|&ms| ms > MAX_MS) {
+            "has a time of more than a year"
+        } else {
+            return Ok(());
+        };
+        Err(KeyError(format!("engine `{}` {fault}", self.name.escape_debug())))
+    }
+
+    /// The value given for a UCI option. Names ignore case.
+    pub fn option(&self, name: &str) -> Option<&str> {
+        let option = self.options.iter().find(|option| option.name.eq_ignore_ascii_case(name));
+        option.map(|option| option.value.as_str())
+    }
+
+    /// Gives a UCI option a value, in place of any that it had.
+    pub fn set_option(&mut self, name: &str, value: &str) {
+        match self.options.iter_mut().find(|option| option.name.eq_ignore_ascii_case(name)) {
+            Some(option) => option.value = value.into(),
+            None => self.options.push(EngineOption { name: name.into(), value: value.into() }),
+        }
+    }
+
+    /// How many cores it searches on.
+    pub fn threads(&self) -> u32 {
+        self.option("Threads").and_then(|value| value.parse().ok()).unwrap_or(1).max(1)
+    }
+
+    /// Whether it is a program other than plyfleet.
+    pub fn is_external(&self) -> bool {
+        !matches!(self.program, Some(Program::Builtin(_)))
+    }
+}
+
+fn unknown_key(setting: Setting) -> KeyError {
+    match setting.key.to_lowercase().as_str() {
+        "hash" | "threads" => {
+            setting.refuse(format_args!("a UCI option is set as `option.{}`", setting.key))
+        }
+        _ => setting.unknown(KEYS),
+    }
+}
+
+/// A `cmd=` that names a file is that file; any other is a program and its first arguments.
+fn locate(command: Setting, dir: &str, args: Vec<String>) -> Result<Program, KeyError> {
+    if command.text()? == "builtin" {
+        return match args.is_empty() {
+            true => Ok(Program::Builtin(BuiltinProgram {})),
+            false => Err(command.refuse("the built-in engine takes no arguments")),
+        };
+    }
+    let absolute = |path: &Path| path::absolute(path).ok()?.into_os_string().into_string().ok();
+    let existing = |name: &str| {
+        let places = [Path::new(dir).join(name), name.into()];
+        places.iter().find(|path| path.is_file()).and_then(|path| absolute(path))
+    };
+    let mut words = match existing(command.value) {
+        Some(_) => vec![command.value.to_owned()],
+        None => split_words(command)?,
+    };
+    let name = words.remove(0);
+    words.extend(args);
+    let local_dir = Some(Path::new(dir)).filter(|dir| dir.is_dir()).and_then(absolute);
+    Ok(Program::Local(LocalProgram {
+        path: existing(&name).unwrap_or(name),
+        args: words,
+        dir: local_dir.unwrap_or_else(|| dir.into()),
+    }))
+}
+
+/// Splits at spaces outside quotes. A backslash is an ordinary character, as in a Windows path.
+fn split_words(setting: Setting) -> Result<Vec<String>, KeyError> {
+    let (mut words, mut word, mut quote) = (Vec::new(), None::<String>, None);
+    for character in setting.value.chars() {
+        match (quote, character) {
+            (None, ' ') => words.extend(word.take()),
+            (None, '"' | '\'') => {
+                quote = Some(character);
+                word.get_or_insert_default();
+            }
+            (Some(open), _) if open == character => quote = None,
+            _ => word.get_or_insert_default().push(character),
+        }
+    }
+    words.extend(word);
+    quote.map_or(Ok(words), |_| Err(setting.refuse("a quote is not closed")))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn engine(keys: &str) -> Result<EngineSpec, String> {
+        let engine = EngineSpec::from_keys(keys.split('|')).map_err(|error| error.to_string())?;
+        engine.check().map(|()| engine).map_err(|error| error.to_string())
+    }
+
+    #[test]
+    fn time_controls_are_read_in_every_form() {
+        for (tc, expected, written) in [
+            ("8+0.08", (0, 8000, 80), "8+0.08"),
+            ("40/1:30+1.001s", (40, 90_000, 1001), "40/90+1.001"),
+            ("0+0.0129", (0, 0, 12), "0+0.012"),
+            ("inf", (0, 0, 0), "-"),
+        ] {
+            let limits = engine(&format!("cmd=builtin|depth=1|tc={tc}")).unwrap().limits.unwrap();
+            assert_eq!((limits.period_moves, limits.base_ms, limits.increment_ms), expected);
+            assert_eq!(limits.time_control(), written);
+        }
+    }
+
+    #[test]
+    fn later_keys_override_and_commands_split_outside_quotes() {
+        let keys =
+            r#"cmd=C:\bin/sf.exe -q|args=--net "a b" ''|nodes=5|option.Hash=1|option.hash=2"#;
+        let engine = engine(keys).unwrap();
+        let Some(Program::Local(program)) = &engine.program else { panic!("{engine:?}") };
+        assert_eq!(program.path, r"C:\bin/sf.exe");
+        assert_eq!(program.args, ["-q", "--net", "a b", ""]);
+        assert_eq!((engine.name.as_str(), engine.option("HASH")), ("sf", Some("2")));
+    }
+
+    #[test]
+    fn mistakes_are_named() {
+        for (keys, expected) in [
+            ("cmd=builtin|dpeth=3", "did you mean `depth`?"),
+            ("cmd=builtin|Hash=3", "`option.Hash`"),
+            ("cmd=builtin|depth=0", "`depth=0`"),
+            ("cmd=builtin|tc=1,5", "`tc=1,5`"),
+            ("cmd=builtin|tc=-1", "`tc=-1`"),
+            ("cmd=builtin|tc=nan", "`tc=nan`"),
+            ("cmd=builtin|tc=1|st=1", "both tc= and st="),
+            ("cmd=builtin|tc=inf", "no limit"),
+            ("cmd=builtin|depth=1|option.A=1\nquit", "control character"),
+            ("cmd=x|proto=xboard", "only protocol"),
+            ("cmd=", "no value"),
+            ("depth=1", "no cmd="),
+        ] {
+            let error = engine(keys).unwrap_err();
+            assert!(error.contains(expected), "{keys}: {error}");
+        }
+    }
+}
