@@ -1,1 +1,3 @@
 //! The plyfleet coordinator: plans runs, leases their jobs and folds the results.
+
+pub mod stats;
