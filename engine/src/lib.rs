@@ -2,6 +2,7 @@
 
 mod board;
 mod notation;
+pub mod perft;
 mod random;
 
 pub use board::{

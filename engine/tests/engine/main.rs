@@ -1,4 +1,6 @@
 //! The engine crate, tested through its public interface.
 
 mod board;
+mod perft;
+mod reference;
 mod support;

@@ -1,0 +1,142 @@
+//! The kernels, and the choice between them at run time.
+
+#[cfg(target_arch = "x86_64")]
+mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
+mod batch;
+mod fills;
+mod lanes;
+#[cfg(test)]
+mod tests;
+
+use std::fmt;
+use std::str::FromStr;
+
+#[cfg(target_arch = "x86_64")]
+pub(super) use avx2::prefetch;
+pub(super) use batch::{Batch, CountBatch};
+pub(super) use lanes::Lanes;
+
+use super::last_plies::LastPlies;
+use super::position::Position;
+use super::table::Memory;
+
+const NAMES: [&str; 3] = ["avx512", "avx2", "portable"];
+
+/// Code for the last plies that this CPU can run: `avx512`, `avx2` or `portable`.
+///
+/// Parsing takes those names and `auto`, and refuses a kernel that the CPU lacks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Kernel(Choice);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Choice {
+    #[cfg(target_arch = "x86_64")]
+    Avx512(avx512::Avx512),
+    #[cfg(target_arch = "x86_64")]
+    Avx2(avx2::Avx2),
+    Portable,
+}
+
+/// Why a kernel cannot be used.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum KernelError {
+    /// No kernel has this name.
+    #[error("unknown kernel {0:?}: expected auto, avx512, avx2 or portable")]
+    Unknown(String),
+    /// The CPU lacks the kernel's instructions.
+    #[error("this CPU cannot run the {0} kernel; its best is {best}", best = Kernel::best())]
+    Unsupported(&'static str),
+    /// The kernel failed [`Kernel::self_check`].
+    #[error("the {kernel} kernel miscounts {fen} at depth {depth}: {found}, expected {expected}")]
+    Miscount {
+        /// The kernel at fault.
+        kernel: Kernel,
+        /// The position.
+        fen: &'static str,
+        /// The depth.
+        depth: u32,
+        /// What the kernel counted.
+        found: u128,
+        /// The known count.
+        expected: u128,
+    },
+}
+
+impl Kernel {
+    /// The kernel that every CPU can run.
+    pub const PORTABLE: Self = Self(Choice::Portable);
+
+    /// The kernel with the widest vectors that this CPU can run.
+    pub fn best() -> Self {
+        Self::detect().next().unwrap_or(Self::PORTABLE)
+    }
+
+    /// Every kernel that this CPU can run, best first.
+    pub fn available() -> Vec<Self> {
+        Self::detect().collect()
+    }
+
+    fn detect() -> impl Iterator<Item = Self> {
+        let choices = [
+            #[cfg(target_arch = "x86_64")]
+            avx512::Avx512::detect().map(Choice::Avx512),
+            #[cfg(target_arch = "x86_64")]
+            avx2::Avx2::detect().map(Choice::Avx2),
+            Some(Choice::Portable),
+        ];
+        choices.into_iter().flatten().map(Self)
+    }
+
+    /// The name that parses to this kernel.
+    pub fn name(self) -> &'static str {
+        match self.0 {
+            #[cfg(target_arch = "x86_64")]
+            Choice::Avx512(_) => "avx512",
+            #[cfg(target_arch = "x86_64")]
+            Choice::Avx2(_) => "avx2",
+            Choice::Portable => "portable",
+        }
+    }
+
+    /// The sum of perft(2) over `parents`.
+    pub(super) fn count_two_plies(
+        self,
+        scratch: &mut LastPlies,
+        parents: &[Position],
+        memory: Option<&Memory>,
+    ) -> u64 {
+        match self.0 {
+            #[cfg(target_arch = "x86_64")]
+            Choice::Avx512(cpu) => cpu.count_two_plies(scratch, parents, memory),
+            #[cfg(target_arch = "x86_64")]
+            Choice::Avx2(cpu) => cpu.count_two_plies(scratch, parents, memory),
+            Choice::Portable => scratch.count(parents, memory, &Batch::count_by_lookups),
+        }
+    }
+}
+
+impl fmt::Display for Kernel {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(self.name())
+    }
+}
+
+impl FromStr for Kernel {
+    type Err = KernelError;
+
+    fn from_str(text: &str) -> Result<Self, KernelError> {
+        let is = |name: &&str| name.eq_ignore_ascii_case(text.trim());
+        if is(&"auto") {
+            return Ok(Self::best());
+        }
+        let name = NAMES.into_iter().find(is).ok_or_else(|| KernelError::Unknown(text.into()))?;
+        Self::detect().find(|kernel| kernel.name() == name).ok_or(KernelError::Unsupported(name))
+    }
+}
+
+/// Stable Rust has no prefetch here. Probes come in runs, so their loads still overlap.
+#[cfg(not(target_arch = "x86_64"))]
+pub(super) fn prefetch<T>(_: &T) {}

@@ -1,0 +1,180 @@
+//! What kinds of move the last ply is made of.
+
+use super::geometry::{
+    NORTH, Piece, RANK_8, SOUTH, Squares, between, first, only_if, pawn_attacks, size,
+    without_first,
+};
+use super::moves::{KingSafety, count_moves, danger, generate};
+use super::position::{Move, MoveKind, Position};
+use super::table::Memory;
+use super::walk::{Sum, Walker};
+
+/// The leaves of a count, by the move that reached them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Stats {
+    /// All leaves.
+    pub nodes: u128,
+    /// Captures, en passant included.
+    pub captures: u128,
+    /// En passant captures.
+    pub en_passant: u128,
+    /// Castling moves.
+    pub castles: u128,
+    /// Promotions.
+    pub promotions: u128,
+    /// All checks: discovered and double ones and mates too.
+    pub checks: u128,
+    /// Checks by a single piece, which did not move. The rook's check after castling is not one.
+    pub discovered_checks: u128,
+    /// Checks by two pieces.
+    pub double_checks: u128,
+    /// Mates.
+    pub checkmates: u128,
+}
+
+impl Stats {
+    /// The figures, in the order of the fields.
+    pub fn to_array(self) -> [u128; 9] {
+        [
+            self.nodes,
+            self.captures,
+            self.en_passant,
+            self.castles,
+            self.promotions,
+            self.checks,
+            self.discovered_checks,
+            self.double_checks,
+            self.checkmates,
+        ]
+    }
+
+    /// The reverse of [`Stats::to_array`].
+    pub fn from_array(figures: [u128; 9]) -> Self {
+        Self {
+            nodes: figures[0],
+            captures: figures[1],
+            en_passant: figures[2],
+            castles: figures[3],
+            promotions: figures[4],
+            checks: figures[5],
+            discovered_checks: figures[6],
+            double_checks: figures[7],
+            checkmates: figures[8],
+        }
+    }
+
+    /// The figures of two trees together, or `None` past 128 bits.
+    pub fn checked_add(self, other: Self) -> Option<Self> {
+        let (ours, others) = (self.to_array(), other.to_array());
+        Self::try_from_fn(|index| ours[index].checked_add(others[index]))
+    }
+
+    /// The figures of a tree that is reached `times` times, or `None` past 128 bits.
+    pub fn checked_mul(self, times: u128) -> Option<Self> {
+        let figures = self.to_array();
+        Self::try_from_fn(|index| figures[index].checked_mul(times))
+    }
+
+    fn try_from_fn(figure: impl Fn(usize) -> Option<u128>) -> Option<Self> {
+        let mut figures = [0; 9];
+        for (index, slot) in figures.iter_mut().enumerate() {
+            *slot = figure(index)?;
+        }
+        Some(Self::from_array(figures))
+    }
+
+    /// Plays `mv` to see what it is.
+    #[inline(always)]
+    fn examine(&mut self, position: &Position, mv: Move) {
+        let mut moved = 1 << mv.to;
+        self.nodes += 1;
+        self.captures += u128::from(position.them & moved != 0);
+        match mv.kind {
+            MoveKind::Plain | MoveKind::OffersEnPassant => {}
+            MoveKind::EnPassant => {
+                self.captures += 1;
+                self.en_passant += 1;
+            }
+            MoveKind::Castle => {
+                self.castles += 1;
+                moved = mv.castled().1;
+            }
+            MoveKind::Promotion(_) => self.promotions += 1,
+        }
+        self.examine_check(&position.play(mv), moved.swap_bytes());
+    }
+
+    fn examine_check(&mut self, child: &Position, moved: u64) {
+        let king = child.kings() & child.us;
+        let sliders = child.sliding_attackers(first(king), child.occupied());
+        let checkers = sliders | child.leaping_attackers(king);
+        if checkers != 0 {
+            self.checks += 1;
+            self.double_checks += u128::from(size(checkers) > 1);
+            self.discovered_checks += u128::from(size(checkers) == 1 && checkers != moved);
+            self.checkmates += u128::from(count_moves(child) == 0);
+        }
+    }
+}
+
+/// Counts by sets the moves that cannot give check, and plays only the others.
+fn last_ply(walker: &mut Walker, position: &Position) -> Stats {
+    let (king, occupied) = (first(position.kings() & position.them), position.occupied());
+    let mut screens = 0;
+    for sniper in Squares(position.snipers(king, position.us)) {
+        let blockers = between(king, sniper) & occupied;
+        screens |= only_if(without_first(blockers) == 0, blockers);
+    }
+    let (mut nodes, mut captures) = (0, 0);
+    let mut sets = generate(
+        position,
+        &KingSafety::of(position),
+        danger(position),
+        #[inline(always)]
+        |piece: Piece, from, _, targets| {
+            let suspects = piece.attacks(king, occupied) | only_if(screens & 1 << from != 0, !0);
+            walker.list.push(from as i32, targets & suspects);
+            nodes += size(targets & !suspects);
+            captures += size(targets & !suspects & position.them);
+        },
+    );
+    let suspects = pawn_attacks(1 << king, SOUTH) | RANK_8;
+    let pushes = sets.pushes & !(suspects | screens << NORTH);
+    let double_pushes = sets.double_pushes & !(suspects | screens << 16);
+    sets.pushes ^= pushes;
+    sets.double_pushes ^= double_pushes;
+    nodes += size(pushes | double_pushes);
+
+    let mut stats = Stats { nodes: nodes as u128, captures: captures as u128, ..Stats::default() };
+    walker.list.drain(position, sets, |mv| stats.examine(position, mv));
+    stats
+}
+
+/// Sets the questions about a position's figures apart from its plain count and from each other.
+fn question(depth: u32, figure: usize) -> u32 {
+    (figure as u32 + 1) << 8 | depth
+}
+
+impl Sum for Stats {
+    const NEAR: u32 = 1;
+
+    fn near_leaves(walker: &mut Walker, position: &Position, depth: u32) -> Self {
+        if depth == 0 { Self { nodes: 1, ..Self::default() } } else { last_ply(walker, position) }
+    }
+
+    fn plus(self, other: Self) -> Option<Self> {
+        self.checked_add(other)
+    }
+
+    fn recall(memory: &Memory, position: &Position, depth: u32) -> Option<Self> {
+        let key = |figure| memory.keys.of(position, question(depth, figure));
+        Self::try_from_fn(|figure| memory.table.get(key(figure)))
+    }
+
+    fn remember(self, memory: &Memory, position: &Position, depth: u32) {
+        for (figure, count) in self.to_array().into_iter().enumerate() {
+            memory.table.put(memory.keys.of(position, question(depth, figure)), count);
+        }
+    }
+}
