@@ -1,6 +1,8 @@
 //! Chess and Chess960: legal moves, notation, vectorised perft and search.
 
 mod board;
+mod game;
+mod lines;
 mod notation;
 pub mod perft;
 mod random;
@@ -10,4 +12,5 @@ pub use board::{
     PackedBoard, Piece, PieceKind, PositionError, Square, SquareError, Squares, UnpackError,
     attacks,
 };
-pub use notation::{Fen, FenError, FenWarning, MoveError, MoveListError};
+pub use game::{Game, Outcome};
+pub use notation::{Fen, FenError, FenWarning, MoveError, MoveListError, pgn};

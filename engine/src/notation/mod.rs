@@ -3,6 +3,7 @@
 pub(crate) mod diagram;
 mod fen;
 mod move_text;
+pub mod pgn;
 
 pub use fen::{Fen, FenError, FenWarning};
 pub use move_text::{MoveError, MoveListError};

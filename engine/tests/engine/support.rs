@@ -26,3 +26,19 @@ pub(crate) fn random_game(seed: u64) -> Vec<(Board, Move)> {
     }
     plies
 }
+
+/// Copies of `text` with a few characters replaced, added or removed.
+pub(crate) fn mutations(text: &str, count: u64) -> impl Iterator<Item = String> {
+    let alphabet: Vec<char> = text.chars().chain("0189é♞\0\n\r\\\"%;$".chars()).collect();
+    (0..count).map(move |seed| {
+        let mut random = ChaCha8Rng::seed_from_u64(seed);
+        let mut below = |limit: usize| random.next_u32() as usize % limit;
+        let mut chars: Vec<char> = text.chars().collect();
+        for _ in 0..=below(3) {
+            let at = below(chars.len());
+            let new = (below(3) > 0).then(|| alphabet[below(alphabet.len())]);
+            chars.splice(at..at + below(2), new);
+        }
+        chars.into_iter().collect()
+    })
+}
