@@ -42,6 +42,17 @@ impl Move {
     pub fn promotion(self) -> Option<PieceKind> {
         PieceKind::ALL.get(usize::from(self.0 >> 12).wrapping_sub(1)).copied()
     }
+
+    /// The move in 16 bits, never 0 if it is legal.
+    #[inline]
+    pub(crate) fn bits(self) -> u16 {
+        self.0
+    }
+
+    #[inline]
+    pub(crate) fn from_bits(bits: u16) -> Option<Self> {
+        (bits != 0).then_some(Self(bits))
+    }
 }
 
 impl fmt::Debug for Move {

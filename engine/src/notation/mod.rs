@@ -9,7 +9,7 @@ pub use fen::{Fen, FenError, FenWarning};
 pub use move_text::{MoveError, MoveListError};
 
 /// The start of a user's text, short enough to quote in a message.
-fn excerpt(text: &str) -> String {
+pub(crate) fn excerpt(text: &str) -> String {
     const LIMIT: usize = 40;
     match text.char_indices().nth(LIMIT) {
         Some((end, _)) => format!("{}…", &text[..end]),
