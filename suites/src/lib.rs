@@ -1,3 +1,4 @@
 //! Perft suites and opening books: readers, and the ones that plyfleet bundles.
 
+pub mod suite;
 pub mod text;

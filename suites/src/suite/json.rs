@@ -1,0 +1,111 @@
+//! The JSON form: entries `{"FEN": …, "Depths": {"1": 20, …}}`, in a list or one after another.
+//!
+//! In some files the key `"0"` holds depth 1. That is decided once for a file, by what most of its
+//! entries say: a single entry can mislead, having one legal move or a wrong count.
+
+use std::fmt;
+
+use serde::{
+    Deserialize, Deserializer,
+    de::{MapAccess, Visitor},
+};
+use serde_json::value::RawValue;
+
+use super::{Case, Suite, SuiteError, excerpt, parse_count, parse_depth};
+
+/// Reads the JSON that starts after `title_lines`.
+pub(super) fn parse(text: &str, title_lines: usize) -> Result<Suite, SuiteError> {
+    let is_comment =
+        |line: &str| ["#", "//"].iter().any(|mark| line.trim_start().starts_with(mark));
+    let lines = text.lines().enumerate();
+    let kept =
+        lines.map(|(index, line)| if index < title_lines || is_comment(line) { "" } else { line });
+    let text = kept.collect::<Vec<_>>().join("\n");
+
+    let mut entries = Vec::new();
+    for value in serde_json::Deserializer::from_str(&text).into_iter::<&RawValue>() {
+        let value = value.map_err(|error| {
+            let place = format!(" at line {} column {}", error.line(), error.column());
+            let cause = error.to_string().replace(&place, "");
+            let cause = format!("broken JSON at column {}: {cause}", error.column());
+            SuiteError::Line { line: error.line(), cause }
+        })?;
+        entries.extend(serde_json::from_str(value.get()).unwrap_or_else(|_| vec![value]));
+    }
+
+    let mut suite = Suite::default();
+    let (mut line, mut counted_to) = (1, 0);
+    for entry in entries {
+        let start = entry.get().as_ptr().addr() - text.as_ptr().addr();
+        let before = &text[counted_to..start];
+        // The FEN's own line is the one to show.
+        let to_fen = entry.get().split('/').next().filter(|_| entry.get().contains('/'));
+        (line, counted_to) = (line + before.matches('\n').count(), start);
+        let line = line + to_fen.unwrap_or_default().matches('\n').count();
+        read_entry(entry)
+            .and_then(|(fen, counts)| suite.add(line, &fen, counts))
+            .map_err(|cause| SuiteError::Line { line, cause })?;
+    }
+    let votes: Vec<_> = suite.cases.iter().filter_map(is_zero_based).collect();
+    if 2 * votes.iter().filter(|&&vote| vote).count() > votes.len() {
+        let counts = suite.cases.iter_mut().flat_map(|case| &mut case.counts);
+        counts.for_each(|(depth, _)| *depth += 1);
+    }
+    Ok(suite)
+}
+
+fn is_zero_based(case: &Case) -> Option<bool> {
+    let moves = u128::from(case.board.count_legal_moves());
+    match case.counts[..] {
+        [(0, 1), (1, second), ..] => Some(second != moves && moves == 1),
+        [(0, first), ..] => Some(first != 1),
+        _ => None,
+    }
+}
+
+fn read_entry(entry: &RawValue) -> Result<(String, Vec<(u32, u128)>), String> {
+    const FORM: &str = r#"expected {"FEN": "…", "Depths": {"1": 20, …}}"#;
+    let Fields(fields) = serde_json::from_str(entry.get())
+        .map_err(|_| format!("`{}` is no entry; {FORM}", excerpt(entry.get())))?;
+    let field = |name: &str| {
+        let mut found = fields.iter().filter(|(key, _)| key.trim().eq_ignore_ascii_case(name));
+        match (found.next(), found.next()) {
+            (Some((_, value)), None) => Ok(value.get()),
+            (None, _) => Err(format!("the entry has no \"{name}\"; {FORM}")),
+            _ => Err(format!("the entry has \"{name}\" twice")),
+        }
+    };
+    let fen = serde_json::from_str(field("FEN")?).map_err(|_| "its FEN is no string")?;
+    let Fields(depths) = serde_json::from_str(field("Depths")?)
+        .map_err(|_| format!("its \"Depths\" is no object; {FORM}"))?;
+    let read_count = |(key, value): (String, &RawValue)| {
+        let depth = parse_depth(&key).ok_or_else(|| format!("`{}` is no depth", excerpt(&key)))?;
+        let text = serde_json::from_str(value.get()).unwrap_or_else(|_| value.get().to_owned());
+        Ok((depth, parse_count(&text).map_err(|cause| format!("under \"{key}\": {cause}"))?))
+    };
+    Ok((fen, depths.into_iter().map(read_count).collect::<Result<_, String>>()?))
+}
+
+/// An object's fields, repeats included, with their values as text so that no count is rounded.
+struct Fields<'a>(Vec<(String, &'a RawValue)>);
+
+impl<'de> Deserialize<'de> for Fields<'de> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(Self(Vec::new()))
+    }
+}
+
+impl<'de> Visitor<'de> for Fields<'de> {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
+        while let Some(field) = map.next_entry()? {
+            self.0.push(field);
+        }
+        Ok(self)
+    }
+}

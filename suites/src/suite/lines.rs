@@ -1,0 +1,157 @@
+//! The forms with one position on a line: `FEN ;D1 20 ;D2 400` and `FEN,20,400`.
+
+use super::{Suite, SuiteError, excerpt, parse_count, parse_depth};
+
+const MAX_LINE_BYTES: usize = 64 << 10;
+
+/// What the cells after the FEN hold, as a table's header says.
+enum Columns {
+    FromDepthOne,
+    Depths(Vec<u32>),
+    DepthAndCount,
+}
+
+pub(super) fn parse(text: &str) -> Result<Suite, SuiteError> {
+    let mut suite = Suite::default();
+    let mut columns = Columns::FromDepthOne;
+    for (text, line) in text.lines().zip(1..) {
+        let at_line = |cause| SuiteError::Line { line, cause };
+        if text.len() > MAX_LINE_BYTES {
+            return Err(at_line("it is longer than the limit of 64 KiB".into()));
+        }
+        let text = text.split('#').next().and_then(|text| text.split(" // ").next());
+        let text = text.unwrap_or_default().trim();
+        let is_comment =
+            text.starts_with("//") || text.starts_with([';', '%']) && !has_operation(text);
+        if is_comment || !text.contains(char::is_alphanumeric) {
+            continue;
+        }
+        let (fen, counts) = if has_operation(text) {
+            read_operations(text).map_err(at_line)?
+        } else if has_board(text) {
+            read_row(text, &columns).map_err(at_line)?
+        } else if let Some(header) = read_header(text) {
+            columns = header;
+            continue;
+        } else if suite.cases.is_empty() {
+            suite.warnings.push(format!("line {line}: read as a title: {}", excerpt(text)));
+            continue;
+        } else {
+            let cause = format!("`{}` is no position; comments start with #", excerpt(text));
+            return Err(at_line(cause));
+        };
+        suite.add(line, &fen, counts).map_err(at_line)?;
+    }
+    Ok(suite)
+}
+
+/// Whether a line starts with something that was meant as a FEN.
+pub(super) fn has_board(line: &str) -> bool {
+    let first = line.split_whitespace().next().unwrap_or_default();
+    first.starts_with("startpos") || !first.starts_with('/') && first.matches('/').count() >= 4
+}
+
+fn has_operation(line: &str) -> bool {
+    // In lower case a FEN's en passant square, `d3 0 1`, looks like one.
+    let is_operation = |words: &[&str]| {
+        depth_operation(words[0]).is_some() && words[1].starts_with(|c: char| c.is_ascii_digit())
+    };
+    line.split(';').enumerate().any(|(index, part)| {
+        let words = part.split_whitespace().skip(if index == 0 { 4 } else { 0 });
+        words.collect::<Vec<_>>().windows(2).any(is_operation)
+    })
+}
+
+fn depth_operation(word: &str) -> Option<u32> {
+    parse_depth(word).filter(|_| word.starts_with(['D', 'd']))
+}
+
+fn read_operations(line: &str) -> Result<(String, Vec<(u32, u128)>), String> {
+    let line = line.strip_prefix('"').and_then(|line| line.strip_suffix('"')).unwrap_or(line);
+    let parts = split_outside_quotes(line, ';');
+    let mut words: Vec<_> = parts[0].split_whitespace().collect();
+    let counters = words.iter().skip(4).take(2).take_while(|word| word.parse::<u32>().is_ok());
+    let fen_words = if words.contains(&"moves") { words.len() } else { 4 + counters.count() };
+    let first_operation = words.split_off(fen_words.min(words.len()));
+
+    let mut counts = Vec::new();
+    let operations = parts[1..].iter().map(|part| part.split_whitespace().collect());
+    for operation in [first_operation].into_iter().chain(operations) {
+        let Some(&opcode) = operation.first() else { continue };
+        if depth_operation(opcode).is_none() {
+            // Other operations, such as `id`, are passed over; a mistyped count must not be.
+            let is_other =
+                opcode.starts_with(|c: char| c.is_ascii_alphabetic() && !"Dd".contains(c));
+            if is_other || opcode == "dm" || opcode.starts_with("draw_") {
+                continue;
+            }
+            return Err(format!(
+                "`{}` is no count; expected one like `D3 8902`",
+                excerpt(&operation.join(" "))
+            ));
+        }
+        for words in operation.chunk_by(|_, next| depth_operation(next).is_none()) {
+            let count = parse_count(&words[1..].join(" "))
+                .map_err(|cause| format!("{}: {cause}", words[0]))?;
+            counts.extend(depth_operation(words[0]).map(|depth| (depth, count)));
+        }
+    }
+    Ok((words.join(" "), counts))
+}
+
+fn cells(line: &str) -> Vec<&str> {
+    let delimiter =
+        [';', '|', ',', '\t'].into_iter().find(|&c| split_outside_quotes(line, c).len() > 1);
+    let cells = split_outside_quotes(line, delimiter.unwrap_or(','));
+    cells.into_iter().map(|cell| cell.trim().trim_matches('"')).collect()
+}
+
+fn read_header(line: &str) -> Option<Columns> {
+    let cells = cells(line);
+    let (first, labels) = cells.split_first()?;
+    if !["fen", "epd", "position"].iter().any(|name| first.eq_ignore_ascii_case(name)) {
+        return None;
+    }
+    if labels.first().is_some_and(|label| label.eq_ignore_ascii_case("depth")) {
+        return Some(Columns::DepthAndCount);
+    }
+    let depths = labels.iter().filter(|label| !label.is_empty()).map(|label| parse_depth(label));
+    depths.collect::<Option<_>>().map(Columns::Depths)
+}
+
+fn read_row(line: &str, columns: &Columns) -> Result<(String, Vec<(u32, u128)>), String> {
+    let cells = cells(line);
+    let (fen, cells) = (cells[0].to_owned(), &cells[1..]);
+    let mut counts = Vec::new();
+    for (index, cell) in cells.iter().enumerate().filter(|(_, cell)| !cell.is_empty()) {
+        let depth = match columns {
+            Columns::FromDepthOne => Some(index as u32 + 1),
+            Columns::Depths(depths) => depths.get(index).copied(),
+            Columns::DepthAndCount if index == 0 => continue,
+            Columns::DepthAndCount => parse_depth(cells[0]).filter(|_| index == 1),
+        };
+        let depth =
+            depth.ok_or_else(|| format!("the header gives `{}` no depth", excerpt(cell)))?;
+        counts.push((depth, parse_count(cell)?));
+    }
+    // `400,8,902` falls and rises again as no real tree does.
+    let is_split =
+        |cells: &[&str]| match cells.iter().map(|cell| cell.parse::<u16>()).collect::<Vec<_>>()[..]
+        {
+            [Ok(before), Ok(head), Ok(_)] => cells[2].len() == 3 && (1..before / 2).contains(&head),
+            _ => false,
+        };
+    if line.contains(',') && cells.windows(3).any(is_split) {
+        return Err("commas seem to separate both counts and thousands; remove the latter, or quote the counts".into());
+    }
+    Ok((fen, counts))
+}
+
+fn split_outside_quotes(text: &str, delimiter: char) -> Vec<&str> {
+    let mut is_quoted = false;
+    let is_cut = |c| {
+        is_quoted ^= c == '"';
+        c == delimiter && !is_quoted
+    };
+    text.split(is_cut).collect()
+}
