@@ -1,3 +1,18 @@
 //! The plyfleet coordinator: plans runs, leases their jobs and folds the results.
+//!
+//! A [`Coordinator`] serves a [`Store`] over gRPC. A local run embeds one, and `plyfleet serve` is
+//! one; there is no second implementation.
 
+mod access;
+mod coordinator;
+mod grpc;
+pub mod report;
+mod runs;
+mod scheduler;
+mod server;
 pub mod stats;
+mod store;
+
+pub use coordinator::{Config, Coordinator, Scope};
+pub use server::Tls;
+pub use store::{Store, StoreError};

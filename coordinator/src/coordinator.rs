@@ -1,0 +1,91 @@
+//! Starting and stopping a coordinator.
+
+use std::{io, net::SocketAddr, sync::Arc, time::Duration};
+
+use plyfleet_proto::{random_secret, v1::Role};
+use tokio::{net::TcpListener, task::JoinSet};
+
+use crate::{
+    access::Access,
+    grpc,
+    scheduler::Scheduler,
+    server::{self, Tls},
+    store::{Holder, Store, StoreError},
+};
+
+/// Whose runs a coordinator serves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Scope {
+    /// Those of the cluster, together with any other such coordinator of the store.
+    Cluster,
+    /// Only those submitted or resumed through it, which nobody else serves.
+    Local,
+}
+
+/// How a coordinator is to run.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Config {
+    /// Whose runs it serves.
+    pub scope: Scope,
+    /// How long a silent worker keeps its jobs.
+    pub lease: Duration,
+    /// Tokens that it accepts besides those in the store.
+    pub tokens: Vec<(Role, String)>,
+    /// Its certificate, if it is to speak TLS.
+    pub tls: Option<Tls>,
+}
+
+impl Config {
+    /// A lease of 30 s, no tokens and no TLS.
+    pub fn new(scope: Scope) -> Self {
+        Self { scope, lease: Duration::from_secs(30), tokens: Vec::new(), tls: None }
+    }
+}
+
+/// A running coordinator. Dropping it stops it as abruptly as a kill, which the store survives.
+pub struct Coordinator {
+    scheduler: Arc<Scheduler>,
+    address: SocketAddr,
+    tasks: JoinSet<()>,
+}
+
+impl Coordinator {
+    /// Serves `store` on `listener`. Must be called inside a tokio runtime.
+    pub fn start(store: Store, listener: TcpListener, config: Config) -> io::Result<Self> {
+        let address = listener.local_addr()?;
+        let mut tasks = JoinSet::new();
+        let holder = Holder { name: random_secret(), is_local: config.scope == Scope::Local };
+        let access = Arc::new(Access::new(store.clone(), &config.tokens));
+        let scheduler = Scheduler::start(store, holder, config.lease, &mut tasks);
+        tasks.spawn(server::serve(listener, config.tls, grpc::router(&scheduler, &access)));
+        Ok(Self { scheduler, address, tasks })
+    }
+
+    /// Where it listens.
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+
+    /// Waits until the store fails in a way that needs somebody's help, as with a full disk. The
+    /// coordinator itself keeps trying.
+    pub async fn store_trouble(&self) -> StoreError {
+        let mut trouble = self.scheduler.trouble();
+        let trouble = trouble.wait_for(Option::is_some).await.ok().and_then(|seen| seen.clone());
+        trouble.expect("the scheduler outlives this call")
+    }
+
+    /// Stops, and lets go of its runs: another coordinator takes a cluster's over at once, and a
+    /// local one shows as interrupted.
+    pub async fn stop(mut self) {
+        self.tasks.shutdown().await;
+        let Scheduler { store, holder, .. } = &*self.scheduler;
+        let tidy = async {
+            // If this fails, the holds lapse by themselves.
+            store.release_runs(holder).await.ok();
+            store.close().await;
+        };
+        tokio::time::timeout(Duration::from_secs(2), tidy).await.ok();
+    }
+}

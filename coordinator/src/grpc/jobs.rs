@@ -1,0 +1,143 @@
+//! The workers' side: registering, leasing and reporting back.
+
+use std::{
+    collections::HashMap,
+    sync::{Arc, Mutex},
+};
+
+use plyfleet_proto::{
+    PROTOCOL,
+    v1::{
+        CompleteReply, CompleteRequest, FailReply, FailRequest, HeartbeatReply, HeartbeatRequest,
+        LeaseReply, LeaseRequest, LeaveReply, LeaveRequest, RegisterRequest, Registration,
+        jobs_server::Jobs,
+    },
+};
+use prost::Message;
+use tonic::{Request, Response, Status};
+
+use super::{Reply, required};
+use crate::{
+    access::hash_token,
+    scheduler::Scheduler,
+    store::{Completion, KnownWorker},
+};
+
+const MAX_REMEMBERED_WORKERS: usize = 50_000;
+const MAX_INFO_BYTES: usize = 4096;
+const MAX_THREADS: u32 = 4096;
+const MAX_CAUSE_BYTES: usize = 64 << 10;
+
+pub(super) struct JobService {
+    scheduler: Arc<Scheduler>,
+    by_key: Mutex<HashMap<String, Arc<KnownWorker>>>,
+}
+
+impl JobService {
+    pub(super) fn new(scheduler: Arc<Scheduler>) -> Self {
+        Self { scheduler, by_key: Mutex::default() }
+    }
+
+    /// The worker with this key, which may have registered with another coordinator.
+    async fn worker(&self, key: &str) -> Result<Arc<KnownWorker>, Status> {
+        if let Some(worker) = self.by_key.lock().expect("never poisoned").get(key) {
+            return Ok(worker.clone());
+        }
+        let Scheduler { store, holder, .. } = &*self.scheduler;
+        let worker = store.worker(&hash_token(key), holder.pool()).await?;
+        let worker = Arc::new(worker.ok_or_else(|| Status::not_found("register first"))?);
+        let mut by_key = self.by_key.lock().expect("never poisoned");
+        if by_key.len() >= MAX_REMEMBERED_WORKERS {
+            by_key.clear();
+        }
+        by_key.insert(key.to_owned(), worker.clone());
+        Ok(worker)
+    }
+}
+
+#[tonic::async_trait]
+impl Jobs for JobService {
+    async fn register(&self, request: Request<RegisterRequest>) -> Reply<Registration> {
+        let RegisterRequest { worker_key, info } = request.into_inner();
+        let info = required(info, "info")?;
+        if info.protocol != PROTOCOL {
+            return Err(Status::failed_precondition(format!(
+                "this worker (plyfleet {}) speaks protocol {}, and the coordinator (plyfleet {}) \
+                 speaks {PROTOCOL}; install the same version on both",
+                info.version,
+                info.protocol,
+                env!("CARGO_PKG_VERSION"),
+            )));
+        }
+        if !(16..=200).contains(&worker_key.len())
+            || !(1..=MAX_THREADS).contains(&info.threads)
+            || info.encoded_len() > MAX_INFO_BYTES
+        {
+            return Err(Status::invalid_argument(format!(
+                "a worker needs a key of 16 to 200 bytes, 1 to {MAX_THREADS} threads, and a \
+                 description of at most {MAX_INFO_BYTES} bytes"
+            )));
+        }
+        let Scheduler { store, holder, .. } = &*self.scheduler;
+        let lease_ms = self.scheduler.lease_ms();
+        let worker =
+            store.register(&hash_token(&worker_key), &info, holder.pool(), lease_ms).await?;
+        tracing::info!(worker, name = info.name, threads = info.threads, "worker joined");
+        Ok(Response::new(Registration { worker }))
+    }
+
+    async fn lease(&self, request: Request<LeaseRequest>) -> Reply<LeaseReply> {
+        let request = request.into_inner();
+        let worker = self.worker(&request.worker_key).await?;
+        if request.idle_cores == 0 && request.ahead == 0 {
+            return Err(Status::invalid_argument("the request asks for no job"));
+        }
+        Ok(Response::new(LeaseReply { jobs: self.scheduler.lease_jobs(worker, request).await? }))
+    }
+
+    async fn heartbeat(&self, request: Request<HeartbeatRequest>) -> Reply<HeartbeatReply> {
+        let beat = request.get_ref();
+        let worker = self.worker(&beat.worker_key).await?;
+        let scheduler = &self.scheduler;
+        Ok(Response::new(HeartbeatReply {
+            lost: scheduler.store.heartbeat(worker.id, beat, scheduler.lease_ms()).await?,
+            next_heartbeat_ms: scheduler.heartbeat_interval().as_millis() as u64,
+        }))
+    }
+
+    async fn complete(&self, request: Request<CompleteRequest>) -> Reply<CompleteReply> {
+        let request = request.into_inner();
+        let completion = Completion {
+            worker: self.worker(&request.worker_key).await?.id,
+            lease: required(request.lease, "lease")?,
+            outcome: required(request.outcome, "outcome")?.encode_to_vec(),
+            elapsed_us: request.elapsed_us.try_into().unwrap_or(i64::MAX),
+        };
+        Ok(Response::new(CompleteReply { accepted: self.scheduler.complete(completion).await? }))
+    }
+
+    async fn fail(&self, request: Request<FailRequest>) -> Reply<FailReply> {
+        let request = request.get_ref();
+        let worker = self.worker(&request.worker_key).await?;
+        let lease = required(request.lease.as_ref(), "lease")?;
+        let cause = &request.cause[..request.cause.floor_char_boundary(MAX_CAUSE_BYTES)];
+        self.scheduler.store.fail(worker.id, lease, request.failure(), cause).await?;
+        if !cause.is_empty() {
+            tracing::info!(
+                run = lease.run,
+                job = lease.job,
+                worker = worker.id,
+                cause,
+                "job failed"
+            );
+        }
+        Ok(Response::new(FailReply {}))
+    }
+
+    async fn leave(&self, request: Request<LeaveRequest>) -> Reply<LeaveReply> {
+        let worker = self.worker(&request.get_ref().worker_key).await?;
+        self.scheduler.store.leave(worker.id).await?;
+        tracing::info!(worker = worker.id, name = worker.info.name, "worker left");
+        Ok(Response::new(LeaveReply {}))
+    }
+}

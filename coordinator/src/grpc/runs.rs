@@ -1,0 +1,211 @@
+//! Submitting, reading and steering runs.
+
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use plyfleet_proto::{
+    MAX_MESSAGE_BYTES, random_secret,
+    v1::{
+        JobList, ListJobsRequest, ListRunsRequest, PurgeRequest, ResumeRequest, Run, RunId,
+        RunList, RunSpec, RunStatus, SetPriorityRequest, SubmitRequest, runs_server::Runs,
+    },
+};
+use prost::Message;
+use tokio::sync::mpsc;
+use tokio_stream::wrappers::ReceiverStream;
+use tonic::{Request, Response, Status};
+
+use super::{Reply, required};
+use crate::{
+    runs,
+    scheduler::Scheduler,
+    store::{Holder, NewRun, Notice, Resumption},
+};
+
+const MAX_ACTIVE_RUNS: usize = 1000;
+const MAX_SPEC_BYTES: usize = 1 << 20;
+const MAX_RUNS_PER_PAGE: u32 = 1000;
+const JOBS_PER_PAGE: u64 = 128;
+
+#[derive(Clone)]
+pub(crate) struct RunService(pub(crate) Arc<Scheduler>);
+
+impl RunService {
+    async fn run(&self, id: i64) -> Result<Run, Status> {
+        let mut run = self.0.store.run(id, &self.0.holder).await?.ok_or_else(|| no_run(id))?;
+        if let Some(trouble) = &*self.0.trouble().borrow()
+            && run.status().is_active()
+        {
+            run.cause = format!("waiting: {trouble}");
+        }
+        Ok(run)
+    }
+
+    async fn spec(&self, id: i64) -> Result<RunSpec, Status> {
+        self.0.store.spec(id).await?.ok_or_else(|| no_run(id))
+    }
+
+    async fn reply(&self, id: i64) -> Reply<Run> {
+        self.run(id).await.map(Response::new)
+    }
+
+    async fn stop(&self, id: i64, status: RunStatus) -> Reply<Run> {
+        self.0.store.stop_run(id, status, "").await?;
+        self.reply(id).await
+    }
+
+    async fn send_changes(&self, id: i64, changes: mpsc::Sender<Result<Run, Status>>) {
+        let mut notices = self.0.store.listen();
+        let mut last = None;
+        while !changes.is_closed() {
+            let run = self.run(id).await;
+            let is_last = !run.as_ref().is_ok_and(|run| run.status().is_active());
+            if is_last || run.as_ref().ok() != last.as_ref() {
+                last = run.as_ref().ok().cloned();
+                if changes.send(run).await.is_err() || is_last {
+                    return;
+                }
+            }
+            notices.wait(&[Notice::Report(id), Notice::Fleet]).await;
+        }
+    }
+}
+
+fn no_run(id: i64) -> Status {
+    Status::not_found(format!("there is no run {id}"))
+}
+
+/// A limit in milliseconds, small enough to be added to a time.
+fn time_limit(ms: Option<u64>) -> Option<i64> {
+    ms.map(|ms| ms.min(1 << 52) as i64)
+}
+
+#[tonic::async_trait]
+impl Runs for RunService {
+    async fn submit(&self, request: Request<SubmitRequest>) -> Reply<Run> {
+        let Scheduler { store, holder, .. } = &*self.0;
+        let mut request = request.into_inner();
+        let spec = required(request.spec, "spec")?;
+        if spec.encoded_len() > MAX_SPEC_BYTES || request.idempotency_key.len() > 200 {
+            let limits = "a run's spec may have 1 MiB, and its idempotency key 200 bytes";
+            return Err(Status::invalid_argument(limits));
+        }
+        let outline = runs::outline(&spec).map_err(Status::invalid_argument)?;
+        for sha256 in outline.artifacts() {
+            if !store.touch_artifact(sha256).await? {
+                return Err(Status::invalid_argument(format!(
+                    "artifact {sha256} was not uploaded"
+                )));
+            }
+        }
+        if store.active_runs(holder).await?.len() >= MAX_ACTIVE_RUNS {
+            let limit = format!("{MAX_ACTIVE_RUNS} runs are queued or running, which is the limit");
+            return Err(Status::resource_exhausted(limit));
+        }
+        if request.idempotency_key.is_empty() {
+            request.idempotency_key = random_secret();
+        }
+        let new = NewRun {
+            idempotency_key: &request.idempotency_key,
+            spec: &spec,
+            outline: &outline,
+            priority: request.priority,
+            max_time_ms: time_limit(request.max_time_ms),
+        };
+        let id = store.create_run(new, holder).await?;
+        tracing::info!(run = id, title = outline.title, "run submitted");
+        self.reply(id).await
+    }
+
+    async fn get_run(&self, request: Request<RunId>) -> Reply<Run> {
+        self.reply(request.get_ref().run).await
+    }
+
+    async fn get_spec(&self, request: Request<RunId>) -> Reply<RunSpec> {
+        self.spec(request.get_ref().run).await.map(Response::new)
+    }
+
+    async fn list_runs(&self, request: Request<ListRunsRequest>) -> Reply<RunList> {
+        let mut filter = request.into_inner();
+        if !(1..=MAX_RUNS_PER_PAGE).contains(&filter.limit) {
+            filter.limit = MAX_RUNS_PER_PAGE;
+        }
+        Ok(Response::new(RunList { runs: self.0.store.runs(&filter, &self.0.holder).await? }))
+    }
+
+    type WatchRunStream = ReceiverStream<Result<Run, Status>>;
+
+    async fn watch_run(&self, request: Request<RunId>) -> Reply<Self::WatchRunStream> {
+        let (changes, stream) = mpsc::channel(1);
+        let (service, id) = (self.clone(), request.get_ref().run);
+        tokio::spawn(async move { service.send_changes(id, changes).await });
+        Ok(Response::new(stream.into()))
+    }
+
+    async fn list_jobs(&self, request: Request<ListJobsRequest>) -> Reply<JobList> {
+        let ListJobsRequest { run, from } = request.into_inner();
+        let to = self.run(run).await?.folded_jobs.min(from.saturating_add(JOBS_PER_PAGE));
+        let mut list = JobList { jobs: self.0.store.finished_jobs(run, from..to).await? };
+        while list.jobs.len() > 1 && list.encoded_len() > MAX_MESSAGE_BYTES {
+            list.jobs.truncate(list.jobs.len() / 2);
+        }
+        Ok(Response::new(list))
+    }
+
+    async fn pause(&self, request: Request<RunId>) -> Reply<Run> {
+        self.stop(request.get_ref().run, RunStatus::Paused).await
+    }
+
+    async fn cancel(&self, request: Request<RunId>) -> Reply<Run> {
+        self.stop(request.get_ref().run, RunStatus::Cancelled).await
+    }
+
+    async fn resume(&self, request: Request<ResumeRequest>) -> Reply<Run> {
+        let Scheduler { store, holder, .. } = &*self.0;
+        let ResumeRequest { run, max_time_ms, rounds } = request.into_inner();
+        let spec = self.spec(run).await?;
+        let spec = rounds.map(|rounds| runs::with_rounds(spec, rounds));
+        let spec = spec.transpose().map_err(Status::invalid_argument)?;
+        let start = Instant::now();
+        // The command that held it may just have been killed, so its hold gets time to lapse.
+        while let Resumption::HeldElsewhere =
+            store.resume_run(run, holder, time_limit(max_time_ms), spec.as_ref()).await?
+        {
+            if start.elapsed() > Duration::from_millis(Holder::HOLD_MS as u64 + 500) {
+                let busy =
+                    format!("another command is at work on run {run}; follow it with `watch`");
+                return Err(Status::failed_precondition(busy));
+            }
+            tokio::time::sleep(Duration::from_millis(100)).await;
+        }
+        self.reply(run).await
+    }
+
+    async fn set_priority(&self, request: Request<SetPriorityRequest>) -> Reply<Run> {
+        let SetPriorityRequest { run, priority } = request.into_inner();
+        self.0.store.set_priority(run, priority).await?;
+        self.reply(run).await
+    }
+
+    async fn purge(&self, request: Request<PurgeRequest>) -> Reply<Run> {
+        let Scheduler { store, holder, .. } = &*self.0;
+        let PurgeRequest { run, worker_name } = request.into_inner();
+        if runs::outline(&self.spec(run).await?).is_ok_and(|outline| outline.has_follow_ups) {
+            let cause = format!("the later jobs of run {run} follow from its results; rerun it");
+            return Err(Status::failed_precondition(cause));
+        }
+        let was_paused = self.run(run).await?.status() == RunStatus::Paused;
+        if store.purge(run, &worker_name).await? == 0 {
+            return Err(Status::not_found(format!(
+                "run {run} has no results from `{worker_name}`"
+            )));
+        }
+        tracing::info!(run, worker_name, "worker purged");
+        if !holder.is_local && !was_paused {
+            store.resume_run(run, holder, None, None).await?;
+        }
+        self.reply(run).await
+    }
+}

@@ -1,0 +1,93 @@
+//! One value for each run, from which the terminal, JSON and every other form are rendered.
+
+mod counts;
+mod perft;
+mod suite;
+mod workers;
+
+use std::fmt;
+
+use plyfleet_proto::v1::Run;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+pub use {
+    counts::{Nodes, Verification, WrongCount},
+    perft::{DepthCount, PerftReport, STAT_NAMES},
+    suite::{SuiteFailure, SuiteReport},
+    workers::worker_json,
+};
+
+/// A run and what it has found so far.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Report {
+    /// What every kind of run has.
+    pub run: Run,
+    /// What its own kind has; `None` before its first fold, in lists, and for an unknown kind.
+    pub details: Option<Details>,
+}
+
+/// The findings of one kind of run. Stored as JSON, so fields are only ever added.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum Details {
+    Perft(PerftReport),
+    Suite(SuiteReport),
+}
+
+impl Details {
+    pub(crate) fn to_json(&self) -> String {
+        serde_json::to_string(self).expect("a report is plain data")
+    }
+}
+
+/// The result as the terminal shows it.
+impl fmt::Display for Details {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Perft(perft) => perft.fmt(f),
+            Self::Suite(suite) => suite.fmt(f),
+        }
+    }
+}
+
+impl From<Run> for Report {
+    fn from(run: Run) -> Self {
+        Self { details: serde_json::from_str(&run.details_json).ok(), run }
+    }
+}
+
+impl Report {
+    /// The time for which the run has worked.
+    pub fn seconds(&self) -> f64 {
+        self.run.elapsed_ms as f64 / 1000.0
+    }
+
+    /// The object that `--json` prints.
+    pub fn to_json(&self) -> Value {
+        let run = &self.run;
+        let created = chrono::DateTime::from_timestamp_millis(run.created_ms);
+        let mut object = json!({
+            "run": run.id,
+            "kind": run.kind,
+            "status": run.status().word(),
+            "seconds": self.seconds(),
+            "title": run.title,
+            "created": created.map(|time| time.to_rfc3339_opts(chrono::SecondsFormat::Secs, true)),
+            "seed": run.seed,
+            "priority": run.priority,
+            "labels": run.labels.iter().collect::<std::collections::BTreeMap<_, _>>(),
+            "progress": run.progress.as_ref().and_then(|progress| progress.fraction),
+            "cause": Some(&run.cause).filter(|cause| !cause.is_empty()),
+        });
+        if let (Value::Object(fields), Ok(Value::Object(details))) =
+            (&mut object, serde_json::from_str(&run.details_json))
+        {
+            fields.extend(details);
+        }
+        object
+    }
+}

@@ -1,0 +1,177 @@
+//! Jobs that count sub-trees, for perft runs and suites: making them, and believing their results.
+//!
+//! Under `--verify` a count is believed once a second agrees with it. Where two differ, the
+//! coordinator counts one disputed sub-tree itself, since a third job might go to the wrong worker
+//! again; the count that survives then needs another to agree with it.
+
+use plyfleet_engine::{
+    Board, PackedBoard,
+    perft::{Counter, Kernel, MAX_DEPTH, Table},
+};
+use plyfleet_proto::v1::{
+    CountNote, CountWork, Counting, EarlierCount, FinishedJob, Work, outcome, work,
+};
+use prost::Message;
+
+use super::{Needs, NewJob};
+use crate::report::{Nodes, STAT_NAMES, Verification, WrongCount};
+
+/// Keeps a job's messages small.
+pub(super) const MAX_SUBTREES_PER_JOB: usize = 4096;
+
+/// Roughly what one core counts in a second, to size the first jobs.
+pub(super) const NODES_PER_SECOND: f64 = 1e9;
+
+/// More than the legal moves of any position.
+const MOST_MOVES: u128 = 512;
+
+const MAX_ROUNDS: u32 = 6;
+
+pub(super) fn needs(counting: &Counting, depth: u32) -> Result<Needs, String> {
+    if depth > MAX_DEPTH {
+        return Err(format!("depth {depth} is past the limit of {MAX_DEPTH}"));
+    }
+    let kernel = Some(counting.kernel.clone()).filter(|kernel| !kernel.is_empty());
+    if !matches!(kernel.as_deref(), None | Some("avx512" | "avx2" | "portable")) {
+        return Err(format!("unknown kernel `{}`", counting.kernel));
+    }
+    Ok(Needs { kernel, ..Needs::default() })
+}
+
+pub(super) fn job(size: u64, work: CountWork, note: &CountNote) -> NewJob {
+    let work = Work { kind: Some(work::Kind::Count(work)) };
+    NewJob { size, work, note: note.encode_to_vec(), avoid: Vec::new() }
+}
+
+pub(super) enum Counted {
+    /// For each sub-tree its nodes, and under `stats` the other figures.
+    Settled(Vec<Vec<u128>>, CountNote),
+    Recount(NewJob),
+    /// The run cannot go on, for this cause.
+    Unsettled(String),
+}
+
+pub(super) const OVERFLOW: &str = "the count does not fit 128 bits; choose a smaller depth";
+
+/// Checks a job's result, and says whether it can be used.
+pub(super) fn judge(job: &FinishedJob, verification: &mut Verification) -> Result<Counted, String> {
+    let (Some(work::Kind::Count(work)), Some(outcome::Kind::Count(outcome))) = (
+        job.work.as_ref().and_then(|work| work.kind.as_ref()),
+        job.outcome.as_ref().and_then(|outcome| outcome.kind.as_ref()),
+    ) else {
+        return Err("it holds no counts".into());
+    };
+    let mut note = CountNote::decode(job.note.as_slice()).map_err(|error| error.to_string())?;
+    if outcome.overflow && work.depths.iter().any(|&depth| MOST_MOVES.checked_pow(depth).is_none())
+    {
+        return Ok(Counted::Unsettled(OVERFLOW.into()));
+    }
+    let counts = parse(work, &outcome.counts)?;
+    if !work.counting.as_ref().is_some_and(|counting| counting.verify) {
+        return Ok(Counted::Settled(counts, note));
+    }
+
+    let latest = EarlierCount {
+        worker: job.worker,
+        worker_name: job.worker_name.clone(),
+        counts: outcome.counts.clone(),
+    };
+    let (standing, avoid) = match note.earlier.take() {
+        None => (Some(latest), vec![job.worker]),
+        Some(earlier) if earlier.counts == latest.counts => {
+            verification.jobs += 1;
+            verification.jobs_on_two_workers += u64::from(earlier.worker != latest.worker);
+            return Ok(Counted::Settled(counts, note));
+        }
+        Some(earlier) => {
+            let earlier_counts = parse(work, &earlier.counts)?;
+            match arbitrate(work, [(earlier, earlier_counts), (latest, counts)], verification) {
+                Ok(ruling) => ruling,
+                Err(cause) => return Ok(Counted::Unsettled(cause)),
+            }
+        }
+    };
+    if work.round + 1 >= MAX_ROUNDS {
+        let cause = format!("no two of {MAX_ROUNDS} counts agree on job {}", job.number);
+        return Ok(Counted::Unsettled(cause));
+    }
+    note.earlier = standing;
+    let work =
+        CountWork { round: work.round + 1, earlier_kernel: outcome.kernel.clone(), ..work.clone() };
+    Ok(Counted::Recount(NewJob { avoid, ..self::job(job.size, work, &note) }))
+}
+
+fn parse(work: &CountWork, texts: &[String]) -> Result<Vec<Vec<u128>>, String> {
+    let width = if work.stats { 1 + STAT_NAMES.len() } else { 1 };
+    if texts.len() != work.depths.len() * width {
+        return Err(format!("it has {} counts, not {}", texts.len(), work.depths.len() * width));
+    }
+    let parse_row = |(texts, &depth): (&[String], &u32)| {
+        let row: Option<Vec<u128>> = texts.iter().map(|text| canonical(text)).collect();
+        let row = row.ok_or("a count is no decimal number")?;
+        let most = MOST_MOVES.saturating_pow(depth);
+        if row[0] > most || depth == 0 && row[0] == 0 || row.iter().any(|&part| part > row[0]) {
+            return Err(format!("no tree of depth {depth} has the counts {row:?}"));
+        }
+        Ok(row)
+    };
+    texts.chunks(width).zip(&work.depths).map(parse_row).collect()
+}
+
+/// Counts are compared as text, so each may have one spelling only.
+fn canonical(text: &str) -> Option<u128> {
+    text.parse().ok().filter(|_| text == "0" || !text.starts_with(['0', '+']))
+}
+
+/// Counts the smallest disputed sub-tree. Returns the count that stands, and the wrong workers.
+fn arbitrate(
+    work: &CountWork,
+    rivals: [(EarlierCount, Vec<Vec<u128>>); 2],
+    verification: &mut Verification,
+) -> Result<(Option<EarlierCount>, Vec<i64>), String> {
+    let [(_, first), (_, second)] = &rivals;
+    let disputed = (0..first.len()).filter(|&index| first[index] != second[index]);
+    let index = disputed.min_by_key(|&index| first[index][0].max(second[index][0])).unwrap_or(0);
+    let packed = work.positions.chunks(PackedBoard::LEN).nth(index).unwrap_or_default();
+    let board = Board::unpack(packed).map_err(|error| error.to_string())?;
+    let depth = work.depths[index];
+    let truth = third_count(&board, depth, work).map_err(|error| error.to_string())?;
+
+    let (mut standing, mut wrong) = (None, Vec::new());
+    for (count, rows) in rivals {
+        let mut figures = rows[index].iter().zip(&truth);
+        let Some((&claimed, &correct)) = figures.find(|(claimed, correct)| claimed != correct)
+        else {
+            standing = Some(count);
+            continue;
+        };
+        wrong.push(count.worker);
+        let known = &mut verification.wrong_workers;
+        match known.iter_mut().find(|known| known.worker == count.worker_name) {
+            Some(known) => known.jobs += 1,
+            None => known.push(WrongCount {
+                worker: count.worker_name,
+                jobs: 1,
+                fen: board.to_string(),
+                depth,
+                claimed: Nodes(claimed),
+                correct: Nodes(correct),
+            }),
+        }
+    }
+    Ok((standing, wrong))
+}
+
+fn third_count(
+    board: &Board,
+    depth: u32,
+    work: &CountWork,
+) -> Result<Vec<u128>, Box<dyn std::error::Error>> {
+    let table = Table::new(64 << 20)?;
+    let counter = Counter::new().kernel(Kernel::PORTABLE).table(&table).seed(!work.key_seed);
+    Ok(if work.stats {
+        counter.stats(board, depth)?.to_array().to_vec()
+    } else {
+        vec![counter.count(board, depth)?]
+    })
+}

@@ -1,0 +1,45 @@
+//! How large the next job should be.
+
+/// Near a run's end jobs shrink down to this, so that all cores finish together.
+const SHORTEST_SECONDS: f64 = 0.02;
+
+/// The fleet that serves a run, and its measured speed.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Pace {
+    /// How many of the run's jobs can run at once; at least 1.
+    pub(crate) slots: u64,
+    size_per_second: Option<f64>,
+}
+
+impl Pace {
+    pub(crate) fn new(slots: u64, size_per_second: Option<f64>) -> Self {
+        Self { slots, size_per_second }
+    }
+
+    /// The size of the next job, given how much is left to plan. `guess` is the size that might take
+    /// a second, and serves until a job has been timed. The measure is the caller's own.
+    pub(crate) fn size(&self, left: Option<u64>, guess: f64) -> u64 {
+        // A larger fleet gets longer jobs, which bounds the store's load.
+        let seconds = (2.0 + self.slots as f64 / 100.0).min(30.0);
+        let per_second = self.size_per_second.unwrap_or(guess);
+        let full = self.size_per_second.map_or(guess / 4.0, |measured| measured * seconds);
+        let fair = left.map_or(f64::INFINITY, |left| left as f64 / (4 * self.slots) as f64);
+        let size = full.min(fair).max(per_second * SHORTEST_SECONDS) as u64;
+        size.min(left.unwrap_or(u64::MAX)).max(1)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn jobs_take_seconds_and_shrink_toward_the_end() {
+        let pace = Pace::new(100, Some(1000.0));
+        assert_eq!(pace.size(None, 1.0), 3000);
+        assert_eq!(pace.size(Some(40_000), 1.0), 100);
+        assert_eq!(pace.size(Some(400), 1.0), 20);
+        assert_eq!(pace.size(Some(7), 1.0), 7);
+        assert_eq!(Pace::new(1, Some(0.001)).size(None, 1.0), 1);
+    }
+}

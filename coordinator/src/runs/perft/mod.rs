@@ -1,0 +1,246 @@
+//! A perft run: the tree is cut at a frontier, and each position's count is multiplied by the
+//! number of paths that reach it.
+
+mod frontier;
+mod tally;
+
+use plyfleet_engine::{Board, perft::Counter};
+use plyfleet_proto::v1::{
+    CountNote, CountWork, Counting, FinishedJob, PerftSpec, Progress, RunStatus,
+};
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Ending, Logic, NewJob, Outline, Pace,
+    counts::{self, Counted, MAX_SUBTREES_PER_JOB, NODES_PER_SECOND, OVERFLOW},
+};
+use crate::report::{DepthCount, Details, Nodes, PerftReport, Verification};
+use frontier::{Frontier, root_moves};
+use tally::Tally;
+
+/// The tree is cut where the average sub-tree is no larger, so that even a lopsided one ends in
+/// small jobs.
+const NODES_PER_UNIT: f64 = 3e7;
+
+pub(super) fn outline(spec: &PerftSpec) -> Result<Outline, String> {
+    let (root, counting) = (root(spec)?, spec.counting.clone().unwrap_or_default());
+    expected(spec)?;
+    let place = if root.pack() == Board::start().pack() { "the start position" } else { &spec.fen };
+    Ok(Outline {
+        kind: "perft",
+        title: format!("depth {} of {place}", spec.depth),
+        needs: counts::needs(&counting, spec.depth)?,
+        has_follow_ups: counting.verify,
+        ..Outline::default()
+    })
+}
+
+fn root(spec: &PerftSpec) -> Result<Board, String> {
+    let board: Board = spec.fen.parse().map_err(|error| format!("bad FEN: {error}"))?;
+    Ok(board.with_chess960(spec.chess960 || board.is_chess960()))
+}
+
+fn expected(spec: &PerftSpec) -> Result<Option<Nodes>, String> {
+    let expected = spec.expect.clone().map(Nodes::try_from).transpose();
+    expected.map_err(|error| format!("the expected count is no number: {error}"))
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(super) struct State {
+    /// One for each depth whose plan has begun.
+    tallies: Vec<Tally>,
+    /// How many units of the last of them are planned.
+    planned_units: u64,
+    verification: Verification,
+    dead_end: Option<String>,
+}
+
+pub(super) struct Perft {
+    spec: PerftSpec,
+    counting: Counting,
+    root: Board,
+    expected: Option<Nodes>,
+    seed: u64,
+    state: State,
+    /// That of the last tally.
+    frontier: Frontier,
+}
+
+impl Perft {
+    pub(super) fn open(spec: &PerftSpec, seed: u64, mut state: State) -> Result<Self, String> {
+        let (root, counting) = (root(spec)?, spec.counting.clone().unwrap_or_default());
+        let merge = counting.hash_bytes != Some(0);
+        let frontier = match state.tallies.last() {
+            Some(tally) => {
+                let mut frontier = Frontier::new(&root, merge, |ply, _| ply < tally.ply);
+                for _ in 0..state.planned_units {
+                    frontier.next_unit();
+                }
+                frontier
+            }
+            None => {
+                let depth = if spec.each_depth { spec.depth.min(1) } else { spec.depth };
+                begin(&root, merge, depth, &mut state)
+            }
+        };
+        Ok(Self {
+            spec: spec.clone(),
+            counting,
+            root,
+            expected: expected(spec)?,
+            seed,
+            state,
+            frontier,
+        })
+    }
+
+    fn last_tally(&self) -> &Tally {
+        self.state.tallies.last().expect("opening begins a depth")
+    }
+
+    /// The tally of the run's own depth, once it is complete.
+    fn total(&self) -> Option<&Tally> {
+        Some(self.last_tally())
+            .filter(|tally| tally.depth == self.spec.depth && tally.is_complete())
+    }
+
+    fn plan_at_last_depth(&mut self, pace: &Pace) -> Option<NewJob> {
+        let tally = self.last_tally();
+        let (depth, rest) = (tally.depth, tally.depth - tally.ply);
+        let guess = NODES_PER_SECOND / tally.nodes_per_path();
+        let size = pace.size(self.frontier.units_left(), guess) as usize;
+        let mut work = CountWork {
+            stats: self.spec.stats,
+            counting: Some(self.counting.clone()),
+            key_seed: self.seed,
+            run_nodes: tally.estimate,
+            ..CountWork::default()
+        };
+        let mut note = CountNote { place: depth.into(), ..CountNote::default() };
+        while work.depths.len() < size.min(MAX_SUBTREES_PER_JOB)
+            && let Some(unit) = self.frontier.next_unit()
+        {
+            work.positions.extend(unit[0].board.to_bytes());
+            work.depths.push(rest);
+            note.spans.push(unit.len() as u32);
+            note.roots.extend(unit.iter().map(|entry| u32::from(entry.root)));
+            note.paths.extend(unit.iter().map(|entry| u64::from(entry.paths)));
+        }
+        let units = work.depths.len() as u64;
+        self.state.planned_units += units;
+        (units > 0).then(|| counts::job(units, work, &note))
+    }
+}
+
+/// Starts the plan of one depth.
+fn begin(root: &Board, merge: bool, depth: u32, state: &mut State) -> Frontier {
+    let counter = Counter::new();
+    let estimate = counter.estimate(root, depth, 256).map_or(f64::MAX, |guess| guess.nodes);
+    // The last ply stays with the workers, who classify its moves for `--stats`.
+    let go_on =
+        |ply, paths| ply + 1 < depth && (ply == 0 || estimate / paths as f64 > NODES_PER_UNIT);
+    let frontier = Frontier::new(root, merge, go_on);
+    let paths_below = |mv| {
+        let paths = counter.count(&root.after_unchecked(mv), frontier.ply - 1);
+        paths.expect("a frontier is shallow") as u64
+    };
+    let paths = match frontier.ply {
+        0 => vec![1],
+        _ => root_moves(root).into_iter().map(paths_below).collect(),
+    };
+    state.tallies.push(Tally::new(depth, frontier.ply, estimate, paths));
+    state.planned_units = 0;
+    frontier
+}
+
+impl Logic for Perft {
+    fn plan(&mut self, pace: &Pace) -> Option<NewJob> {
+        loop {
+            let job = self.plan_at_last_depth(pace);
+            let depth = self.last_tally().depth;
+            if job.is_some() || depth == self.spec.depth {
+                return job;
+            }
+            // Each depth is shown as it ends, and its jobs are sized by their own speed.
+            if !self.last_tally().is_complete() {
+                return None;
+            }
+            let merge = self.counting.hash_bytes != Some(0);
+            self.frontier = begin(&self.root, merge, depth + 1, &mut self.state);
+        }
+    }
+
+    fn fold(&mut self, job: &FinishedJob) -> Result<Option<NewJob>, String> {
+        match counts::judge(job, &mut self.state.verification)? {
+            Counted::Recount(job) => return Ok(Some(job)),
+            Counted::Unsettled(cause) => self.state.dead_end = Some(cause),
+            Counted::Settled(counts, note) => {
+                let mut tallies = self.state.tallies.iter_mut();
+                let tally = tallies.find(|tally| u64::from(tally.depth) == note.place);
+                if tally.ok_or("its depth is not planned")?.add(&counts, &note).is_none() {
+                    self.state.dead_end = Some(OVERFLOW.into());
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    fn verdict(&self) -> Option<Ending> {
+        self.state.dead_end.clone().map(Ending::error)
+    }
+
+    fn conclusion(&self) -> Ending {
+        match (self.total(), self.expected) {
+            (None, _) => Ending::error(format!(
+                "the plan's multiplicities do not add up to the count at ply {}",
+                self.last_tally().ply
+            )),
+            (Some(_), None) => RunStatus::Done.into(),
+            (Some(total), Some(expected)) if total.nodes() == expected => RunStatus::Passed.into(),
+            (Some(_), Some(_)) => RunStatus::Failed.into(),
+        }
+    }
+
+    fn progress(&self) -> Progress {
+        let tally = self.last_tally();
+        let is_last_depth = tally.depth == self.spec.depth;
+        Progress {
+            fraction: Some(if is_last_depth { tally.fraction() } else { 0.0 }),
+            amount: self.state.tallies.iter().map(|tally| tally.nodes().0 as f64).sum(),
+            unit: "nodes".into(),
+            ..Progress::default()
+        }
+    }
+
+    fn details(&self) -> Details {
+        let spec = &self.spec;
+        let stats = |tally: &Tally| spec.stats.then(|| tally.stats());
+        let row = |tally: &Tally| DepthCount {
+            depth: tally.depth,
+            nodes: tally.nodes(),
+            stats: stats(tally),
+        };
+        let finished =
+            self.state.tallies.iter().filter(|tally| spec.each_depth && tally.is_complete());
+        let moves = root_moves(&self.root).into_iter().map(|mv| self.root.uci(mv));
+        Details::Perft(PerftReport {
+            fen: self.root.to_string(),
+            depth: spec.depth,
+            nodes: self.total().map(Tally::nodes),
+            expected: self.expected,
+            divide: self.total().filter(|_| spec.divide).map(|total| total.divide(moves)),
+            stats: self.total().and_then(stats),
+            depths: finished.map(row).collect(),
+            verification: self.counting.verify.then(|| self.state.verification.clone()),
+        })
+    }
+
+    fn save(&self) -> String {
+        serde_json::to_string(&self.state).expect("the state is plain data")
+    }
+
+    fn rewind(&mut self) {
+        self.state.tallies.iter_mut().for_each(Tally::rewind);
+        self.state.dead_end = None;
+    }
+}

@@ -1,0 +1,219 @@
+//! A suite: each of its counts is a unit of work, sized by the count that it expects.
+
+use plyfleet_proto::v1::{
+    CountNote, CountWork, Counting, FinishedJob, Progress, RunStatus, SuiteSpec,
+};
+use plyfleet_suites::suite::{self, Case};
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Ending, Inputs, Logic, NewJob, Outline, Pace,
+    counts::{self, Counted, MAX_SUBTREES_PER_JOB, NODES_PER_SECOND},
+};
+use crate::report::{Details, Nodes, SuiteFailure, SuiteReport, Verification};
+
+const MAX_LISTED_FAILURES: usize = 1000;
+
+pub(super) fn outline(spec: &SuiteSpec) -> Result<Outline, String> {
+    let counting = spec.counting.clone().unwrap_or_default();
+    let names: Vec<_> = spec.files.iter().map(|file| file.name.as_str()).collect();
+    let names = if names.is_empty() { suite::BUNDLED_NAME.to_owned() } else { names.join(", ") };
+    Ok(Outline {
+        kind: "suite",
+        title: format!("{names} to depth {}", spec.depth),
+        needs: counts::needs(&counting, spec.depth)?,
+        reads: spec.files.iter().map(|file| file.artifact.clone()).collect(),
+        has_follow_ups: counting.verify,
+        ..Outline::default()
+    })
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(super) struct State {
+    planned_checks: usize,
+    found: Findings,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+struct Findings {
+    checks: u64,
+    cost: u64,
+    nodes: f64,
+    failed_checks: u64,
+    /// The number of a check, and what was counted for it.
+    failures: Vec<(usize, Nodes)>,
+    verification: Verification,
+    dead_end: Option<String>,
+}
+
+struct Check {
+    case: usize,
+    depth: u32,
+    expected: u128,
+}
+
+impl Check {
+    /// In nodes. The cap keeps sums in range whatever a file claims.
+    fn cost(&self) -> u64 {
+        self.expected.min(1 << 36) as u64 + 10_000
+    }
+}
+
+pub(super) struct Suite {
+    depth: u32,
+    counting: Counting,
+    seed: u64,
+    files: Vec<String>,
+    /// Each with the number of its file.
+    cases: Vec<(usize, Case)>,
+    checks: Vec<Check>,
+    cost: u64,
+    unplanned_cost: u64,
+    state: State,
+}
+
+impl Suite {
+    pub(super) fn open(
+        spec: &SuiteSpec,
+        seed: u64,
+        state: State,
+        inputs: &Inputs,
+    ) -> Result<Self, String> {
+        let mut texts = Vec::new();
+        for file in &spec.files {
+            let text = inputs.get(&file.artifact).and_then(|bytes| str::from_utf8(bytes).ok());
+            texts.push((file.name.as_str(), text.ok_or(format!("{} is not UTF-8", file.name))?));
+        }
+        if texts.is_empty() {
+            texts.push((suite::BUNDLED_NAME, suite::BUNDLED));
+        }
+        let mut cases = Vec::new();
+        for (number, (name, text)) in texts.iter().enumerate() {
+            let suite = suite::Suite::parse(text).map_err(|error| format!("{name}: {error}"))?;
+            cases.extend(suite.cases.into_iter().map(|case| (number, case)));
+        }
+        let mut checks = Vec::new();
+        for (case, (_, Case { counts, .. })) in cases.iter().enumerate() {
+            let wanted = counts.iter().filter(|(depth, _)| *depth <= spec.depth);
+            checks.extend(wanted.map(|&(depth, expected)| Check { case, depth, expected }));
+        }
+        if checks.is_empty() {
+            return Err(format!("the suite has no count at depth {} or less", spec.depth));
+        }
+        Ok(Self {
+            depth: spec.depth,
+            counting: spec.counting.clone().unwrap_or_default(),
+            seed,
+            files: texts.iter().map(|(name, _)| name.to_string()).collect(),
+            cases,
+            cost: checks.iter().map(Check::cost).sum(),
+            unplanned_cost: checks.iter().skip(state.planned_checks).map(Check::cost).sum(),
+            checks,
+            state,
+        })
+    }
+}
+
+impl Logic for Suite {
+    fn plan(&mut self, pace: &Pace) -> Option<NewJob> {
+        let first = self.state.planned_checks;
+        let budget = pace.size(Some(self.unplanned_cost), NODES_PER_SECOND);
+        let mut work = CountWork {
+            counting: Some(self.counting.clone()),
+            key_seed: self.seed,
+            // Positions share nothing, so a table need only serve the larger ones of them.
+            run_nodes: 100.0 * self.cost as f64 / self.cases.len().max(100) as f64,
+            ..CountWork::default()
+        };
+        let mut cost = 0;
+        for check in self.checks.iter().skip(first).take(MAX_SUBTREES_PER_JOB) {
+            if cost >= budget {
+                break;
+            }
+            cost += check.cost();
+            work.positions.extend(self.cases[check.case].1.board.pack().to_bytes());
+            work.depths.push(check.depth);
+        }
+        self.state.planned_checks += work.depths.len();
+        self.unplanned_cost -= cost;
+        let note = CountNote { place: first as u64, ..CountNote::default() };
+        (cost > 0).then(|| counts::job(cost, work, &note))
+    }
+
+    fn fold(&mut self, job: &FinishedJob) -> Result<Option<NewJob>, String> {
+        let found = &mut self.state.found;
+        match counts::judge(job, &mut found.verification)? {
+            Counted::Recount(job) => return Ok(Some(job)),
+            Counted::Unsettled(cause) => found.dead_end = Some(cause),
+            Counted::Settled(counts, note) => {
+                for (row, number) in counts.iter().zip(note.place as usize..) {
+                    found.checks += 1;
+                    found.nodes += row[0] as f64;
+                    if row[0] != self.checks[number].expected {
+                        found.failed_checks += 1;
+                        found.failures.push((number, Nodes(row[0])));
+                    }
+                }
+                found.cost += job.size;
+                found.failures.sort_unstable();
+                found.failures.truncate(MAX_LISTED_FAILURES);
+            }
+        }
+        Ok(None)
+    }
+
+    fn verdict(&self) -> Option<Ending> {
+        self.state.found.dead_end.clone().map(Ending::error)
+    }
+
+    fn conclusion(&self) -> Ending {
+        match self.state.found.failed_checks {
+            0 => RunStatus::Passed.into(),
+            _ => RunStatus::Failed.into(),
+        }
+    }
+
+    fn progress(&self) -> Progress {
+        Progress {
+            fraction: Some(self.state.found.cost as f64 / self.cost as f64),
+            amount: self.state.found.nodes,
+            unit: "nodes".into(),
+            ..Progress::default()
+        }
+    }
+
+    fn details(&self) -> Details {
+        let found = &self.state.found;
+        let failure = |&(number, found): &(usize, Nodes)| {
+            let Check { case, depth, expected } = self.checks[number];
+            let (file, Case { fen, line, .. }) = &self.cases[case];
+            let file = self.files[*file].clone();
+            SuiteFailure {
+                fen: fen.clone(),
+                depth,
+                expected: Nodes(expected),
+                found,
+                file,
+                line: *line,
+            }
+        };
+        let all_counts: usize = self.cases.iter().map(|(_, case)| case.counts.len()).sum();
+        Details::Suite(SuiteReport {
+            depth: self.depth,
+            positions: self.checks.chunk_by(|a, b| a.case == b.case).count() as u64,
+            checks: found.checks,
+            deeper_counts: (all_counts - self.checks.len()) as u64,
+            failed_checks: found.failed_checks,
+            failures: found.failures.iter().map(failure).collect(),
+            verification: self.counting.verify.then(|| found.verification.clone()),
+        })
+    }
+
+    fn save(&self) -> String {
+        serde_json::to_string(&self.state).expect("the state is plain data")
+    }
+
+    fn rewind(&mut self) {
+        self.state.found = Findings::default();
+    }
+}

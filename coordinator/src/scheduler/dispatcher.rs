@@ -1,0 +1,165 @@
+//! Hands jobs to waiting workers, many workers in one transaction.
+
+use std::{
+    collections::{HashMap, VecDeque},
+    iter,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use plyfleet_proto::v1::{Failure, LeaseRequest, LeasedJob};
+use tokio::sync::{mpsc, oneshot};
+
+use super::{
+    Scheduler,
+    shares::{self, Claim},
+    supervisor::{Overview, Staffing},
+};
+use crate::store::{KnownWorker, Notice, StoreError, Waiting};
+
+/// Shorter than the idle limits of proxies and load balancers.
+const LONGEST_WAIT: Duration = Duration::from_secs(20);
+
+/// Keeps a reply within the message limit.
+const MAX_JOBS_PER_REPLY: u32 = 32;
+
+/// Keeps a transaction short.
+const MAX_JOBS_PER_TRANSACTION: usize = 256;
+
+/// A worker that waits for jobs.
+pub(super) struct Ask {
+    worker: Arc<KnownWorker>,
+    idle_cores: u32,
+    ahead: u32,
+    last_run: i64,
+    since: Instant,
+    reply: oneshot::Sender<Vec<LeasedJob>>,
+}
+
+impl Ask {
+    pub(super) fn new(
+        worker: Arc<KnownWorker>,
+        request: &LeaseRequest,
+        reply: oneshot::Sender<Vec<LeasedJob>>,
+    ) -> Self {
+        let LeaseRequest { idle_cores, ahead, last_run, .. } = *request;
+        Self { worker, idle_cores, ahead, last_run, since: Instant::now(), reply }
+    }
+
+    /// How many jobs of `cores` each it wants to start now, and how many to hold ready.
+    fn wants(&self, cores: u32) -> (usize, usize) {
+        let now = self.idle_cores.div_ceil(cores).min(MAX_JOBS_PER_REPLY);
+        (now as usize, self.ahead.min(MAX_JOBS_PER_REPLY - now) as usize)
+    }
+
+    fn can_serve(&self, staffing: &Staffing) -> bool {
+        staffing.run.needs.are_met_by(&self.worker.info)
+            && staffing.unfit.iter().all(|unfit| unfit.worker != self.worker.id)
+    }
+}
+
+pub(super) async fn dispatch(
+    scheduler: Arc<Scheduler>,
+    mut arrivals: mpsc::UnboundedReceiver<Ask>,
+) {
+    let mut notices = scheduler.store.listen();
+    let mut overviews = scheduler.overview.subscribe();
+    let mut overview = overviews.borrow().clone();
+    let mut claims = claims_of(&overview);
+    let mut asks = Vec::new();
+    loop {
+        tokio::select! {
+            _ = arrivals.recv_many(&mut asks, usize::MAX) => {}
+            () = notices.wait(&[Notice::Jobs]) => {}
+            _ = overviews.changed() => {
+                overview = overviews.borrow_and_update().clone();
+                claims = claims_of(&overview);
+            }
+        }
+        asks.extend(iter::from_fn(|| arrivals.try_recv().ok()));
+        let is_over = |ask: &mut Ask| ask.reply.is_closed() || ask.since.elapsed() > LONGEST_WAIT;
+        asks.extract_if(.., is_over).for_each(|ask| drop(ask.reply.send(Vec::new())));
+        if let Err(error) = serve(&scheduler, &overview, &mut claims, &mut asks).await {
+            scheduler.store_failed(&error);
+        }
+    }
+}
+
+fn claims_of(overview: &Overview) -> Vec<Claim> {
+    let claim = |Staffing { run, .. }: &Staffing| Claim {
+        run: run.id,
+        priority: run.priority,
+        leased_cores: run.leased_jobs as u64 * u64::from(run.needs.cores),
+    };
+    overview.runs.iter().map(claim).collect()
+}
+
+/// Serves as many asks as there are jobs for. `claims` runs parallel to the overview's runs.
+async fn serve(
+    scheduler: &Scheduler,
+    overview: &Overview,
+    claims: &mut [Claim],
+    asks: &mut Vec<Ask>,
+) -> Result<(), StoreError> {
+    let mut open: Vec<_> = (0..claims.len()).collect();
+    while let Some((index, workers)) = next_round(overview, claims, &open, asks) {
+        let staffing = &overview.runs[index];
+        let cores = staffing.run.needs.cores;
+        let chosen = || workers.iter().map(|&ask| (asks[ask].worker.id, asks[ask].wants(cores)));
+        let mut wanted: VecDeque<_> = (chosen().flat_map(|(id, (now, _))| iter::repeat_n(id, now)))
+            .chain(chosen().flat_map(|(id, (_, ahead))| iter::repeat_n(id, ahead)))
+            .take(MAX_JOBS_PER_TRANSACTION)
+            .collect();
+        let limit = wanted.len() + staffing.run.choosy_jobs as usize;
+        let assign = |job: &Waiting| {
+            let has_choice = staffing.capable.iter().any(|id| !job.avoid.contains(id));
+            wanted.remove(wanted.iter().position(|id| !(has_choice && job.avoid.contains(id)))?)
+        };
+        let grants =
+            scheduler.store.lease(staffing.run.id, limit, scheduler.lease_ms(), assign).await?;
+        if grants.is_empty() || !wanted.is_empty() {
+            open.retain(|&other| other != index);
+        }
+        claims[index].leased_cores += grants.len() as u64 * u64::from(cores);
+
+        let mut jobs = HashMap::<i64, Vec<_>>::new();
+        for grant in grants {
+            let job = LeasedJob { lease: Some(grant.lease), cores, work: Some(grant.work) };
+            jobs.entry(grant.worker).or_default().push(job);
+        }
+        // From the back, so that the indices still to come stay right.
+        for &ask in workers.iter().rev() {
+            let worker = asks[ask].worker.id;
+            let Some(jobs) = jobs.remove(&worker) else { continue };
+            let undelivered = asks.remove(ask).reply.send(jobs).err().unwrap_or_default();
+            for lease in undelivered.into_iter().filter_map(|job| job.lease) {
+                scheduler.store.fail(worker, &lease, Failure::HandedBack, "").await?;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Shares the asks out among the open runs, and returns the first run with the asks that it got.
+fn next_round(
+    overview: &Overview,
+    claims: &[Claim],
+    open: &[usize],
+    asks: &[Ask],
+) -> Option<(usize, Vec<usize>)> {
+    let mut claims = claims.to_vec();
+    let mut round: Option<(usize, Vec<usize>)> = None;
+    for (place, ask) in asks.iter().enumerate() {
+        let servable = open.iter().filter(|&&index| ask.can_serve(&overview.runs[index]));
+        let Some(run) = shares::choose(servable.map(|&index| &claims[index]), ask.last_run) else {
+            continue;
+        };
+        let index = claims.iter().position(|claim| claim.run == run)?;
+        claims[index].leased_cores += u64::from(ask.idle_cores) + u64::from(ask.ahead);
+        let (first, workers) = round.get_or_insert((index, Vec::new()));
+        if *first == index {
+            workers.push(place);
+        }
+    }
+    round
+}

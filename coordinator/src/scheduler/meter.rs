@@ -1,0 +1,62 @@
+//! Measures a run: how fast one job goes, to size the next, and how fast the whole goes.
+
+use std::collections::VecDeque;
+
+use plyfleet_proto::v1::{FinishedJob, Progress};
+
+/// The stretch of time over which a run's rate is taken, so that it follows the fleet's size.
+const WINDOW_MS: i64 = 600_000;
+
+#[derive(Debug, Default)]
+pub(super) struct Meter {
+    /// Sums over the folded jobs, in which older ones fade.
+    size: f64,
+    seconds: f64,
+    /// The elapsed milliseconds, amount and fraction, about once a second.
+    samples: VecDeque<(i64, f64, f64)>,
+}
+
+impl Meter {
+    pub(super) fn add_job(&mut self, job: &FinishedJob) {
+        self.size = self.size * 0.8 + job.size as f64;
+        self.seconds = self.seconds * 0.8 + job.elapsed_us.max(1) as f64 / 1e6;
+    }
+
+    pub(super) fn size_per_second(&self) -> Option<f64> {
+        (self.seconds > 0.0).then(|| self.size / self.seconds)
+    }
+
+    /// Fills in the rate and the time left of a run in progress.
+    pub(super) fn forecast(&mut self, elapsed_ms: i64, progress: &mut Progress) {
+        let fraction = progress.fraction.unwrap_or(0.0);
+        if self.samples.back().is_none_or(|last| elapsed_ms - last.0 >= 1000) {
+            self.samples.push_back((elapsed_ms, progress.amount, fraction));
+        }
+        while self.samples.len() > 2 && elapsed_ms - self.samples[0].0 > WINDOW_MS {
+            self.samples.pop_front();
+        }
+        let (then_ms, amount_then, fraction_then) = self.samples[0];
+        let seconds = (elapsed_ms - then_ms) as f64 / 1000.0;
+        if seconds > 0.0 && progress.amount > amount_then {
+            progress.per_second = Some((progress.amount - amount_then) / seconds);
+        }
+        if fraction > fraction_then {
+            progress.seconds_left = Some((1.0 - fraction) * seconds / (fraction - fraction_then));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_resumed_run_is_forecast_from_what_it_did_since() {
+        let at = |fraction, amount| Progress { fraction: Some(fraction), amount, ..<_>::default() };
+        let mut meter = Meter::default();
+        meter.forecast(90_000, &mut at(0.5, 500.0));
+        let mut progress = at(0.75, 750.0);
+        meter.forecast(100_000, &mut progress);
+        assert_eq!((progress.per_second, progress.seconds_left), (Some(25.0), Some(10.0)));
+    }
+}

@@ -1,0 +1,119 @@
+//! Wake-ups between the tasks of a coordinator and, through Postgres, between coordinators.
+//!
+//! A notice is only a hint. Whoever waits for one also looks again after a while, which is all
+//! that processes sharing a SQLite file have.
+
+use std::{collections::HashSet, time::Duration};
+
+use plyfleet_proto::random_secret;
+use serde::{Deserialize, Serialize};
+use sqlx::{AnyPool, postgres::PgListener};
+use tokio::{
+    sync::{broadcast, mpsc},
+    time::{sleep, timeout},
+};
+
+use super::Store;
+
+const CHANNEL: &str = "plyfleet";
+
+/// How long a waiter trusts that no notice was lost.
+const LOOK_AGAIN: Duration = Duration::from_millis(500);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) enum Notice {
+    /// A run began, ended or was steered, or a worker came or went.
+    Fleet,
+    /// Jobs are waiting.
+    Jobs,
+    /// This run has new results or failures.
+    Results(i64),
+    /// This run's report changed.
+    Report(i64),
+}
+
+#[derive(Clone)]
+pub(super) struct Board {
+    here: broadcast::Sender<Notice>,
+    elsewhere: Option<mpsc::UnboundedSender<Notice>>,
+}
+
+impl Default for Board {
+    fn default() -> Self {
+        Self { here: broadcast::Sender::new(1024), elsewhere: None }
+    }
+}
+
+impl Board {
+    pub(super) fn over_postgres(url: &str, pool: AnyPool) -> Self {
+        let (elsewhere, outgoing) = mpsc::unbounded_channel();
+        let board = Self { elsewhere: Some(elsewhere), ..Self::default() };
+        let (url, here, sender) = (url.to_owned(), board.here.clone(), random_secret());
+        tokio::spawn(async move {
+            tokio::select! {
+                () = relay_out(outgoing, &pool, &sender) => {}
+                () = relay_in(&url, &here, &sender) => {}
+            }
+        });
+        board
+    }
+}
+
+/// Sends notices in bundles, outside the transactions: `NOTIFY` serialises commits.
+async fn relay_out(mut outgoing: mpsc::UnboundedReceiver<Notice>, pool: &AnyPool, sender: &str) {
+    let mut pending = Vec::new();
+    // A payload may have 8,000 bytes.
+    while outgoing.recv_many(&mut pending, 200).await > 0 {
+        let bundle = (sender, pending.drain(..).collect::<HashSet<_>>());
+        let payload = serde_json::to_string(&bundle).expect("notices are plain data");
+        let notify = sqlx::query("SELECT 1 FROM pg_notify($1, $2)").bind(CHANNEL).bind(payload);
+        if let Err(error) = notify.execute(pool).await {
+            tracing::debug!(%error, "a notice was not sent");
+        }
+        sleep(Duration::from_millis(20)).await;
+    }
+}
+
+async fn relay_in(url: &str, here: &broadcast::Sender<Notice>, own_name: &str) {
+    loop {
+        if let Ok(mut listener) = PgListener::connect(url).await
+            && listener.listen(CHANNEL).await.is_ok()
+        {
+            while let Ok(message) = listener.recv().await {
+                if let Ok((sender, notices)) =
+                    serde_json::from_str::<(&str, Vec<Notice>)>(message.payload())
+                    && sender != own_name
+                {
+                    notices.into_iter().for_each(|notice| drop(here.send(notice)));
+                }
+            }
+        }
+        sleep(Duration::from_secs(1)).await;
+    }
+}
+
+/// Hears the notices given after it was made.
+pub(crate) struct Listener(broadcast::Receiver<Notice>);
+
+impl Listener {
+    /// Waits for one of the `wanted` notices, or until it is time to look anyway.
+    pub(crate) async fn wait(&mut self, wanted: &[Notice]) {
+        let heard = async { while self.0.recv().await.is_ok_and(|one| !wanted.contains(&one)) {} };
+        timeout(LOOK_AGAIN, heard).await.ok();
+        // The look that follows covers the backlog too.
+        self.0 = self.0.resubscribe();
+    }
+}
+
+impl Store {
+    pub(crate) fn listen(&self) -> Listener {
+        Listener(self.notices.here.subscribe())
+    }
+
+    pub(super) fn notify(&self, notice: Notice) {
+        self.notices.here.send(notice).ok();
+        if let Some(elsewhere) = &self.notices.elsewhere {
+            elsewhere.send(notice).ok();
+        }
+    }
+}

@@ -1,0 +1,146 @@
+//! Connecting to a store, and bringing its schema up to date.
+
+use std::{
+    fs::{self, File},
+    path::{self, Path},
+    time::Duration,
+};
+
+use sqlx::{AnyPool, Row, any::AnyPoolOptions, migrate::MigrateError};
+
+use super::{Dialect, Result, Store, StoreError, notices};
+
+/// The queue is tiny when analysed and full of dead rows a moment later, so a plan that scans it
+/// is always wrong. Commits wait for the disk whatever the server's default is.
+const POSTGRES_SETTINGS: &str = "SET enable_seqscan = off; SET enable_bitmapscan = off; \
+    SET enable_hashjoin = off; SET enable_mergejoin = off; SET jit = off; \
+    SET plan_cache_mode = force_generic_plan; SET idle_in_transaction_session_timeout = '20s'; \
+    SELECT set_config('synchronous_commit', 'on', false) \
+    WHERE current_setting('synchronous_commit') = 'off'";
+
+const SQLITE_SETTINGS: &str = "PRAGMA busy_timeout = 30000; PRAGMA synchronous = FULL";
+
+impl Store {
+    /// Opens the store at a `postgres://` URL or in a SQLite file, creating and migrating it as
+    /// needed.
+    pub async fn open(location: &str) -> Result<Self> {
+        sqlx::any::install_default_drivers();
+        match Dialect::of(location) {
+            Dialect::Postgres => Self::open_postgres(location).await,
+            Dialect::Sqlite => Self::open_sqlite(&path::absolute(location)?).await,
+        }
+    }
+
+    async fn open_postgres(url: &str) -> Result<Self> {
+        // The pool would retry a refused connection, and then report only its own timeout.
+        let first = <sqlx::AnyConnection as sqlx::Connection>::connect(url);
+        let first = tokio::time::timeout(Duration::from_secs(10), first).await;
+        let first = first.map_err(|_| StoreError::Unavailable("no answer in 10 s".into()))??;
+        sqlx::Connection::close(first).await?;
+
+        let pool = pool(url, 8, POSTGRES_SETTINGS, Duration::from_secs(10))?;
+        let store = Self {
+            dialect: Dialect::Postgres,
+            readers: pool.clone(),
+            writer: pool.clone(),
+            notices: notices::Board::over_postgres(url, pool),
+        };
+        if !store.is_current().await? {
+            store.migrate().await?;
+        }
+        Ok(store)
+    }
+
+    async fn open_sqlite(path: &Path) -> Result<Self> {
+        let folder = path.parent().unwrap_or(path);
+        fs::create_dir_all(folder)?;
+        let url = url::Url::from_file_path(path)
+            .map_err(|()| StoreError::Unwritable("its path is not usable".into()))?;
+        let file = if cfg!(windows) { url.path().trim_start_matches('/') } else { url.path() };
+        let url = format!("sqlite:{file}?mode=rwc");
+        let store = Self {
+            dialect: Dialect::Sqlite,
+            readers: pool(&url, 4, SQLITE_SETTINGS, Duration::from_secs(60))?,
+            writer: pool(&url, 1, SQLITE_SETTINGS, Duration::from_secs(60))?,
+            notices: notices::Board::default(),
+        };
+        if !store.is_current().await? {
+            // SQLite's migrator takes no lock, and the switch to WAL does not wait for one.
+            let lock = File::create(path.with_added_extension("lock"))?;
+            let locking = tokio::task::spawn_blocking(move || lock.lock().map(|()| lock));
+            let _lock = locking.await.map_err(std::io::Error::other)??;
+            if !is_on_network(folder) {
+                store.switch_to_wal().await?;
+            }
+            store.migrate().await?;
+        } else if is_on_network(folder) {
+            store.sql("PRAGMA journal_mode = DELETE").execute(&store.writer).await?;
+        }
+        Ok(store)
+    }
+
+    async fn switch_to_wal(&self) -> Result<()> {
+        let mut tries = 0;
+        loop {
+            let switch = self.sql("PRAGMA journal_mode = WAL").execute(&self.writer).await;
+            match switch.map_err(StoreError::from) {
+                // Another first start is reading the file.
+                Err(StoreError::Unavailable(_)) if tries < 200 => tries += 1,
+                outcome => return outcome.map(drop),
+            }
+            tokio::time::sleep(Duration::from_millis(10)).await;
+        }
+    }
+
+    /// Whether the schema is this release's. It only reads, so a newer store stays unharmed.
+    async fn is_current(&self) -> Result<bool> {
+        let has_versions = self.sql(match self.dialect {
+            Dialect::Sqlite => "SELECT 1 FROM sqlite_master WHERE name = '_sqlx_migrations'",
+            Dialect::Postgres => "SELECT 1 WHERE to_regclass('_sqlx_migrations') IS NOT NULL",
+        });
+        if has_versions.fetch_optional(&self.writer).await?.is_none() {
+            return Ok(false);
+        }
+        let latest = self.sql("SELECT COALESCE(MAX(version), 0) FROM _sqlx_migrations");
+        let found: i64 = latest.fetch_one(&self.writer).await?.try_get(0)?;
+        let known = self.dialect.migrator().iter().map(|step| step.version).max().unwrap_or(0);
+        if found > known {
+            return Err(StoreError::TooNew { found, known });
+        }
+        Ok(found == known)
+    }
+
+    async fn migrate(&self) -> Result<()> {
+        self.dialect.migrator().run(&self.writer).await.map_err(|error| match error {
+            MigrateError::Execute(cause) | MigrateError::ExecuteMigration(cause, _) => cause.into(),
+            other => StoreError::damaged(other),
+        })
+    }
+}
+
+fn pool(url: &str, size: u32, settings: &'static str, wait: Duration) -> Result<AnyPool> {
+    let options = AnyPoolOptions::new()
+        .max_connections(size)
+        .acquire_timeout(wait)
+        .test_before_acquire(false)
+        .after_connect(move |connection, _| {
+            Box::pin(async move { sqlx::raw_sql(settings).execute(connection).await.map(drop) })
+        });
+    Ok(options.connect_lazy(url)?)
+}
+
+/// WAL needs memory that all users of the file share, which a network file system cannot give.
+#[cfg(target_os = "linux")]
+fn is_on_network(folder: &Path) -> bool {
+    // NFS, SMB, SMB2, CIFS, Lustre, GPFS, BeeGFS, Ceph, AFS and PanFS.
+    const MAGICS: [u32; 10] = [
+        0x6969, 0x517b, 0xfe534d42, 0xff534d42, 0x0bd00bd0, 0x47504653, 0x19830326, 0x00c36400,
+        0x5346414f, 0xaad7aaea,
+    ];
+    rustix::fs::statfs(folder).is_ok_and(|system| MAGICS.contains(&(system.f_type as u32)))
+}
+
+#[cfg(not(target_os = "linux"))]
+fn is_on_network(_folder: &Path) -> bool {
+    false
+}

@@ -1,0 +1,235 @@
+//! Leases: granting, extending, completing, failing and expiring them.
+//!
+//! An expired lease keeps its secret until the job is leased again, so a worker that was only
+//! out of reach can still deliver.
+
+use std::collections::{HashMap, HashSet};
+
+use plyfleet_proto::{
+    random_secret,
+    v1::{Failure, HeartbeatRequest, Lease, Work},
+};
+use prost::Message;
+use sqlx::Row;
+
+use super::{Notice, Result, Store, batches, decode, storable};
+
+/// What a failed attempt costs a job, against one strike for an expired lease: workers also
+/// vanish for reasons that have nothing to do with their jobs.
+const STRIKES_PER_FAILURE: i64 = 4;
+
+/// A job that nobody holds.
+pub(crate) struct Waiting {
+    pub(crate) number: u64,
+    pub(crate) avoid: Vec<i64>,
+}
+
+pub(crate) struct Grant {
+    pub(crate) worker: i64,
+    pub(crate) lease: Lease,
+    pub(crate) work: Work,
+}
+
+pub(crate) struct Completion {
+    pub(crate) worker: i64,
+    pub(crate) lease: Lease,
+    pub(crate) outcome: Vec<u8>,
+    pub(crate) elapsed_us: i64,
+}
+
+impl Store {
+    /// The strikes at which a job ends its run: three failures, or twelve expired leases.
+    pub(crate) const MAX_STRIKES: i64 = 3 * STRIKES_PER_FAILURE;
+
+    /// Shows `assign` the run's first waiting jobs, and leases those for which it names a worker.
+    pub(crate) async fn lease(
+        &self,
+        run: i64,
+        limit: usize,
+        lease_ms: i64,
+        mut assign: impl FnMut(&Waiting) -> Option<i64>,
+    ) -> Result<Vec<Grant>> {
+        let mut tx = self.begin().await?;
+        let select = self.sql(
+            "SELECT number, attempt, avoid, (SELECT work FROM jobs
+                WHERE jobs.run_id = $1 AND jobs.number = queue.number)
+             FROM queue WHERE run_id = $1 AND deadline_ms IS NULL
+             ORDER BY number LIMIT $2 {skip_locked}",
+        );
+        let mut grants = Vec::new();
+        for row in select.bind(run).bind(limit as i64).fetch_all(&mut *tx).await? {
+            let avoid: String = row.try_get(2)?;
+            let waiting = Waiting {
+                number: row.try_get::<i64, _>(0)? as u64,
+                avoid: avoid.split(' ').filter_map(|id| id.parse().ok()).collect(),
+            };
+            if let Some(worker) = assign(&waiting) {
+                let attempt = row.try_get::<i64, _>(1)? as u32 + 1;
+                let lease = Lease { run, job: waiting.number, attempt, secret: random_secret() };
+                grants.push(Grant { worker, lease, work: decode(row.try_get(3)?)? });
+            }
+        }
+        for batch in batches(&grants) {
+            let sql = "UPDATE queue SET attempt = attempt + 1, worker_id = granted.column2,
+                    secret = granted.column3, deadline_ms = {now} + $2, progress = 0
+                 FROM (VALUES {rows}) AS granted WHERE run_id = $1 AND number = granted.column1";
+            let mut update = self.sql_rows(sql, 3, batch.len(), 3).bind(run).bind(lease_ms);
+            for Grant { worker, lease, .. } in batch {
+                update = update.bind(lease.job as i64).bind(worker).bind(&lease.secret);
+            }
+            update.execute(&mut *tx).await?;
+        }
+        tx.commit().await?;
+        Ok(grants)
+    }
+
+    /// Commits results together, and says of each whether the store has it, now or from before.
+    pub(crate) async fn complete(&self, completions: &[Completion]) -> Result<Vec<bool>> {
+        let mut tx = self.begin().await?;
+        let mut attempts = HashMap::new();
+        for batch in batches(completions) {
+            let sql = "DELETE FROM queue WHERE (run_id, number, worker_id, secret) IN
+                    (SELECT column1, column2, column3, column4 FROM (VALUES {rows}) AS held)
+                 RETURNING secret, run_id, number, worker_id, attempt";
+            let mut delete = self.sql_rows(sql, 1, batch.len(), 4);
+            for Completion { worker, lease, .. } in batch {
+                delete = delete.bind(lease.run).bind(lease.job as i64);
+                delete = delete.bind(worker).bind(storable(&lease.secret));
+            }
+            for row in delete.fetch_all(&mut *tx).await? {
+                let place: (i64, i64, i64) = (row.try_get(1)?, row.try_get(2)?, row.try_get(3)?);
+                attempts.insert((row.try_get::<String, _>(0)?, place), row.try_get::<i64, _>(4)?);
+            }
+        }
+        let mut fresh = Vec::new();
+        let mut accepted = Vec::new();
+        for done in completions {
+            let place = (done.lease.run, done.lease.job as i64, done.worker);
+            let attempt = attempts.remove(&(done.lease.secret.clone(), place));
+            fresh.extend(attempt.map(|attempt| (done, attempt)));
+            accepted.push(attempt.is_some());
+        }
+        for batch in batches(&fresh) {
+            let sql =
+                "INSERT INTO results (run_id, number, attempt, worker_id, elapsed_us, outcome)
+                 VALUES {rows}";
+            let mut insert = self.sql_rows(sql, 1, batch.len(), 6);
+            for (done, attempt) in batch {
+                insert = insert.bind(done.lease.run).bind(done.lease.job as i64).bind(attempt);
+                insert = insert.bind(done.worker).bind(done.elapsed_us).bind(&done.outcome);
+            }
+            insert.execute(&mut *tx).await?;
+        }
+        for (done, accepted) in completions.iter().zip(&mut accepted).filter(|(_, new)| !**new) {
+            let earlier = self.sql(
+                "SELECT 1 FROM results
+                 WHERE run_id = $1 AND number = $2 AND attempt = $3 AND worker_id = $4",
+            );
+            let earlier = earlier.bind(done.lease.run).bind(done.lease.job as i64);
+            let earlier = earlier.bind(i64::from(done.lease.attempt)).bind(done.worker);
+            *accepted = earlier.fetch_optional(&mut *tx).await?.is_some();
+        }
+        tx.commit().await?;
+        for run in fresh.iter().map(|(done, _)| done.lease.run).collect::<HashSet<_>>() {
+            self.notify(Notice::Results(run));
+        }
+        Ok(accepted)
+    }
+
+    /// Marks a worker alive, extends the leases that it lists, and returns those it has lost.
+    pub(crate) async fn heartbeat(
+        &self,
+        worker: i64,
+        beat: &HeartbeatRequest,
+        lease_ms: i64,
+    ) -> Result<Vec<Lease>> {
+        let leases: Vec<_> = (beat.leases.iter())
+            .filter_map(|held| Some((held.lease.as_ref()?, held.progress)))
+            .collect();
+        let mut tx = self.begin().await?;
+        let alive = self.sql(
+            "UPDATE workers SET seen_ms = {now}, alive_until_ms = {now} + $2, rates = $3
+             WHERE id = $1",
+        );
+        let rates = beat.rates.as_ref().map(Message::encode_to_vec);
+        alive.bind(worker).bind(lease_ms).bind(rates).execute(&mut *tx).await?;
+        let mut kept = HashSet::<String>::new();
+        for batch in batches(&leases) {
+            let sql = "UPDATE queue SET deadline_ms = {now} + $2, progress = held.column4
+                 FROM (VALUES {rows}) AS held
+                 WHERE run_id = held.column1 AND number = held.column2 AND secret = held.column3
+                    AND worker_id = $1
+                 RETURNING secret";
+            let mut extend = self.sql_rows(sql, 3, batch.len(), 4).bind(worker).bind(lease_ms);
+            for &(lease, progress) in batch {
+                let progress = if progress.is_nan() { 0.0 } else { progress.clamp(0.0, 1.0) };
+                extend = extend.bind(lease.run).bind(lease.job as i64);
+                extend = extend.bind(storable(&lease.secret)).bind(progress);
+            }
+            for row in extend.fetch_all(&mut *tx).await? {
+                kept.insert(row.try_get(0)?);
+            }
+        }
+        tx.commit().await?;
+        let leases = leases.into_iter().map(|(lease, _)| lease);
+        Ok(leases.filter(|lease| !kept.contains(&lease.secret)).cloned().collect())
+    }
+
+    /// Returns a leased job to the queue, with what its failure means for the job and the worker.
+    pub(crate) async fn fail(
+        &self,
+        worker: i64,
+        lease: &Lease,
+        failure: Failure,
+        cause: &str,
+    ) -> Result<()> {
+        let mut tx = self.begin().await?;
+        let release = self
+            .sql(
+                "UPDATE queue SET worker_id = NULL, secret = NULL, deadline_ms = NULL,
+                    strikes = strikes + $5, cause = CASE WHEN $5 > 0 THEN $6 ELSE cause END
+                 WHERE run_id = $1 AND number = $2 AND worker_id = $3 AND secret = $4",
+            )
+            .bind(lease.run)
+            .bind(lease.job as i64)
+            .bind(worker)
+            .bind(storable(&lease.secret))
+            .bind(if failure == Failure::Attempt { STRIKES_PER_FAILURE } else { 0 })
+            .bind(storable(cause));
+        let was_held = release.execute(&mut *tx).await?.rows_affected() > 0;
+        let is_unfit = was_held && !matches!(failure, Failure::HandedBack | Failure::Attempt);
+        if is_unfit {
+            self.mark_unfit(&mut tx, lease.run, worker, failure, cause).await?;
+        }
+        tx.commit().await?;
+        self.notify(if is_unfit { Notice::Fleet } else { Notice::Jobs });
+        self.notify(Notice::Results(lease.run));
+        Ok(())
+    }
+
+    pub(crate) async fn expire_leases(&self, run: i64) -> Result<()> {
+        let expire = self.sql(
+            "UPDATE queue SET deadline_ms = NULL, strikes = strikes + 1,
+                cause = 'its worker went silent'
+             WHERE run_id = $1 AND deadline_ms < {now}",
+        );
+        expire.bind(run).execute(&self.writer).await?;
+        self.notify(Notice::Jobs);
+        Ok(())
+    }
+
+    /// Marks a worker gone, and returns its leases to the queue.
+    pub(crate) async fn leave(&self, worker: i64) -> Result<()> {
+        let mut tx = self.begin().await?;
+        for sql in [
+            "UPDATE workers SET alive_until_ms = 0 WHERE id = $1",
+            "UPDATE queue SET worker_id = NULL, secret = NULL, deadline_ms = NULL
+             WHERE worker_id = $1",
+        ] {
+            self.sql(sql).bind(worker).execute(&mut *tx).await?;
+        }
+        tx.commit().await?;
+        self.notify(Notice::Fleet);
+        Ok(())
+    }
+}

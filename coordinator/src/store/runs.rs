@@ -1,0 +1,222 @@
+//! Creating, finding and holding runs.
+
+use plyfleet_proto::v1::{ListRunsRequest, Run, RunSpec, RunStatus};
+use prost::Message;
+use sqlx::{Row, any::AnyRow};
+
+use super::{Notice, Result, Store, StoreError, decode, storable};
+use crate::runs::{Needs, Outline};
+
+/// A coordinator, as the holder of runs.
+#[derive(Clone, Debug)]
+pub(crate) struct Holder {
+    pub(crate) name: String,
+    /// It serves one command, and nobody else serves its runs.
+    pub(crate) is_local: bool,
+}
+
+impl Holder {
+    /// How long a run stays with a coordinator that has gone silent.
+    pub(crate) const HOLD_MS: i64 = 5000;
+
+    /// The name under which its workers are listed.
+    pub(crate) fn pool(&self) -> &str {
+        if self.is_local { &self.name } else { "" }
+    }
+}
+
+pub(crate) struct NewRun<'a> {
+    pub(crate) idempotency_key: &'a str,
+    pub(crate) spec: &'a RunSpec,
+    pub(crate) outline: &'a Outline,
+    pub(crate) priority: i32,
+    pub(crate) max_time_ms: Option<i64>,
+}
+
+/// A queued or running run that a holder may serve.
+#[derive(Clone, Debug)]
+pub(crate) struct ActiveRun {
+    pub(crate) id: i64,
+    pub(crate) priority: i64,
+    pub(crate) needs: Needs,
+    pub(crate) holder: String,
+    pub(crate) hold_left_ms: i64,
+    pub(crate) epoch: i64,
+    pub(crate) is_out_of_time: bool,
+    pub(crate) leased_jobs: i64,
+    /// Waiting jobs that some workers should not get.
+    pub(crate) choosy_jobs: i64,
+}
+
+/// Selects runs as clients see them. `$1` is the asking holder: its own runs have not lapsed.
+macro_rules! select_runs {
+    ($details:literal, $rest:literal) => {
+        concat!(
+            "SELECT * FROM (SELECT id, kind, title, priority, created_ms, elapsed_ms, cause,
+                bad_input, folded_jobs, progress, spec, search, ",
+            $details,
+            " AS details,
+                CASE WHEN status IN ('queued', 'running') AND is_local = 1 AND holder <> $1
+                    AND held_until_ms < {now} THEN 'interrupted' ELSE status END AS status
+             FROM runs) AS shown ",
+            $rest
+        )
+    };
+}
+
+impl Store {
+    /// Stores a run, or finds the one that has its idempotency key.
+    pub(crate) async fn create_run(&self, new: NewRun<'_>, holder: &Holder) -> Result<i64> {
+        let labels = new.spec.labels.iter().map(|(key, value)| format!(" {key}={value}"));
+        let search = format!("{}{}", new.outline.title, labels.collect::<String>()).to_lowercase();
+        let mut tx = self.begin().await?;
+        let id = self
+            .sql(
+                "INSERT INTO runs (idempotency_key, kind, title, search, priority, created_ms,
+                    pause_at_ms, status, is_local, holder, held_until_ms, needs, spec)
+                 VALUES ($1, $2, $3, $4, $5, {now}, {now} + $6, 'queued', $7, $8, {now} + $9,
+                    $10, $11)
+                 ON CONFLICT (idempotency_key) DO UPDATE SET kind = runs.kind RETURNING id",
+            )
+            .bind(storable(new.idempotency_key))
+            .bind(new.outline.kind)
+            .bind(storable(&new.outline.title))
+            .bind(storable(&search))
+            .bind(i64::from(new.priority))
+            .bind(new.max_time_ms)
+            .bind(i64::from(holder.is_local))
+            .bind(&holder.name)
+            .bind(Holder::HOLD_MS)
+            .bind(serde_json::to_string(&new.outline.needs).expect("needs are plain data"))
+            .bind(new.spec.encode_to_vec())
+            .fetch_one(&mut *tx)
+            .await?
+            .try_get(0)?;
+        for sha256 in new.outline.artifacts() {
+            self.sql("INSERT INTO run_artifacts VALUES ($1, $2) ON CONFLICT DO NOTHING")
+                .bind(id)
+                .bind(sha256)
+                .execute(&mut *tx)
+                .await?;
+        }
+        tx.commit().await?;
+        self.notify(Notice::Fleet);
+        Ok(id)
+    }
+
+    pub(crate) async fn run(&self, id: i64, viewer: &Holder) -> Result<Option<Run>> {
+        let select = self.sql(select_runs!("details", "WHERE id = $2")).bind(&viewer.name).bind(id);
+        select.fetch_optional(&self.readers).await?.as_ref().map(read_run).transpose()
+    }
+
+    pub(crate) async fn spec(&self, id: i64) -> Result<Option<RunSpec>> {
+        let select = self.sql("SELECT spec FROM runs WHERE id = $1").bind(id);
+        select.fetch_optional(&self.readers).await?.map(|row| decode(row.try_get(0)?)).transpose()
+    }
+
+    /// Runs without their details, newest first.
+    pub(crate) async fn runs(&self, filter: &ListRunsRequest, viewer: &Holder) -> Result<Vec<Run>> {
+        let status = Some(filter.status()).filter(|&status| status != RunStatus::Unspecified);
+        let mut select = self
+            .sql(select_runs!(
+                "''",
+                "WHERE id < $2 AND $3 IN ('', kind) AND $4 IN ('', status)
+                    AND search LIKE $6 ESCAPE '!' AND search LIKE $7 ESCAPE '!'
+                    AND search LIKE $8 ESCAPE '!' AND search LIKE $9 ESCAPE '!'
+                 ORDER BY id DESC LIMIT $5"
+            ))
+            .bind(&viewer.name)
+            .bind(if filter.before > 0 { filter.before } else { i64::MAX })
+            .bind(storable(&filter.kind))
+            .bind(status.map(RunStatus::word).unwrap_or_default())
+            .bind(i64::from(filter.limit));
+        let search = storable(&filter.search).to_lowercase();
+        let literal = search.replace('!', "!!").replace('%', "!%").replace('_', "!_");
+        // Three words match anywhere, and any further ones in their order.
+        let mut words = literal.split_whitespace();
+        for _ in 0..3 {
+            select = select.bind(format!("%{}%", words.next().unwrap_or_default()));
+        }
+        select = select.bind(format!("%{}%", words.collect::<Vec<_>>().join("%")));
+        select.fetch_all(&self.readers).await?.iter().map(read_run).collect()
+    }
+
+    pub(crate) async fn active_runs(&self, holder: &Holder) -> Result<Vec<ActiveRun>> {
+        let select = self.sql(
+            "SELECT id, priority, needs, holder, held_until_ms - {now} AS hold_left_ms, epoch,
+                COALESCE(pause_at_ms - {now}, 1) AS time_left_ms,
+                (SELECT COUNT(deadline_ms) FROM queue WHERE run_id = runs.id) AS leased,
+                (SELECT COUNT(*) FROM queue WHERE run_id = runs.id AND avoid <> '') AS choosy
+             FROM runs WHERE status IN ('queued', 'running')
+                AND CASE WHEN is_local = 1 THEN holder ELSE '' END = $1 ORDER BY id",
+        );
+        let read = |row: &AnyRow| {
+            Ok(ActiveRun {
+                id: row.try_get("id")?,
+                priority: row.try_get("priority")?,
+                needs: serde_json::from_str(&row.try_get::<String, _>("needs")?)
+                    .map_err(StoreError::damaged)?,
+                holder: row.try_get("holder")?,
+                hold_left_ms: row.try_get("hold_left_ms")?,
+                epoch: row.try_get("epoch")?,
+                is_out_of_time: row.try_get::<i64, _>("time_left_ms")? <= 0,
+                leased_jobs: row.try_get("leased")?,
+                choosy_jobs: row.try_get("choosy")?,
+            })
+        };
+        select.bind(holder.pool()).fetch_all(&self.readers).await?.iter().map(read).collect()
+    }
+
+    /// Renews the holder's own runs, and takes over those of a cluster's vanished coordinators.
+    pub(crate) async fn hold_runs(&self, holder: &Holder) -> Result<()> {
+        self.sql(
+            "UPDATE runs SET holder = $1, held_until_ms = {now} + $2,
+                epoch = epoch + CASE WHEN holder = $1 THEN 0 ELSE 1 END
+             WHERE status IN ('queued', 'running')
+                AND (holder = $1 OR ($3 = 0 AND is_local = 0 AND held_until_ms < {now}))",
+        )
+        .bind(&holder.name)
+        .bind(Holder::HOLD_MS)
+        .bind(i64::from(holder.is_local))
+        .execute(&self.writer)
+        .await?;
+        Ok(())
+    }
+
+    /// Lets go of the holder's runs at once, instead of letting them lapse.
+    pub(crate) async fn release_runs(&self, holder: &Holder) -> Result<()> {
+        self.sql(
+            "UPDATE runs SET held_until_ms = 0, epoch = epoch + 1
+             WHERE status IN ('queued', 'running') AND holder = $1",
+        )
+        .bind(&holder.name)
+        .execute(&self.writer)
+        .await?;
+        Ok(())
+    }
+}
+
+fn read_run(row: &AnyRow) -> Result<Run> {
+    let spec: RunSpec = decode(row.try_get("spec")?)?;
+    Ok(Run {
+        id: row.try_get("id")?,
+        kind: row.try_get("kind")?,
+        status: read_status(row)?.into(),
+        title: row.try_get("title")?,
+        labels: spec.labels,
+        seed: spec.seed,
+        priority: row.try_get::<i64, _>("priority")? as i32,
+        created_ms: row.try_get("created_ms")?,
+        elapsed_ms: row.try_get("elapsed_ms")?,
+        progress: row.try_get::<Option<_>, _>("progress")?.map(decode).transpose()?,
+        cause: row.try_get("cause")?,
+        bad_input: row.try_get::<i64, _>("bad_input")? != 0,
+        details_json: row.try_get("details")?,
+        folded_jobs: row.try_get::<i64, _>("folded_jobs")? as u64,
+    })
+}
+
+pub(super) fn read_status(row: &AnyRow) -> Result<RunStatus> {
+    let word: String = row.try_get("status")?;
+    RunStatus::from_word(&word).ok_or_else(|| StoreError::damaged(format!("status `{word}`")))
+}
