@@ -1,0 +1,73 @@
+//! The kinds of job. Each runs on a plain thread of its own, off the async runtime.
+
+mod count;
+mod tables;
+
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+
+use plyfleet_proto::v1::{Failure, Outcome, Work, outcome, work};
+
+use crate::Config;
+
+/// What all of a worker's jobs share.
+pub(crate) struct Resources {
+    pub(crate) config: Config,
+    pub(crate) tables: tables::Tables,
+    /// What was done since the last heartbeat.
+    pub(crate) nodes: AtomicU64,
+    pub(crate) games: AtomicU64,
+}
+
+impl Resources {
+    pub(crate) fn new(config: Config) -> Self {
+        Self { config, tables: <_>::default(), nodes: 0.into(), games: 0.into() }
+    }
+}
+
+/// The link between a running job and the lease loop.
+#[derive(Debug, Default)]
+pub(crate) struct Control {
+    /// The job is no longer wanted, and should return [`JobError::Stopped`] within moments.
+    pub(crate) stop: AtomicBool,
+    progress: AtomicU64,
+}
+
+impl Control {
+    pub(crate) fn set_progress(&self, done: usize, of: usize) {
+        self.progress.store((done as f64 / of.max(1) as f64).to_bits(), Relaxed);
+    }
+
+    pub(crate) fn progress(&self) -> f64 {
+        f64::from_bits(self.progress.load(Relaxed))
+    }
+}
+
+pub(crate) struct Context<'a> {
+    pub(crate) run: i64,
+    pub(crate) control: &'a Control,
+    pub(crate) resources: &'a Resources,
+}
+
+#[derive(Debug)]
+pub(crate) enum JobError {
+    Stopped,
+    Failed(Failure, String),
+}
+
+/// Runs jobs on one thread, one after another. It is dropped once the thread has been idle for some
+/// seconds, and after a panic.
+#[derive(Default)]
+pub(crate) struct Runner {}
+
+impl Runner {
+    pub(crate) fn run(&mut self, work: &Work, context: &Context) -> Result<Outcome, JobError> {
+        let kind = match &work.kind {
+            Some(work::Kind::Count(work)) => outcome::Kind::Count(count::run(work, context)?),
+            None => {
+                let cause = "this worker does not know that kind of job; upgrade it";
+                return Err(JobError::Failed(Failure::UnfitWorker, cause.into()));
+            }
+        };
+        Ok(Outcome { kind: Some(kind) })
+    }
+}
