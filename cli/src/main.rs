@@ -1,3 +1,57 @@
 //! Perft verification and SPRT testing for chess engines, on a laptop or a cluster.
 
-fn main() {}
+#[macro_use]
+mod output;
+
+mod commands;
+mod exit;
+mod follow;
+mod home;
+mod logging;
+mod options;
+mod progress;
+mod session;
+mod signals;
+mod sub_counts;
+mod table;
+
+use std::env;
+
+use clap::Parser;
+
+use commands::Command;
+use exit::Exit;
+
+/// Is my move generator right, and is my change stronger? Perft and SPRT for chess engines, on a
+/// laptop or a cluster.
+#[derive(Parser)]
+#[command(name = "plyfleet", version)]
+#[command(after_help = "Examples:
+  plyfleet perft 6 --divide
+  plyfleet suite
+  plyfleet match --engine cmd=builtin depth=4 --engine cmd=builtin depth=2 --sprt elo0=0 elo1=10")]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+fn main() {
+    let wants_json = env::args_os().any(|argument| argument == "--json");
+    let command = Arguments::try_parse().map(|arguments| arguments.command);
+    let exit = match command {
+        Ok(command) => command.run().unwrap_or_else(|error| exit::report(&error, wants_json)),
+        Err(usage) => exit::report_usage(&usage, wants_json),
+    };
+    // Threads that are still planning or counting are not waited for.
+    std::process::exit(exit as i32)
+}
+
+/// Runs a command that needs the network or the store.
+fn block_on(command: impl Future<Output = anyhow::Result<Exit>>) -> anyhow::Result<Exit> {
+    let threads = plyfleet_worker::Machine::cores().min(8) as usize;
+    let runtime =
+        tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build()?;
+    let exit = runtime.block_on(command);
+    runtime.shutdown_background();
+    exit
+}

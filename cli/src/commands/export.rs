@@ -1,0 +1,89 @@
+//! `plyfleet export`
+
+use std::{
+    fs::File,
+    io::{self, BufWriter, Write},
+    path::PathBuf,
+};
+
+use anyhow::{Context, Result, bail};
+use plyfleet_coordinator::report::{Details, Report};
+use plyfleet_proto::{
+    Connection, rpc,
+    v1::{FinishedJob, RunId},
+};
+
+use crate::{
+    exit::Exit,
+    follow::JobReader,
+    options::Place,
+    output,
+    session::Session,
+    sub_counts::{self, Heading},
+};
+
+/// Write all that a run found: a perft's sub-counts as JSON Lines, a match's games as PGN
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  plyfleet export 1 --output counts.jsonl")]
+pub(crate) struct Args {
+    /// The run's id
+    run: i64,
+    /// Write into a file
+    #[arg(long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    place: Place,
+}
+
+impl Args {
+    pub(super) async fn run(self) -> Result<Exit> {
+        Session::ask(&self.place, async |connection| self.export(connection).await).await?;
+        Ok(Exit::Success)
+    }
+
+    async fn export(&self, connection: &Connection) -> Result<()> {
+        let report = Report::from(rpc!(connection, runs.get_run(RunId { run: self.run })).await?);
+        match report.details {
+            Some(Details::Perft(perft)) => {
+                let heading = Heading { fen: perft.fen, depth: perft.depth, nodes: perft.nodes };
+                let lines =
+                    |job| sub_counts::of_job(job, heading.depth)?.iter().map(json_line).collect();
+                self.write(connection, json_line(&heading)?, lines).await
+            }
+            None => bail!("run {} has no results yet", self.run),
+            Some(_) => {
+                bail!("a {} run has nothing to export beyond `show --json`", report.run.kind)
+            }
+        }
+    }
+
+    /// Writes `heading`, and then the text of each job.
+    async fn write(
+        &self,
+        connection: &Connection,
+        heading: String,
+        mut text_of: impl FnMut(FinishedJob) -> Result<String>,
+    ) -> Result<()> {
+        let mut out: BufWriter<Box<dyn Write>> = BufWriter::new(match &self.output {
+            Some(path) => Box::new(
+                File::create(path).with_context(|| format!("cannot write {}", path.display()))?,
+            ),
+            None => Box::new(io::stdout()),
+        });
+        let mut written = out.write_all(heading.as_bytes());
+        let mut reader = JobReader::new(self.run, 0);
+        while written.is_ok() {
+            let jobs = reader.next_page(connection).await?;
+            if jobs.is_empty() {
+                break;
+            }
+            let text = jobs.into_iter().map(&mut text_of).collect::<Result<String>>()?;
+            written = out.write_all(text.as_bytes());
+        }
+        output::unless_closed(written.and_then(|()| out.flush()))
+    }
+}
+
+fn json_line(value: &impl serde::Serialize) -> Result<String> {
+    Ok(serde_json::to_string(value)? + "\n")
+}

@@ -1,0 +1,66 @@
+//! The subcommands, one file each.
+
+mod audit;
+mod estimate;
+mod export;
+mod perft;
+mod rerun;
+mod resume;
+mod runs;
+mod serve;
+mod show;
+mod steer;
+mod suite;
+mod token;
+mod watch;
+mod worker;
+mod workers;
+
+use anyhow::Result;
+
+use crate::{block_on, exit::Exit};
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Command {
+    Perft(perft::Args),
+    Suite(suite::Args),
+    Serve(serve::Args),
+    Worker(worker::Args),
+    Runs(runs::Args),
+    Show(show::Args),
+    Watch(watch::Args),
+    Pause(steer::Pause),
+    Resume(resume::Args),
+    Cancel(steer::Cancel),
+    Prioritize(steer::Prioritize),
+    Purge(steer::Purge),
+    Rerun(rerun::Args),
+    Export(export::Args),
+    Audit(audit::Args),
+    Workers(workers::Args),
+    Token(token::Args),
+}
+
+impl Command {
+    pub(crate) fn run(self) -> Result<Exit> {
+        match self {
+            Self::Perft(args) => block_on(args.run()),
+            Self::Suite(args) => block_on(args.run()),
+            Self::Serve(args) => block_on(args.run()),
+            Self::Worker(args) => block_on(args.run()),
+            Self::Runs(args) => block_on(args.run()),
+            Self::Show(args) => block_on(args.run()),
+            Self::Watch(args) => block_on(args.run()),
+            Self::Pause(args) => block_on(args.run()),
+            Self::Resume(args) => block_on(args.run()),
+            Self::Cancel(args) => block_on(args.run()),
+            Self::Prioritize(args) => block_on(args.run()),
+            Self::Purge(args) => block_on(args.run()),
+            Self::Rerun(args) => block_on(args.run()),
+            Self::Export(args) => block_on(args.run()),
+            Self::Audit(args) => args.run(),
+            Self::Workers(args) => block_on(args.run()),
+            Self::Token(args) => block_on(args.run()),
+        }
+    }
+}

@@ -1,0 +1,87 @@
+//! `plyfleet perft`
+
+use anyhow::{Context, Result};
+use plyfleet_engine::{Board, Fen, perft::MAX_DEPTH};
+use plyfleet_proto::v1::{PerftSpec, run_spec::Kind};
+use plyfleet_suites::suite::parse_count;
+
+use super::estimate;
+use crate::{
+    exit::Exit,
+    follow,
+    options::{CountOptions, RunOptions},
+};
+
+/// Count the leaves of a position's move tree
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  plyfleet perft 6 --expect 119060324
+  plyfleet perft 3 --moves \"e2e4 e7e5\" --divide")]
+pub(crate) struct Args {
+    /// The depth in plies
+    #[arg(allow_negative_numbers = true, value_parser = parse_depth)]
+    depth: u32,
+    /// The position
+    #[arg(long, default_value = "startpos")]
+    fen: String,
+    /// Moves to play first, in UCI or SAN
+    #[arg(long, value_name = "MOVES")]
+    moves: Option<String>,
+    /// Write castling as in Chess960, king takes rook
+    #[arg(long)]
+    chess960: bool,
+    /// Show the count below each move, in Stockfish's form
+    #[arg(long)]
+    divide: bool,
+    /// Classify the moves of the last ply: captures, castles, checks and so on
+    #[arg(long)]
+    stats: bool,
+    /// Count every depth from 1 up
+    #[arg(long)]
+    each_depth: bool,
+    /// Exit with 1 unless the count is this
+    #[arg(long, value_name = "N", value_parser = parse_count)]
+    expect: Option<u128>,
+    /// Only sample the tree, and tell its size and how long a count would take
+    #[arg(long, conflicts_with_all = ["divide", "stats", "each_depth", "expect", "detach"])]
+    estimate: bool,
+    #[command(flatten)]
+    count: CountOptions,
+    #[command(flatten)]
+    run: RunOptions,
+}
+
+pub(super) fn parse_depth(text: &str) -> Result<u32, String> {
+    let depth = text.trim().parse().ok().filter(|&depth| depth <= MAX_DEPTH);
+    depth.ok_or_else(|| format!("a depth is a whole number from 0 to {MAX_DEPTH}"))
+}
+
+impl Args {
+    pub(super) async fn run(self) -> Result<Exit> {
+        let board = self.board()?;
+        if self.estimate {
+            return estimate::run(&board, self.depth, &self.count, &self.run).await;
+        }
+        let spec = self.run.spec(Kind::Perft(PerftSpec {
+            fen: board.to_string(),
+            depth: self.depth,
+            chess960: board.is_chess960(),
+            divide: self.divide,
+            stats: self.stats,
+            each_depth: self.each_depth,
+            expect: self.expect.map(|nodes| nodes.to_string()),
+            counting: Some(self.count.counting(&self.run.execution)?),
+        }));
+        follow::launch(&self.run, spec, &[], follow::local_worker(&self.run.execution), &mut ())
+            .await
+    }
+
+    fn board(&self) -> Result<Board> {
+        let Fen { board, warnings, .. } = self.fen.parse().context("bad FEN in --fen")?;
+        warnings.iter().for_each(|warning| note!("warning: --fen: {warning}"));
+        let board = board.with_chess960(self.chess960 || board.is_chess960());
+        let moves =
+            board.parse_moves(self.moves.as_deref().unwrap_or_default()).context("--moves")?;
+        Ok(moves.into_iter().fold(board, |board, mv| board.after_unchecked(mv)))
+    }
+}

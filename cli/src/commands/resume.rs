@@ -1,0 +1,43 @@
+//! `plyfleet resume`
+
+use anyhow::Result;
+use plyfleet_proto::{Connection, rpc, v1::ResumeRequest};
+
+use crate::{
+    exit::Exit,
+    follow,
+    options::{Execution, parse_size},
+    session::Session,
+};
+
+/// Go on with a run that was paused, interrupted, cancelled or stopped by an error
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  plyfleet resume 1")]
+pub(crate) struct Args {
+    /// The run's id
+    run: i64,
+    /// A new limit on a match's pairs
+    #[arg(long, value_name = "PAIRS")]
+    rounds: Option<u64>,
+    /// The largest perft table for the local worker
+    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
+    hash: Option<u64>,
+    #[command(flatten)]
+    execution: Execution,
+}
+
+impl Args {
+    pub(super) async fn run(self) -> Result<Exit> {
+        let execution = &self.execution;
+        let request = ResumeRequest {
+            run: self.run,
+            max_time_ms: execution.max_time_ms(),
+            rounds: self.rounds,
+        };
+        let mut worker = follow::local_worker(execution);
+        worker.hash_bytes = self.hash;
+        let resume =
+            async |connection: &Connection| Ok(rpc!(connection, runs.resume(request)).await?);
+        follow::follow(Session::for_run(execution, worker).await?, execution, resume, &mut ()).await
+    }
+}

@@ -1,0 +1,79 @@
+//! `plyfleet serve`
+
+use std::{fs, path::PathBuf, time::Duration};
+
+use anyhow::{Context, Result, ensure};
+use plyfleet_coordinator::{Config, Coordinator, Scope, Tls};
+use plyfleet_proto::v1::Role;
+
+use crate::{
+    exit::Exit,
+    home,
+    logging::{self, LogFormat},
+    options::parse_duration,
+    output, session, signals,
+};
+
+/// Run a cluster's coordinator
+///
+/// PLYFLEET_TOKEN is its first admin token. Without one, it keeps a token in your data folder, which
+/// your own commands on this machine present by themselves.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  plyfleet serve --listen 0.0.0.0:7878")]
+pub(crate) struct Args {
+    /// The address for workers, clients and the dashboard; port 0 picks a free one
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:7878")]
+    listen: String,
+    /// The store: a SQLite file or postgres://… [env: PLYFLEET_DB] [default: in your data folder]
+    #[arg(long, value_name = "PATH|URL")]
+    db: Option<String>,
+    /// How long a silent worker keeps its jobs
+    #[arg(long, value_name = "TIME", default_value = "30s", value_parser = parse_duration)]
+    lease: Duration,
+    /// Speak TLS with this certificate chain, in PEM
+    #[arg(long, value_name = "FILE", requires = "tls_key")]
+    tls_cert: Option<PathBuf>,
+    /// The certificate's private key, in PEM
+    #[arg(long, value_name = "FILE", requires = "tls_cert")]
+    tls_key: Option<PathBuf>,
+    /// The form of the log on standard error
+    #[arg(long, value_enum, default_value_t)]
+    log_format: LogFormat,
+}
+
+impl Args {
+    pub(super) async fn run(self) -> Result<Exit> {
+        ensure!(self.lease >= Duration::from_secs(1), "--lease must be at least 1s");
+        logging::start_service_log(self.log_format);
+        let signal = signals::catch()?;
+        let mut config = Config::new(Scope::Cluster);
+        config.lease = self.lease;
+        config.tls = self.tls()?;
+        let token = home::variable("PLYFLEET_TOKEN").map_or_else(home::keep_token, Ok)?;
+        config.tokens.push((Role::Admin, token));
+        let scheme = if config.tls.is_some() { "https" } else { "http" };
+
+        let store = session::open_store(self.db.as_deref()).await?;
+        let coordinator =
+            Coordinator::start(store, session::listen_at(&self.listen).await?, config)?;
+        let address = coordinator.address();
+        output::print(&format!("listening on {scheme}://{address}\n"))?;
+        if scheme == "http" && !address.ip().is_loopback() {
+            tracing::warn!("without --tls-cert, tokens cross the network unencrypted");
+        }
+        signal.await;
+        coordinator.stop().await;
+        Ok(Exit::Success)
+    }
+
+    fn tls(&self) -> Result<Option<Tls>> {
+        let (Some(certificate), Some(key)) = (&self.tls_cert, &self.tls_key) else {
+            return Ok(None);
+        };
+        let read = |path: &PathBuf| {
+            fs::read(path).with_context(|| format!("cannot read {}", path.display()))
+        };
+        let tls = Tls::from_pem(&read(certificate)?, &read(key)?);
+        tls.map(Some).with_context(|| format!("{} and {}", certificate.display(), key.display()))
+    }
+}

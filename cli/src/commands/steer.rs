@@ -1,0 +1,111 @@
+//! `plyfleet pause`, `cancel`, `prioritize` and `purge`: one call, and the run as it then stands.
+
+use anyhow::Result;
+use plyfleet_coordinator::report::Report;
+use plyfleet_proto::{
+    Connection, rpc,
+    v1::{PurgeRequest, Run, RunId, SetPriorityRequest},
+};
+use tonic::Status;
+
+use crate::{exit::Exit, options::Place, output, progress, session::Session};
+
+#[derive(clap::Args)]
+struct Target {
+    /// The run's id
+    run: i64,
+    /// Print one JSON object in place of the text
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    place: Place,
+}
+
+impl Target {
+    async fn steer(
+        &self,
+        call: impl AsyncFnOnce(&Connection, i64) -> Result<Run, Status>,
+    ) -> Result<Exit> {
+        let run =
+            Session::ask(&self.place, async |connection| Ok(call(connection, self.run).await?))
+                .await?;
+        if self.json {
+            output::print_json(&Report::from(run).to_json())?;
+        } else {
+            output::print(&format!("{}\n", progress::summary(&run)))?;
+        }
+        Ok(Exit::Success)
+    }
+}
+
+/// Hand out no more of a run's jobs until it is resumed
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  plyfleet pause 1")]
+pub(crate) struct Pause {
+    #[command(flatten)]
+    target: Target,
+}
+
+impl Pause {
+    pub(super) async fn run(self) -> Result<Exit> {
+        self.target
+            .steer(async |connection, run| rpc!(connection, runs.pause(RunId { run })).await)
+            .await
+    }
+}
+
+/// Stop a run and its jobs
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  plyfleet cancel 1")]
+pub(crate) struct Cancel {
+    #[command(flatten)]
+    target: Target,
+}
+
+impl Cancel {
+    pub(super) async fn run(self) -> Result<Exit> {
+        self.target
+            .steer(async |connection, run| rpc!(connection, runs.cancel(RunId { run })).await)
+            .await
+    }
+}
+
+/// Change a run's priority
+#[derive(clap::Args)]
+#[command(alias = "prioritise", after_help = "Example:\n  plyfleet prioritize 1 10")]
+pub(crate) struct Prioritize {
+    #[command(flatten)]
+    target: Target,
+    /// Runs of a higher priority get a cluster's workers first
+    #[arg(allow_negative_numbers = true, help_heading = "Arguments")]
+    priority: i32,
+}
+
+impl Prioritize {
+    pub(super) async fn run(self) -> Result<Exit> {
+        let request = SetPriorityRequest { run: self.target.run, priority: self.priority };
+        self.target
+            .steer(async |connection, _| rpc!(connection, runs.set_priority(request)).await)
+            .await
+    }
+}
+
+/// Set aside a worker's results in a run, so that others make them again
+///
+/// This needs an admin's token, and may reopen a verdict. A local run is left paused.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  plyfleet purge 1 --worker node7-4242")]
+pub(crate) struct Purge {
+    /// The worker's name
+    #[arg(long, value_name = "NAME")]
+    worker: String,
+    #[command(flatten)]
+    target: Target,
+}
+
+impl Purge {
+    pub(super) async fn run(self) -> Result<Exit> {
+        let request = PurgeRequest { run: self.target.run, worker_name: self.worker };
+        self.target.steer(async |connection, _| rpc!(connection, runs.purge(request)).await).await
+    }
+}

@@ -1,0 +1,95 @@
+//! `plyfleet suite`
+
+use std::{collections::BTreeMap, path::PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use plyfleet_proto::{
+    sha256_hex,
+    v1::{SuiteFile, SuiteSpec, run_spec::Kind},
+};
+use plyfleet_suites::{
+    suite::{self, Case, Suite},
+    text::{Encoding, Text},
+};
+
+use super::perft::parse_depth;
+use crate::{
+    exit::Exit,
+    follow,
+    options::{CountOptions, RunOptions},
+};
+
+/// The default depth keeps a suite within this many nodes, which take seconds.
+const DEFAULT_NODES: u128 = 25_000_000_000;
+
+const MAX_WARNINGS: usize = 10;
+
+/// Check the counts of a suite of positions
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  plyfleet suite --depth 3")]
+pub(crate) struct Args {
+    /// Suites as JSON, as `FEN ;D1 20 ;D2 400` or as `FEN,20,400` [default: the bundled suite]
+    #[arg(value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// Check the counts up to this depth [default: the deepest that takes only seconds]
+    #[arg(long, value_name = "N", allow_negative_numbers = true, value_parser = parse_depth)]
+    depth: Option<u32>,
+    /// The files' encoding, if it is not UTF-8 and they have no byte-order mark
+    #[arg(long, value_name = "NAME")]
+    encoding: Option<Encoding>,
+    #[command(flatten)]
+    count: CountOptions,
+    #[command(flatten)]
+    run: RunOptions,
+}
+
+impl Args {
+    pub(super) async fn run(self) -> Result<Exit> {
+        let (mut cases, mut files, mut artifacts) = (Vec::new(), Vec::new(), Vec::new());
+        for path in &self.files {
+            let name = path.display().to_string();
+            let Text { text, warning, .. } = Text::read(path, self.encoding.unwrap_or_default())
+                .with_context(|| format!("cannot read {name}"))?;
+            warning.iter().for_each(|warning| note!("warning: {name}: {warning}"));
+            let suite = Suite::parse(&text).context(name.clone())?;
+            for warning in suite.warnings.iter().take(MAX_WARNINGS) {
+                note!("warning: {name}: {warning}");
+            }
+            if suite.warnings.len() > MAX_WARNINGS {
+                note!("warning: {name}: and {} more", suite.warnings.len() - MAX_WARNINGS);
+            }
+            let shallowest = suite.cases.iter().map(|case| case.counts[0].0).min().unwrap_or(0);
+            ensure!(
+                self.depth.is_none_or(|depth| depth >= shallowest),
+                "{name}: it has no counts to check, as they start at depth {shallowest}; raise --depth"
+            );
+            cases.extend(suite.cases);
+            files.push(SuiteFile { name, artifact: sha256_hex(text.as_bytes()) });
+            artifacts.push(text.into_bytes());
+        }
+        let depth = match self.depth {
+            Some(depth) => depth,
+            None if files.is_empty() => default_depth(&Suite::parse(suite::BUNDLED)?.cases),
+            None => default_depth(&cases),
+        };
+        let counting = Some(self.count.counting(&self.run.execution)?);
+        let spec = self.run.spec(Kind::Suite(SuiteSpec { files, depth, counting }));
+        let worker = follow::local_worker(&self.run.execution);
+        follow::launch(&self.run, spec, &artifacts, worker, &mut ()).await
+    }
+}
+
+/// The deepest that stays within [`DEFAULT_NODES`], but deep enough to check every position.
+fn default_depth(cases: &[Case]) -> u32 {
+    let mut nodes_by_depth = BTreeMap::<u32, u128>::new();
+    for &(depth, nodes) in cases.iter().flat_map(|case| &case.counts) {
+        *nodes_by_depth.entry(depth).or_default() += nodes.min(DEFAULT_NODES + 1);
+    }
+    let mut total = 0;
+    let affordable = nodes_by_depth.into_iter().take_while(|(_, nodes)| {
+        total += nodes;
+        total <= DEFAULT_NODES
+    });
+    let shallowest = cases.iter().map(|case| case.counts[0].0);
+    affordable.map(|(depth, _)| depth).chain(shallowest).max().unwrap_or(0)
+}

@@ -1,0 +1,79 @@
+//! Exit codes, and errors as the user sees them.
+
+use plyfleet_coordinator::StoreError;
+use plyfleet_proto::v1::{Run, RunStatus};
+use plyfleet_worker::WorkerError;
+use serde_json::json;
+use tonic::{Code, Status};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Exit {
+    Success = 0,
+    Failed = 1,
+    BadInput = 2,
+    NoVerdict = 3,
+    Error = 4,
+    Interrupted = 130,
+    Terminated = 143,
+}
+
+impl From<&Run> for Exit {
+    fn from(run: &Run) -> Self {
+        match run.status() {
+            RunStatus::Done | RunStatus::Passed => Self::Success,
+            RunStatus::Failed => Self::Failed,
+            RunStatus::Error if run.bad_input => Self::BadInput,
+            RunStatus::Error | RunStatus::Unspecified => Self::Error,
+            RunStatus::Interrupted => Self::Interrupted,
+            _ => Self::NoVerdict,
+        }
+    }
+}
+
+/// The context of an error that lies with the system, not with what the user asked for.
+#[derive(Debug)]
+pub(crate) struct Outage(pub(crate) String);
+
+impl std::fmt::Display for Outage {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// Prints an error. Unless it comes from the store, the network or the system, it is bad input.
+pub(crate) fn report(error: &anyhow::Error, as_json: bool) -> Exit {
+    let mut causes = Vec::new();
+    for cause in error.chain() {
+        let status = cause.downcast_ref::<Status>();
+        let text = status.map_or_else(|| cause.to_string(), |status| status.message().to_owned());
+        if !causes.last().is_some_and(|outer: &String| outer.contains(&text)) {
+            causes.push(text);
+        }
+    }
+    let message = causes.join(": ");
+    note!("error: {message}");
+    if as_json {
+        crate::output::print_json(&json!({ "error": message })).ok();
+    }
+    let is_outage = match error.downcast_ref::<Status>().map(Status::code) {
+        Some(Code::InvalidArgument | Code::NotFound | Code::AlreadyExists) => false,
+        Some(Code::FailedPrecondition | Code::OutOfRange) => false,
+        Some(_) => true,
+        None => error.is::<Outage>() || error.is::<StoreError>() || error.is::<WorkerError>(),
+    };
+    if is_outage { Exit::Error } else { Exit::BadInput }
+}
+
+/// Prints help, the version, or what is wrong with the arguments.
+pub(crate) fn report_usage(usage: &clap::Error, as_json: bool) -> Exit {
+    usage.print().ok();
+    if !usage.use_stderr() {
+        return Exit::Success;
+    }
+    if as_json {
+        let text = usage.to_string();
+        let message = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
+        crate::output::print_json(&json!({ "error": message })).ok();
+    }
+    Exit::BadInput
+}

@@ -1,0 +1,199 @@
+//! The options that several commands share.
+
+use std::{path::PathBuf, time::Duration};
+
+use anyhow::{Result, ensure};
+use clap::Args;
+use plyfleet_engine::perft::Kernel;
+use plyfleet_proto::v1::{Counting, RunSpec, run_spec::Kind};
+
+use crate::{home, output::OutputOptions};
+
+/// Where the runs are: on a cluster, or in a store that this command opens.
+#[derive(Args, Clone, Debug, Default)]
+#[command(next_help_heading = "Where")]
+pub(crate) struct Place {
+    /// A cluster's coordinator, or several separated by commas [env: PLYFLEET_COORDINATOR]
+    #[arg(long, value_name = "URL", conflicts_with = "db", value_delimiter = ',')]
+    pub(crate) coordinator: Vec<String>,
+    /// The store: a SQLite file or postgres://… [env: PLYFLEET_DB] [default: in your data folder]
+    #[arg(long, value_name = "PATH|URL")]
+    pub(crate) db: Option<String>,
+    /// The certificate authority of an https:// coordinator, in PEM
+    #[arg(long, value_name = "FILE", env = "PLYFLEET_CA")]
+    pub(crate) ca: Option<PathBuf>,
+}
+
+impl Place {
+    /// The coordinators' addresses. A `--db` on the command line outranks the environment.
+    pub(crate) fn cluster(&self) -> Option<String> {
+        if !self.coordinator.is_empty() {
+            return Some(self.coordinator.join(","));
+        }
+        home::variable("PLYFLEET_COORDINATOR").filter(|_| self.db.is_none())
+    }
+
+    /// The flags that name this place again in a suggested command, without any password.
+    pub(crate) fn flags(&self) -> String {
+        match &self.db {
+            Some(db) if db.contains("://") => " --db postgres://…".into(),
+            Some(db) => format!(" --db {}", quoted(db)),
+            None if self.coordinator.is_empty() => String::new(),
+            None => format!(" --coordinator {}", quoted(&self.coordinator.join(","))),
+        }
+    }
+}
+
+/// A word as a shell has to be given it.
+pub(crate) fn quoted(word: &str) -> String {
+    shlex::try_quote(word).map_or_else(|_| word.to_owned(), String::from)
+}
+
+/// How a run is carried out and followed, whether new or resumed.
+#[derive(Args, Clone, Debug, Default)]
+pub(crate) struct Execution {
+    #[command(flatten)]
+    pub(crate) place: Place,
+    /// Run here, and let other workers join at this address; port 0 picks a free one
+    #[arg(long, value_name = "ADDR", conflicts_with = "coordinator")]
+    pub(crate) listen: Option<String>,
+    /// Print the run's id and leave it to the cluster
+    #[arg(long)]
+    pub(crate) detach: bool,
+    /// The cores that the local worker may use; with --listen it may be 0 [default: all]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(..=4096))]
+    pub(crate) threads: Option<u32>,
+    /// Pause after this long, such as 2h, ready to resume
+    #[arg(long, value_name = "TIME", value_parser = parse_duration)]
+    pub(crate) max_time: Option<Duration>,
+    #[command(flatten)]
+    pub(crate) output: OutputOptions,
+}
+
+impl Execution {
+    pub(crate) fn check(&self) -> Result<()> {
+        let is_local = self.listen.is_some() || self.place.cluster().is_none();
+        ensure!(
+            !(self.detach && is_local),
+            "--detach needs --coordinator: a local run ends with its command"
+        );
+        ensure!(
+            self.threads != Some(0) || self.listen.is_some(),
+            "--threads 0 needs --listen, or nobody would work"
+        );
+        self.output.check()
+    }
+
+    pub(crate) fn max_time_ms(&self) -> Option<u64> {
+        self.max_time.map(|time| time.as_millis().try_into().unwrap_or(u64::MAX))
+    }
+}
+
+/// The options of every new run.
+#[derive(Args, Clone, Debug, Default)]
+pub(crate) struct RunOptions {
+    #[command(flatten)]
+    pub(crate) execution: Execution,
+    /// The seed of everything random in the run [default: a fresh one]
+    #[arg(long, value_name = "N", help_heading = "Recorded with the run")]
+    pub(crate) seed: Option<u64>,
+    /// A label to find the run by; may be repeated
+    #[arg(long, value_name = "KEY=VALUE", value_parser = parse_label)]
+    #[arg(help_heading = "Recorded with the run")]
+    pub(crate) label: Vec<(String, String)>,
+    /// Runs of a higher priority get a cluster's workers first
+    #[arg(long, value_name = "N", default_value_t, allow_negative_numbers = true)]
+    #[arg(help_heading = "Recorded with the run")]
+    pub(crate) priority: i32,
+}
+
+impl RunOptions {
+    pub(crate) fn spec(&self, kind: Kind) -> RunSpec {
+        // A fresh seed is short enough to type, and for any JSON reader to keep exact.
+        let seed = self.seed.unwrap_or_else(|| getrandom::u32().unwrap_or_default().into());
+        RunSpec { seed, labels: self.label.iter().cloned().collect(), kind: Some(kind) }
+    }
+}
+
+/// How perft runs and suites count.
+#[derive(Args, Clone, Debug)]
+#[command(next_help_heading = "Counting")]
+pub(crate) struct CountOptions {
+    /// The table's size, such as 512M; 0 remembers nothing [default: fits the run and the memory]
+    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
+    pub(crate) hash: Option<u64>,
+    /// The vector instructions to count with
+    #[arg(long, default_value = "auto", ignore_case = true)]
+    #[arg(value_parser = ["auto", "avx512", "avx2", "portable"])]
+    kernel: String,
+    /// Count every job twice, with other hash keys, another kernel and if possible another worker
+    #[arg(long)]
+    verify: bool,
+}
+
+impl CountOptions {
+    /// The kernel, if this CPU has it.
+    pub(crate) fn kernel(&self) -> Result<Kernel> {
+        Ok(self.kernel.to_lowercase().parse()?)
+    }
+
+    pub(crate) fn counting(&self, execution: &Execution) -> Result<Counting> {
+        if execution.place.cluster().is_none() && execution.threads != Some(0) {
+            self.kernel()?;
+        }
+        let kernel = Some(self.kernel.to_lowercase()).filter(|name| name != "auto");
+        Ok(Counting {
+            hash_bytes: self.hash,
+            kernel: kernel.unwrap_or_default(),
+            verify: self.verify,
+        })
+    }
+}
+
+/// Sizes are binary however they are spelt, and a bare number is MiB.
+pub(crate) fn parse_size(text: &str) -> Result<u64, String> {
+    let lower = text.trim().to_lowercase();
+    let number = lower.trim_end_matches(char::is_alphabetic);
+    let shift = match lower[number.len()..].trim_end_matches("ib").trim_end_matches('b') {
+        "" if lower.ends_with('b') => Some(0),
+        "k" => Some(10),
+        "" | "m" => Some(20),
+        "g" => Some(30),
+        "t" => Some(40),
+        _ => None,
+    };
+    let bytes = number.trim().parse::<f64>().ok().zip(shift);
+    let bytes = bytes.map(|(number, shift)| number * (1u64 << shift) as f64);
+    let bytes = bytes.filter(|bytes| (0.0..1e16).contains(bytes));
+    bytes.map(|bytes| bytes as u64).ok_or_else(|| "expected a size such as 512M or 4G".into())
+}
+
+/// A bare number is seconds.
+pub(crate) fn parse_duration(text: &str) -> Result<Duration, String> {
+    let bare = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    let time = bare.map_or_else(|| humantime::parse_duration(text), Ok);
+    let time = time.map_err(|error| format!("{error}; expected a time such as 30s, 5m or 2h"))?;
+    // A time that can be added to any clock.
+    Ok(time.min(Duration::from_secs(1 << 32)))
+}
+
+fn parse_label(text: &str) -> Result<(String, String), String> {
+    let (key, value) =
+        text.split_once('=').filter(|(key, _)| !key.is_empty()).ok_or("expected KEY=VALUE")?;
+    Ok((key.to_owned(), value.to_owned()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sizes_are_binary_and_a_bare_number_is_mib() {
+        for text in ["512", "512M", "512mb", "512 MiB", "0.5G", "524288k", "536870912B"] {
+            assert_eq!(parse_size(text), Ok(512 << 20), "{text}");
+        }
+        for text in ["", "-1", "M", "12x", "1e30", "nan", "inf"] {
+            assert!(parse_size(text).is_err(), "{text}");
+        }
+    }
+}

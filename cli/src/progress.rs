@@ -1,0 +1,110 @@
+//! A run's progress on standard error: a bar on a terminal, and an occasional line elsewhere.
+
+use std::{
+    io::{self, IsTerminal},
+    sync::LazyLock,
+    time::{Duration, Instant},
+};
+
+use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
+use plyfleet_proto::v1::{Run, RunStatus};
+
+static SCREEN: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
+
+const STEPS: u64 = 10_000;
+
+/// Writes something without garbling a bar that may be on the screen.
+pub(crate) fn above_bar<T>(write: impl FnOnce() -> T) -> T {
+    SCREEN.suspend(write)
+}
+
+pub(crate) struct ProgressView {
+    bar: Option<ProgressBar>,
+    start: Instant,
+    next_line: Duration,
+}
+
+impl ProgressView {
+    pub(crate) fn new() -> Self {
+        let bar = io::stderr().is_terminal().then(|| SCREEN.add(ProgressBar::new(STEPS)));
+        Self { bar, start: Instant::now(), next_line: Duration::from_secs(2) }
+    }
+
+    pub(crate) fn show(&mut self, run: &Run) {
+        let fraction = run.progress.as_ref().and_then(|progress| progress.fraction);
+        let elapsed = self.start.elapsed();
+        if let Some(bar) = &self.bar {
+            let gauge = if fraction.is_some() { "[{bar:24}]" } else { "{spinner}" };
+            let style = ProgressStyle::with_template(&format!("{gauge} {{wide_msg}}"));
+            bar.set_style(style.expect("the template is valid").progress_chars("=> "));
+            bar.set_position((fraction.unwrap_or(0.0) * STEPS as f64) as u64);
+            bar.set_message(summary(run));
+        } else if elapsed >= self.next_line
+            || !run.cause.is_empty() && elapsed > Duration::from_millis(300)
+        {
+            note!("{}", summary(run));
+            self.next_line =
+                elapsed + (elapsed / 2).clamp(Duration::from_secs(10), Duration::from_secs(300));
+        }
+    }
+}
+
+impl Drop for ProgressView {
+    fn drop(&mut self) {
+        self.bar.iter().for_each(ProgressBar::finish_and_clear);
+    }
+}
+
+/// Such as `run 7 running: 41.0%, 1.20G nodes in 3s, 400M nodes/s, 4s left`.
+pub(crate) fn summary(run: &Run) -> String {
+    let is_active = run.status().is_active();
+    let mut parts = Vec::new();
+    if let Some(progress) = &run.progress {
+        let unit = &progress.unit;
+        let is_over =
+            matches!(run.status(), RunStatus::Done | RunStatus::Passed | RunStatus::Failed);
+        parts.extend(progress.fraction.filter(|_| !is_over).map(percent));
+        let time = duration(run.elapsed_ms as f64 / 1000.0);
+        parts.push(format!("{} {unit} in {time}", amount(progress.amount)));
+        parts.extend(progress.per_second.map(|rate| format!("{} {unit}/s", amount(rate))));
+        let left = progress.seconds_left.filter(|_| is_active);
+        parts.extend(left.map(|seconds| format!("{} left", duration(seconds.ceil()))));
+    }
+    if run.status() == RunStatus::Error {
+        return format!("error: {} (run {})", run.cause, run.id);
+    }
+    parts.extend(Some(run.cause.clone()).filter(|cause| !cause.is_empty()));
+    let colon = if parts.is_empty() { "" } else { ": " };
+    format!("run {} {}{colon}{}", run.id, run.status().word(), parts.join(", "))
+}
+
+pub(crate) fn percent(fraction: f64) -> String {
+    format!("{:.1}%", (fraction * 1000.0).floor() / 10.0)
+}
+
+/// A number with a metric prefix once it is long.
+pub(crate) fn amount(number: f64) -> String {
+    match number {
+        _ if number < 100.0 && number.fract() != 0.0 => format!("{number:.2}"),
+        ..1e6 => format!("{number:.0}"),
+        ..1e21 => {
+            let thousands = number.log10() as usize / 3;
+            let prefix = ["", "k", "M", "G", "T", "P", "E", "Z"][thousands];
+            format!("{:.2}{prefix}", number / 1000f64.powi(thousands as i32))
+        }
+        _ => format!("{number:.2e}"),
+    }
+}
+
+/// A time in its two largest units.
+pub(crate) fn duration(seconds: f64) -> String {
+    let whole = seconds as u64;
+    match whole {
+        ..60 if seconds.fract() == 0.0 => format!("{whole}s"),
+        ..60 => format!("{seconds:.2}s"),
+        60..3600 => format!("{}m {}s", whole / 60, whole % 60),
+        3600..86_400 => format!("{}h {}m", whole / 3600, whole / 60 % 60),
+        86_400..63_115_200 => format!("{}d {}h", whole / 86_400, whole / 3600 % 24),
+        _ => format!("{} years", amount((seconds / 31_557_600.0).round())),
+    }
+}

@@ -1,0 +1,20 @@
+//! Lists as aligned columns.
+
+/// One line for each row. Cells hold users' text, so control characters are not passed on.
+pub(crate) fn render<const N: usize>(
+    header: [&str; N],
+    rows: impl Iterator<Item = [String; N]>,
+) -> String {
+    let clean = |cell: String| cell.replace(char::is_control, " ");
+    let rows: Vec<_> =
+        [header.map(String::from)].into_iter().chain(rows).map(|row| row.map(clean)).collect();
+    let widths: [_; N] =
+        std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count()).max());
+    let line = |row: &[String; N]| {
+        let padded = |(cell, width): (&String, Option<usize>)| {
+            format!("{cell:0$}  ", width.unwrap_or(0).min(60))
+        };
+        format!("{}\n", row.iter().zip(widths).map(padded).collect::<String>().trim_end())
+    };
+    rows.iter().map(line).collect()
+}
