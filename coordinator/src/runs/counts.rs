@@ -38,6 +38,12 @@ pub(super) fn needs(counting: &Counting, depth: u32) -> Result<Needs, String> {
     Ok(Needs { kernel, ..Needs::default() })
 }
 
+/// The table that suits a tree. Few pieces have few positions, however many nodes there are.
+pub(super) fn fitting_hash(board: &Board, depth: u32, nodes: f64) -> u64 {
+    let placements = 64f64.powi(board.occupied().0.count_ones() as i32);
+    Table::suggested_bytes(nodes).min((placements * f64::from(depth) * 64.0) as u64)
+}
+
 pub(super) fn job(size: u64, work: CountWork, note: &CountNote) -> NewJob {
     let work = Work { kind: Some(work::Kind::Count(work)) };
     NewJob { size, work, note: note.encode_to_vec(), avoid: Vec::new() }

@@ -69,6 +69,7 @@ pub(super) struct Suite {
     checks: Vec<Check>,
     cost: u64,
     unplanned_cost: u64,
+    fitting_hash_bytes: u64,
     state: State,
 }
 
@@ -100,7 +101,12 @@ impl Suite {
         if checks.is_empty() {
             return Err(format!("the suite has no count at depth {} or less", spec.depth));
         }
+        // Positions share next to nothing, so the table need only serve the largest.
+        let fit = |check: &Check| {
+            counts::fitting_hash(&cases[check.case].1.board, check.depth, check.expected as f64)
+        };
         Ok(Self {
+            fitting_hash_bytes: checks.iter().map(fit).max().unwrap_or(0),
             depth: spec.depth,
             counting: spec.counting.clone().unwrap_or_default(),
             seed,
@@ -121,8 +127,7 @@ impl Logic for Suite {
         let mut work = CountWork {
             counting: Some(self.counting.clone()),
             key_seed: self.seed,
-            // Positions share nothing, so a table need only serve the larger ones of them.
-            run_nodes: 100.0 * self.cost as f64 / self.cases.len().max(100) as f64,
+            fitting_hash_bytes: self.fitting_hash_bytes,
             ..CountWork::default()
         };
         let mut cost = 0;

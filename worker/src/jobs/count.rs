@@ -24,8 +24,12 @@ pub(super) fn run(work: &CountWork, context: &Context) -> Result<CountOutcome, J
     if kernel.name() == work.earlier_kernel {
         kernel = Kernel::available().into_iter().find(|&other| other != kernel).unwrap_or(kernel);
     }
-    let table =
-        resources.tables.for_run(run, counting.hash_bytes, work.run_nodes, &resources.config);
+    let table = resources.tables.for_run(
+        run,
+        counting.hash_bytes,
+        work.fitting_hash_bytes,
+        &resources.config,
+    );
     let table = table.map_err(unfit)?;
     // With its own keys, no count is ever answered from another run or round.
     let mut keys = DefaultHasher::new();

@@ -20,15 +20,15 @@ struct Kept {
 }
 
 impl Tables {
-    /// The table for a run of about `run_nodes`, which may have asked for a size.
+    /// The table for a run, which may have asked for a size.
     pub(super) fn for_run(
         &self,
         run: i64,
         asked_bytes: Option<u64>,
-        run_nodes: f64,
+        fitting_bytes: u64,
         config: &Config,
     ) -> Result<Option<Arc<Table>>, TableError> {
-        let wanted_bytes = asked_bytes.unwrap_or_else(|| Table::suggested_bytes(run_nodes));
+        let wanted_bytes = asked_bytes.unwrap_or(fitting_bytes);
         let wanted_bytes = wanted_bytes.min(config.hash_bytes.unwrap_or(u64::MAX));
         if wanted_bytes < LEAST_BYTES {
             return Ok(None);
@@ -65,21 +65,24 @@ mod tests {
 
     #[test]
     fn a_table_fits_the_run_and_the_owners_limit() {
-        let size = |asked, nodes, limit| {
+        let size = |asked, fitting, limit| {
             let config = Config { hash_bytes: limit, ..Config::default() };
-            Tables::default().for_run(1, asked, nodes, &config).unwrap().map(|table| table.bytes())
+            Tables::default()
+                .for_run(1, asked, fitting, &config)
+                .unwrap()
+                .map(|table| table.bytes())
         };
-        assert_eq!(size(None, 8902.0, None), None);
-        assert_eq!(size(Some(0), 1e15, None), None);
-        assert_eq!(size(None, 1e15, Some(0)), None);
-        assert_eq!(size(Some(4 << 20), 20.0, None), Some(4 << 20));
-        assert_eq!(size(Some(1 << 40), 1e15, Some(2 << 20)), Some(2 << 20));
+        assert_eq!(size(None, 0, None), None);
+        assert_eq!(size(Some(0), 1 << 40, None), None);
+        assert_eq!(size(None, 1 << 40, Some(0)), None);
+        assert_eq!(size(Some(4 << 20), 0, None), Some(4 << 20));
+        assert_eq!(size(Some(1 << 40), 1 << 40, Some(2 << 20)), Some(2 << 20));
     }
 
     #[test]
     fn a_table_lasts_for_one_run() {
         let (tables, config) = (Tables::default(), Config::default());
-        let table = |run| tables.for_run(run, Some(1 << 20), 0.0, &config).unwrap().unwrap();
+        let table = |run| tables.for_run(run, Some(1 << 20), 0, &config).unwrap().unwrap();
         let first = Arc::downgrade(&table(1));
         table(1);
         assert!(first.upgrade().is_some());

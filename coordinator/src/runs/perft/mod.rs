@@ -113,7 +113,7 @@ impl Perft {
             stats: self.spec.stats,
             counting: Some(self.counting.clone()),
             key_seed: self.seed,
-            run_nodes: tally.estimate,
+            fitting_hash_bytes: counts::fitting_hash(&self.root, depth, tally.estimate),
             ..CountWork::default()
         };
         let mut note = CountNote { place: depth.into(), ..CountNote::default() };
