@@ -147,6 +147,12 @@ impl Game {
         game
     }
 
+    /// This game with the [Chess960 flag](Board::with_chess960) on or off.
+    #[must_use]
+    pub fn with_chess960(self, chess960: bool) -> Self {
+        Self::from_legal_moves(self.start().with_chess960(chess960), self.moves)
+    }
+
     /// The first position.
     pub fn start(&self) -> &Board {
         &self.positions[0]

@@ -24,6 +24,7 @@ pub use piece::{Color, Piece, PieceKind};
 pub use play::{IllegalMove, MoveDetails};
 pub use square::{Square, SquareError};
 
+use crate::notation::diagram;
 use PieceKind::{Bishop, King, Knight, Pawn, Queen, Rook};
 
 /// A valid position of chess or Chess960. It parses from a FEN and displays as one.
@@ -169,9 +170,7 @@ impl Board {
 
     /// The board in the order of a diagram: `[0][0]` is a8 and `[7][7]` is h1.
     pub fn to_array(&self) -> [[Option<Piece>; 8]; 8] {
-        std::array::from_fn(|row| {
-            std::array::from_fn(|file| self.piece_at(Square::wrapping((56 - row * 8 + file) as u8)))
-        })
+        diagram::array(|square| self.piece_at(square))
     }
 
     /// The rooks, of both sides, that still have the right to castle.

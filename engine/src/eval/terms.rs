@@ -12,6 +12,7 @@ macro_rules! groups {
     ($($name:ident: $len:expr,)*) => {
         groups!(@at 0; $($name: $len,)*);
         /// Each group's name and length.
+        #[allow(dead_code, reason = "the tuner labels the weights with it")]
         pub(super) const GROUPS: &[(&str, usize)] = &[$((stringify!($name), $len)),*];
     };
     (@at $start:expr; $name:ident: $len:expr, $($rest:tt)*) => {

@@ -2,6 +2,13 @@
 
 use crate::{Board, Piece, Square};
 
+/// Each square's contents, from a8 at `[0][0]` to h1 at `[7][7]`.
+pub(crate) fn array<T>(contents: impl Fn(Square) -> T) -> [[T; 8]; 8] {
+    std::array::from_fn(|row| {
+        std::array::from_fn(|file| contents(Square::wrapping((56 - row * 8 + file) as u8)))
+    })
+}
+
 /// Draws each square's symbol, or a dot. The `marked` square is put in parentheses.
 pub(crate) fn draw(symbol: impl Fn(Square) -> Option<char>, marked: Option<Square>) -> String {
     let mut text = String::new();

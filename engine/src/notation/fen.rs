@@ -3,7 +3,7 @@
 use std::fmt::{self, Write};
 use std::str::FromStr;
 
-use super::{MoveListError, excerpt};
+use super::{MoveListError, excerpt, unquoted};
 use crate::{Bitboard, Board, BoardBuilder, Color, Move, Piece, PieceKind, PositionError, Square};
 
 /// Why text is not a position.
@@ -87,30 +87,40 @@ pub struct Fen {
     pub board: Board,
     /// What was left out.
     pub warnings: Vec<FenWarning>,
+    /// The start's en passant square, even if no capture is legal.
+    pub(crate) passed: Option<Square>,
 }
 
 impl FromStr for Fen {
     type Err = FenError;
 
     fn from_str(text: &str) -> Result<Self, FenError> {
-        let text = text.trim_matches(|c: char| c.is_whitespace() || "\"'`‘’“”\u{feff}".contains(c));
-        let mut words = text.split_whitespace().peekable();
+        let (mut fen, moves) = Self::parse_start(text)?;
+        fen.moves = fen.start.parse_moves(&moves)?;
+        fen.moves.iter().for_each(|&mv| fen.board.play_unchecked(mv));
+        Ok(fen)
+    }
+}
+
+impl Fen {
+    /// The position before the moves, and the text of the moves.
+    pub(crate) fn parse_start(text: &str) -> Result<(Self, String), FenError> {
+        let mut words = unquoted(text).split_whitespace().peekable();
         for label in ["position", "fen", "fen:"] {
             words.next_if(|word| word.eq_ignore_ascii_case(label));
         }
         let fields: Vec<_> =
             words.by_ref().take_while(|word| !word.eq_ignore_ascii_case("moves")).collect();
         let mut warnings = Vec::new();
-        let start = match fields[..] {
-            [first] if first.eq_ignore_ascii_case("startpos") => Board::start(),
+        let (start, passed) = match fields[..] {
+            [first] if first.eq_ignore_ascii_case("startpos") => (Board::start(), None),
             [first, next, ..] if first.eq_ignore_ascii_case("startpos") => {
                 return Err(FenError::AfterStartpos(excerpt(next)));
             }
             _ => parse_fields(&fields, &mut warnings)?,
         };
-        let moves = start.parse_moves(&words.collect::<Vec<_>>().join(" "))?;
-        let board = moves.iter().fold(start, |board, &mv| board.after_unchecked(mv));
-        Ok(Self { start, moves, board, warnings })
+        let fen = Self { start, moves: Vec::new(), board: start, warnings, passed };
+        Ok((fen, words.collect::<Vec<_>>().join(" ")))
     }
 }
 
@@ -122,7 +132,10 @@ impl FromStr for Board {
     }
 }
 
-fn parse_fields(fields: &[&str], warnings: &mut Vec<FenWarning>) -> Result<Board, FenError> {
+fn parse_fields(
+    fields: &[&str],
+    warnings: &mut Vec<FenWarning>,
+) -> Result<(Board, Option<Square>), FenError> {
     let &[placement, side, castling, en_passant, ref counters @ ..] = fields else {
         return Err(FenError::FieldCount(fields.len()));
     };
@@ -152,7 +165,8 @@ fn parse_fields(fields: &[&str], warnings: &mut Vec<FenWarning>) -> Result<Board
             warnings.push(FenWarning::EnPassantDropped(square));
         }
     }
-    builder.castling_rooks(rooks).en_passant(passed).build().map_err(FenError::Position)
+    let board = builder.castling_rooks(rooks).en_passant(passed).build();
+    Ok((board.map_err(FenError::Position)?, passed))
 }
 
 /// Word processors and web pages turn a lone hyphen into a longer dash.

@@ -83,6 +83,10 @@ impl Signals {
         self.0.stopped.load(Relaxed)
     }
 
+    pub(crate) fn stop_flag(&self) -> &AtomicBool {
+        &self.0.stopped
+    }
+
     /// While this is set, the search runs on the opponent's time and ignores its own.
     pub fn set_pondering(&self, pondering: bool) {
         self.0.pondering.store(pondering, Relaxed);

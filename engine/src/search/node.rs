@@ -15,6 +15,9 @@ use crate::eval::value;
 use crate::{Board, Move, PieceKind};
 
 const MAX_EVALUATION: i32 = 20_000;
+/// How many moves quiescence tries at its first ply. Each further ply tries one fewer, down to one;
+/// with no such bound, a board crowded with queens would never be done.
+const QUIESCENCE_WIDTH: i32 = 6;
 
 /// What is known about a node before its moves are tried.
 struct Node<'b> {
@@ -50,11 +53,10 @@ impl Thread<'_> {
         expects_cutoff: bool,
     ) -> i32 {
         if depth <= 0 || ply >= MAX_PLY {
-            return self.quiesce(board, alpha, beta, ply);
+            return self.quiesce(board, alpha, beta, ply, QUIESCENCE_WIDTH);
         }
         self.frames[ply].pv.clear();
-        self.visit(ply);
-        if self.stopped || ply > 0 && self.is_draw(board, ply) {
+        if !self.visit(ply) || ply > 0 && self.is_draw(board, ply) {
             return 0;
         }
         let on_pv = beta - alpha > 1;
@@ -146,7 +148,7 @@ impl Thread<'_> {
                 return Some((estimate + beta) / 2);
             }
             if depth <= 3 && estimate + 250 * depth < beta {
-                let score = self.quiesce(board, beta - 1, beta, ply);
+                let score = self.quiesce(board, beta - 1, beta, ply, QUIESCENCE_WIDTH);
                 if score < beta {
                     return Some(score);
                 }
@@ -378,10 +380,9 @@ impl Thread<'_> {
     }
 
     /// Plays out captures and escapes from check, so that only quiet positions are evaluated.
-    fn quiesce(&mut self, board: &Board, mut alpha: i32, beta: i32, ply: usize) -> i32 {
+    fn quiesce(&mut self, board: &Board, mut alpha: i32, beta: i32, ply: usize, width: i32) -> i32 {
         self.frames[ply].pv.clear();
-        self.visit(ply);
-        if self.stopped || self.is_draw(board, ply) {
+        if !self.visit(ply) || self.is_draw(board, ply) {
             return 0;
         }
         let entry = self.shared.table.probe(board.key(), ply);
@@ -396,7 +397,7 @@ impl Thread<'_> {
             return evaluation;
         }
         let mut best_score = if in_check { ply as i32 - MATE } else { refine(evaluation, entry) };
-        let mut best_move = None;
+        let (mut best_move, mut tried) = (None, 0);
         alpha = alpha.max(best_score);
 
         let mut picker =
@@ -415,8 +416,10 @@ impl Thread<'_> {
                 continue;
             }
             self.keys.push(board.key());
-            let score = -self.quiesce(&board.after_unchecked(mv), -beta, -alpha, ply + 1);
+            let score =
+                -self.quiesce(&board.after_unchecked(mv), -beta, -alpha, ply + 1, width - 1);
             self.keys.pop();
+            tried += 1;
             if self.stopped {
                 break;
             }
@@ -425,6 +428,9 @@ impl Thread<'_> {
                 (alpha, best_move) = (score, Some(mv));
             }
             if best_score > -MATE_BOUND {
+                if tried >= width {
+                    break;
+                }
                 picker.skip_quiet_moves();
             }
         }

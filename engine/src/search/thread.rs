@@ -166,21 +166,25 @@ impl<'a> Thread<'a> {
         self.shared.nodes.load(Relaxed) + self.nodes % POLL_INTERVAL
     }
 
-    /// Counts a node, and stops the search if a limit is met.
+    /// Counts a node, and says whether the search may go on.
     #[inline]
-    pub(super) fn visit(&mut self, ply: usize) {
+    pub(super) fn visit(&mut self, ply: usize) -> bool {
+        if self.stopped {
+            return false;
+        }
         let Shared { limits, budget, .. } = self.shared;
         self.nodes += 1;
         self.best.selective_depth = self.best.selective_depth.max(ply as u32);
         if self.nodes.is_multiple_of(POLL_INTERVAL) {
             self.shared.nodes.fetch_add(POLL_INTERVAL, Relaxed);
-            self.stopped |= limits.signals.is_stopped()
+            self.stopped = limits.signals.is_stopped()
                 || self.shared.finished.load(Relaxed)
                 || !limits.signals.is_pondering()
                     && self.shared.started.elapsed() >= budget.deadline;
         }
         self.stopped |=
             limits.nodes.is_some_and(|nodes| self.all_nodes() >= nodes && self.best.depth > 0);
+        !self.stopped
     }
 
     /// Whether the rules draw here, or the line repeats itself and so could go on to.

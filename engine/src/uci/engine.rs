@@ -1,12 +1,12 @@
 //! The engine's thread: it holds the position and the options, and obeys one request at a time.
 
-use std::fmt::Write as _;
 use std::io::Write;
 
 use super::go::Go;
 use super::options::Options;
 use super::{Link, Request, book};
 use crate::eval::{Classical, Evaluator, Material};
+use crate::perft::{Counter, PerftError};
 use crate::search::{AlphaBeta, Bench, RandomMover, Report, Searcher, bench};
 use crate::{Board, Fen, Game};
 
@@ -100,13 +100,29 @@ impl<'a, W: Write> Engine<'a, W> {
     fn go(&mut self, go: &Go) {
         go.complaint.iter().for_each(|complaint| self.complain(complaint));
         let answer = match (self.game(), go.perft) {
-            (Ok(game), Some(depth)) => divide(game.board(), depth, go),
+            (Ok(game), Some(depth)) => self
+                .divide(game.board(), depth, go)
+                .unwrap_or_else(|error| format!("info string error: {error}")),
             (Ok(game), None) => self.choose_move(&game, go),
             (Err(complaint), _) => format!("info string error: {complaint}\nbestmove 0000"),
         };
         let signals = go.signals();
         self.link
             .answer(&answer, || signals.is_stopped() || !go.infinite && !signals.is_pondering());
+    }
+
+    /// The answer to `go perft`, in Stockfish's form.
+    fn divide(&self, board: &Board, depth: u32, go: &Go) -> Result<String, PerftError> {
+        let counter = Counter::new()
+            .threads(self.options.search.threads.into())
+            .stop_flag(go.signals().stop_flag());
+        let (mut lines, mut total) = (String::new(), u128::from(depth == 0));
+        for (mv, child) in board.children().filter(|_| depth > 0) {
+            let nodes = counter.count(&child, depth - 1)?;
+            total += nodes;
+            lines += &format!("{}: {nodes}\n", board.uci(mv));
+        }
+        Ok(format!("{lines}\nNodes searched: {total}\n"))
     }
 
     fn choose_move(&mut self, game: &Game, go: &Go) -> String {
@@ -146,23 +162,4 @@ fn info(board: &Board, report: &Report) -> String {
         board.play_unchecked(mv);
     }
     line
-}
-
-/// The answer to `go perft`, in Stockfish's form.
-fn divide(board: &Board, depth: u32, go: &Go) -> String {
-    fn count(board: &Board, depth: u32) -> u128 {
-        match depth {
-            0 => 1,
-            1 => board.count_legal_moves().into(),
-            _ => board.children().map(|(_, child)| count(&child, depth - 1)).sum(),
-        }
-    }
-    let _ = go;
-    let (mut lines, mut total) = (String::new(), u128::from(depth == 0));
-    for (mv, child) in board.children().filter(|_| depth > 0) {
-        let nodes = count(&child, depth - 1);
-        total += nodes;
-        let _ = writeln!(lines, "{}: {nodes}", board.uci(mv));
-    }
-    format!("{lines}\nNodes searched: {total}\n")
 }

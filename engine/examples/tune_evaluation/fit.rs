@@ -1,0 +1,122 @@
+//! Least squares by gradient descent (Adam), held near the present weights.
+
+use std::error::Error;
+
+use plyfleet_engine::eval::Classical;
+use plyfleet_engine::{Board, Color};
+
+use crate::play::expectation;
+use crate::terms::{self, COUNT, FULL_PHASE, GROUPS, Tally};
+use crate::weights::WEIGHTS;
+
+const STEPS: i32 = 150;
+/// The cost of moving a weight by one centipawn, squared, beside the sum of squared errors.
+const INERTIA: f64 = 0.0008;
+
+/// Each term's weight in the middlegame and in the endgame.
+type Weights = Vec<[f64; 2]>;
+
+struct Sample {
+    /// Each term that applies, with White's count less Black's.
+    terms: Vec<(u16, i16)>,
+    /// The shares of the middlegame and of the endgame.
+    blend: [f64; 2],
+    target: f64,
+}
+
+impl Tally for [i16; COUNT] {
+    fn add(&mut self, term: usize, count: u32) {
+        self[term] += count as i16;
+    }
+}
+
+impl Sample {
+    fn parse(line: &str) -> Result<Self, Box<dyn Error>> {
+        let (target, fen) = line.split_once(' ').ok_or("expected a target and a FEN")?;
+        let board: Board = fen.parse()?;
+        let [white, black] = Color::ALL.map(|color| {
+            let mut counts = [0; COUNT];
+            terms::tally(&Classical::default(), &board, color, &mut counts);
+            counts
+        });
+        let terms = (0..COUNT).map(|term| (term as u16, white[term] - black[term]));
+        let phase = f64::from(terms::phase(&board)) / f64::from(FULL_PHASE);
+        Ok(Self {
+            terms: terms.filter(|&(_, count)| count != 0).collect(),
+            blend: [phase, 1.0 - phase],
+            target: target.parse()?,
+        })
+    }
+
+    fn predict(&self, weights: &Weights) -> f64 {
+        let worth = |&(term, count): &(u16, i16)| {
+            let [middlegame, endgame] = weights[usize::from(term)];
+            f64::from(count) * (middlegame * self.blend[0] + endgame * self.blend[1])
+        };
+        expectation(self.terms.iter().map(worth).sum())
+    }
+}
+
+fn present_weights() -> Weights {
+    WEIGHTS.iter().map(|&(middlegame, endgame)| [middlegame.into(), endgame.into()]).collect()
+}
+
+fn mean_error(samples: &[Sample], weights: &Weights) -> f64 {
+    let squares = samples.iter().map(|sample| (sample.predict(weights) - sample.target).powi(2));
+    squares.sum::<f64>() / samples.len() as f64
+}
+
+fn fit(samples: &[Sample]) -> Weights {
+    let (start, mut weights) = (present_weights(), present_weights());
+    let (mut momentum, mut energy) = (vec![0.0; 2 * COUNT], vec![0.0; 2 * COUNT]);
+    for step in 1..=STEPS {
+        let mut gradient = vec![[0.0; 2]; COUNT];
+        for sample in samples {
+            let predicted = sample.predict(&weights);
+            let slope = (predicted - sample.target) * predicted * (1.0 - predicted) / 200.0;
+            for &(term, count) in &sample.terms {
+                let [middlegame, endgame] = &mut gradient[usize::from(term)];
+                *middlegame += slope * f64::from(count) * sample.blend[0];
+                *endgame += slope * f64::from(count) * sample.blend[1];
+            }
+        }
+        let rate = 3.0 * f64::from(STEPS - step) / f64::from(STEPS);
+        for (i, weight) in weights.as_flattened_mut().iter_mut().enumerate() {
+            let slope = gradient.as_flattened()[i] + INERTIA * (*weight - start.as_flattened()[i]);
+            momentum[i] += 0.1 * (slope - momentum[i]);
+            energy[i] += 0.01 * (slope * slope - energy[i]);
+            *weight -=
+                rate * momentum[i] / ((energy[i] / (1.0 - 0.99f64.powi(step))).sqrt() + 1e-12);
+        }
+    }
+    weights
+}
+
+/// Reads samples, and prints the source of `weights.rs`.
+pub(crate) fn print_weights() -> Result<(), Box<dyn Error>> {
+    let samples = std::io::stdin().lines().map(|line| Sample::parse(&line?));
+    let samples: Vec<Sample> = samples.collect::<Result<_, _>>()?;
+    let (held_out, training) = samples.split_at(samples.len() / 10);
+    let weights = fit(training);
+    let [before, after] =
+        [&present_weights(), &weights].map(|weights| mean_error(held_out, weights));
+    eprintln!(
+        "mean squared error of {} held-out samples: {before:.5} before, {after:.5} after",
+        held_out.len()
+    );
+
+    println!(
+        "//! Each term's weight in centipawns: (middlegame, endgame). Written by the `tune_evaluation` example."
+    );
+    println!("\n#[rustfmt::skip]\npub(super) const WEIGHTS: [(i16, i16); super::terms::COUNT] = [");
+    let mut pairs =
+        weights.iter().map(|[a, b]| format!("({}, {}),", a.round() as i16, b.round() as i16));
+    for &(name, len) in GROUPS {
+        println!("    // {name}");
+        for row in Vec::from_iter(pairs.by_ref().take(len)).chunks(8) {
+            println!("    {}", row.join(" "));
+        }
+    }
+    println!("];");
+    Ok(())
+}

@@ -1,0 +1,30 @@
+//! Fits the classical evaluation's weights to the player's own games.
+//!
+//! ```text
+//! cargo run --release --example tune_evaluation -- play FIRST_SEED GAMES > samples.txt
+//! cargo run --release --example tune_evaluation -- fit < samples.txt > weights.rs
+//! mv weights.rs engine/src/eval/weights.rs
+//! ```
+
+mod fit;
+mod play;
+#[path = "../../src/eval/terms.rs"]
+mod terms;
+#[path = "../../src/eval/weights.rs"]
+mod weights;
+
+use std::error::Error;
+
+use plyfleet_engine::{Bitboard, Board, Color, Piece, PieceKind, Square, attacks, eval};
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    match Vec::from_iter(arguments.iter().map(String::as_str))[..] {
+        ["play", first_seed, games] => {
+            (first_seed.parse()?..).take(games.parse()?).for_each(play::print_samples);
+            Ok(())
+        }
+        ["fit"] => fit::print_weights(),
+        _ => Err("usage: tune_evaluation play FIRST_SEED GAMES | fit".into()),
+    }
+}
