@@ -40,8 +40,8 @@ impl std::fmt::Display for Outage {
     }
 }
 
-/// Prints an error. Unless it comes from the store, the network or the system, it is bad input.
-pub(crate) fn report(error: &anyhow::Error, as_json: bool) -> Exit {
+/// An error and its causes on one line, each said once.
+pub(crate) fn describe(error: &anyhow::Error) -> String {
     let mut causes = Vec::new();
     for cause in error.chain() {
         let status = cause.downcast_ref::<Status>();
@@ -50,7 +50,12 @@ pub(crate) fn report(error: &anyhow::Error, as_json: bool) -> Exit {
             causes.push(text);
         }
     }
-    let message = causes.join(": ");
+    causes.join(": ")
+}
+
+/// Prints an error. Unless it comes from the store, the network or the system, it is bad input.
+pub(crate) fn report(error: &anyhow::Error, as_json: bool) -> Exit {
+    let message = describe(error);
     note!("error: {message}");
     if as_json {
         crate::output::print_json(&json!({ "error": message })).ok();
@@ -59,6 +64,7 @@ pub(crate) fn report(error: &anyhow::Error, as_json: bool) -> Exit {
         Some(Code::InvalidArgument | Code::NotFound | Code::AlreadyExists) => false,
         Some(Code::FailedPrecondition | Code::OutOfRange) => false,
         Some(_) => true,
+        None if matches!(error.downcast_ref(), Some(StoreError::Refused(_))) => false,
         None => error.is::<Outage>() || error.is::<StoreError>() || error.is::<WorkerError>(),
     };
     if is_outage { Exit::Error } else { Exit::BadInput }

@@ -3,6 +3,7 @@
 #[macro_use]
 mod output;
 
+mod announcement;
 mod commands;
 mod exit;
 mod follow;

@@ -13,7 +13,7 @@ use crate::{home, output::OutputOptions};
 #[derive(Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Where")]
 pub(crate) struct Place {
-    /// A cluster's coordinator, or several separated by commas [env: PLYFLEET_COORDINATOR]
+    /// A cluster's coordinator, several separated by commas, or @FILE [env: PLYFLEET_COORDINATOR]
     #[arg(long, value_name = "URL", conflicts_with = "db", value_delimiter = ',')]
     pub(crate) coordinator: Vec<String>,
     /// The store: a SQLite file or postgres://… [env: PLYFLEET_DB] [default: in your data folder]

@@ -15,6 +15,7 @@ use tokio::{net::TcpListener, task::JoinSet};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
+    announcement::Announcement,
     exit::Outage,
     home, logging,
     options::{Execution, Place},
@@ -63,7 +64,7 @@ impl Session {
 
     pub(crate) async fn open(place: &Place, listen: Option<&str>) -> Result<Self> {
         let (connection, coordinator) = match place.cluster().filter(|_| listen.is_none()) {
-            Some(urls) => (connect(&urls, place.ca.as_deref())?, None),
+            Some(cluster) => (find(&cluster, place.ca.as_deref()).await?, None),
             None => {
                 let (connection, coordinator) = embed(place.db.as_deref(), listen).await?;
                 (connection, Some(coordinator))
@@ -109,11 +110,21 @@ impl Session {
     }
 }
 
-/// Prepares a connection to a cluster, with the user's token.
-pub(crate) fn connect(urls: &str, ca: Option<&Path>) -> Result<Connection> {
+/// The connection to a cluster that is named by its addresses or by its announcement.
+async fn find(cluster: &str, ca: Option<&Path>) -> Result<Connection> {
+    let Some(path) = Announcement::path_in(cluster) else { return connect(cluster, None, ca) };
+    if !path.exists() {
+        note!("waiting for a coordinator to announce itself in {}", path.display());
+    }
+    let found = Announcement::next(path, None).await?;
+    connect(&found.url, found.token, found.ca.as_deref().or(ca))
+}
+
+/// Prepares a connection to a cluster, with the given token or else the user's.
+pub(crate) fn connect(urls: &str, token: Option<String>, ca: Option<&Path>) -> Result<Connection> {
     // The kept token is this machine's admin token, and is shown to no other machine.
     let kept = || home::kept_token().filter(|_| urls.split(',').all(is_on_this_machine));
-    let token = home::variable("PLYFLEET_TOKEN").or_else(kept);
+    let token = token.or_else(|| home::variable("PLYFLEET_TOKEN")).or_else(kept);
     let ca =
         ca.map(|path| fs::read(path).with_context(|| format!("cannot read {}", path.display())));
     Ok(Connection::new(urls, token.as_deref(), ca.transpose()?.as_deref())?)

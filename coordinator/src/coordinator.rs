@@ -76,6 +76,11 @@ impl Coordinator {
         trouble.expect("the scheduler outlives this call")
     }
 
+    /// Waits until it has had no queued or running run for this long.
+    pub async fn idle_for(&self, time: Duration) {
+        self.scheduler.idle_for(time).await;
+    }
+
     /// Stops, and lets go of its runs: another coordinator takes a cluster's over at once, and a
     /// local one shows as interrupted.
     pub async fn stop(mut self) {

@@ -15,4 +15,4 @@ mod store;
 
 pub use coordinator::{Config, Coordinator, Scope};
 pub use server::Tls;
-pub use store::{Store, StoreError};
+pub use store::{Pruned, Store, StoreError};

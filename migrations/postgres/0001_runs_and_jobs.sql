@@ -9,6 +9,7 @@ CREATE TABLE runs (
     search TEXT NOT NULL,
     priority BIGINT NOT NULL,
     created_ms BIGINT NOT NULL,
+    changed_ms BIGINT NOT NULL,
     pause_at_ms BIGINT,
     status TEXT NOT NULL,
     cause TEXT NOT NULL DEFAULT '',
@@ -22,6 +23,8 @@ CREATE TABLE runs (
     planned_jobs BIGINT NOT NULL DEFAULT 0,
     folded_jobs BIGINT NOT NULL DEFAULT 0,
     elapsed_ms BIGINT NOT NULL DEFAULT 0,
+    -- Its jobs and results are deleted; its report stays.
+    pruned BIGINT NOT NULL DEFAULT 0,
     needs TEXT NOT NULL,
     progress BYTEA,
     spec BYTEA NOT NULL,

@@ -1,15 +1,19 @@
 //! The subcommands, one file each.
 
 mod audit;
+mod doctor;
 mod estimate;
 mod export;
+mod manual;
 mod perft;
 mod rerun;
 mod resume;
 mod runs;
 mod serve;
 mod show;
+mod slurm;
 mod steer;
+mod store;
 mod suite;
 mod token;
 mod watch;
@@ -39,6 +43,11 @@ pub(crate) enum Command {
     Audit(audit::Args),
     Workers(workers::Args),
     Token(token::Args),
+    Store(store::Args),
+    Slurm(slurm::Args),
+    Doctor(doctor::Args),
+    Completions(manual::Completions),
+    Man(manual::Man),
 }
 
 impl Command {
@@ -61,6 +70,11 @@ impl Command {
             Self::Audit(args) => args.run(),
             Self::Workers(args) => block_on(args.run()),
             Self::Token(args) => block_on(args.run()),
+            Self::Store(args) => block_on(args.run()),
+            Self::Slurm(args) => args.run(),
+            Self::Doctor(args) => block_on(args.run()),
+            Self::Completions(args) => args.run(),
+            Self::Man(args) => args.run(),
         }
     }
 }

@@ -4,9 +4,10 @@ use std::{fs, path::PathBuf, time::Duration};
 
 use anyhow::{Context, Result, ensure};
 use plyfleet_coordinator::{Config, Coordinator, Scope, Tls};
-use plyfleet_proto::v1::Role;
+use plyfleet_proto::{random_secret, v1::Role};
 
 use crate::{
+    announcement::Announcement,
     exit::Exit,
     home,
     logging::{self, LogFormat},
@@ -36,6 +37,12 @@ pub(crate) struct Args {
     /// The certificate's private key, in PEM
     #[arg(long, value_name = "FILE", requires = "tls_cert")]
     tls_key: Option<PathBuf>,
+    /// Write its address and fresh tokens into a private file, for `--coordinator @FILE`
+    #[arg(long, value_name = "FILE")]
+    announce: Option<PathBuf>,
+    /// Stop after this long without a queued or running run
+    #[arg(long, value_name = "TIME", value_parser = parse_duration)]
+    exit_when_idle: Option<Duration>,
     /// The form of the log on standard error
     #[arg(long, value_enum, default_value_t)]
     log_format: LogFormat,
@@ -45,23 +52,41 @@ impl Args {
     pub(super) async fn run(self) -> Result<Exit> {
         ensure!(self.lease >= Duration::from_secs(1), "--lease must be at least 1s");
         logging::start_service_log(self.log_format);
+        // Each worker holds a connection, and the usual limit is 1,024 files.
+        rlimit::increase_nofile_limit(u64::MAX).ok();
         let signal = signals::catch()?;
         let mut config = Config::new(Scope::Cluster);
         config.lease = self.lease;
         config.tls = self.tls()?;
         let token = home::variable("PLYFLEET_TOKEN").map_or_else(home::keep_token, Ok)?;
         config.tokens.push((Role::Admin, token));
+        let [token, worker_token] = [Role::Admin, Role::Work].map(|role| {
+            let token = self.announce.is_some().then(random_secret);
+            config.tokens.extend(token.clone().map(|token| (role, token)));
+            token
+        });
         let scheme = if config.tls.is_some() { "https" } else { "http" };
 
         let store = session::open_store(self.db.as_deref()).await?;
         let coordinator =
             Coordinator::start(store, session::listen_at(&self.listen).await?, config)?;
         let address = coordinator.address();
+        let url = format!("{scheme}://{}", session::public_address(address));
+        let announcement = Announcement { url, token, worker_token, ca: None };
+        self.announce.iter().try_for_each(|path| announcement.write(path))?;
         output::print(&format!("listening on {scheme}://{address}\n"))?;
         if scheme == "http" && !address.ip().is_loopback() {
             tracing::warn!("without --tls-cert, tokens cross the network unencrypted");
         }
-        signal.await;
+        tokio::select! {
+            _ = signal => {}
+            () = coordinator.idle_for(self.exit_when_idle.unwrap_or(Duration::MAX)) => {}
+        }
+        if let Some(path) = &self.announce
+            && Announcement::read(path).ok().flatten() == Some(announcement)
+        {
+            fs::remove_file(path).ok();
+        }
         coordinator.stop().await;
         Ok(Exit::Success)
     }

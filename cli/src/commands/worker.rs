@@ -1,12 +1,14 @@
 //! `plyfleet worker`
 
-use std::{path::PathBuf, time::Duration};
+use std::{path::PathBuf, pin::pin, time::Duration};
 
 use anyhow::Result;
 use plyfleet_engine::perft::Kernel;
-use plyfleet_worker::Config;
+use plyfleet_worker::{Config, WorkerError};
+use tokio::time::timeout;
 
 use crate::{
+    announcement::Announcement,
     exit::Exit,
     logging::{self, LogFormat},
     options::{parse_duration, parse_size},
@@ -17,7 +19,7 @@ use crate::{
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  plyfleet worker --coordinator http://127.0.0.1:7878")]
 pub(crate) struct Args {
-    /// The coordinator, or several separated by commas
+    /// The coordinator, several separated by commas, or @FILE
     #[arg(long, value_name = "URL", env = "PLYFLEET_COORDINATOR", required = true)]
     #[arg(value_delimiter = ',')]
     coordinator: Vec<String>,
@@ -50,8 +52,8 @@ pub(crate) struct Args {
 impl Args {
     pub(super) async fn run(self) -> Result<Exit> {
         logging::start_service_log(self.log_format);
-        let signal = signals::catch()?;
-        let connection = session::connect(&self.coordinator.join(","), self.ca.as_deref())?;
+        let mut signal = pin!(signals::catch()?);
+
         let mut config = Config::default();
         config.name = self.name.unwrap_or(config.name);
         config.threads = self.threads.unwrap_or(config.threads);
@@ -59,10 +61,32 @@ impl Args {
         config.kernel = self.kernel;
         config.allow_external = self.allow_external;
         config.exit_when_idle = self.exit_when_idle;
-        let stop = async {
-            signal.await;
+        let cluster = self.coordinator.join(",");
+        let Some(path) = Announcement::path_in(&cluster) else {
+            let connection = session::connect(&cluster, None, self.ca.as_deref())?;
+            plyfleet_worker::work(&connection, config, async { _ = signal.await }).await?;
+            return Ok(Exit::Success);
         };
-        plyfleet_worker::work(&connection, config, stop).await?;
+
+        let patience = self.exit_when_idle.unwrap_or(Duration::MAX);
+        let mut next = tokio::select! {
+            first = timeout(patience, Announcement::next(path, None)) => {
+                Some(first.map_err(|_| WorkerError::Unreachable)??)
+            }
+            _ = &mut signal => None,
+        };
+        // It follows the coordinator to wherever that starts again.
+        while let Some(current) = next.take() {
+            let ca = current.ca.as_deref().or(self.ca.as_deref());
+            let connection = session::connect(&current.url, current.worker_token.clone(), ca)?;
+            let stop = async {
+                tokio::select! {
+                    Ok(moved) = Announcement::next(path, Some(&current)) => next = Some(moved),
+                    _ = &mut signal => {}
+                }
+            };
+            plyfleet_worker::work(&connection, config.clone(), stop).await?;
+        }
         Ok(Exit::Success)
     }
 }

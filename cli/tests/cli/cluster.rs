@@ -104,3 +104,41 @@ fn a_coordinator_that_is_down_is_an_error_unless_another_answers() {
     assert!(ran.json()["error"].is_string());
     home.run(&format!("runs --coordinator {dead_url},{url}")).exits(0);
 }
+
+#[cfg(unix)]
+#[test]
+fn workers_follow_an_announced_coordinator_and_all_leave_when_idle() {
+    use std::os::unix::fs::PermissionsExt;
+    let home = Home::new();
+    let worker = home.start("worker --coordinator @cluster.json --threads 1 --exit-when-idle 15s");
+    let (first, _) = home.serve("--announce cluster.json");
+    assert_eq!(home.path("cluster.json").metadata().unwrap().permissions().mode() & 0o077, 0);
+    home.run("perft 3 --coordinator @cluster.json").exits(0).prints("8902");
+    drop(first);
+    let (second, _) = home.serve("--announce cluster.json --exit-when-idle 10s");
+    home.run("perft 4 --coordinator @cluster.json").exits(0).prints("197281");
+    second.wait().exits(0);
+    worker.wait().exits(0);
+    assert!(!home.path("cluster.json").exists());
+}
+
+#[test]
+#[ignore = "needs openssl"]
+fn tls_works_with_a_private_authority_and_not_without() {
+    let home = Home::new();
+    for arguments in [
+        "-subj /CN=authority -keyout ca.key -out ca.pem",
+        "-subj /CN=server -keyout key.pem -out cert.pem -CA ca.pem -CAkey ca.key \
+         -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE",
+    ] {
+        let mut openssl = std::process::Command::new("openssl");
+        openssl.args("req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes".split(' '));
+        home.spawn(openssl.args(arguments.split(' ')).current_dir(home.path(""))).wait().exits(0);
+    }
+    let (_server, url) = home.serve("--tls-cert cert.pem --tls-key key.pem");
+    let _worker = home.worker(&url, "--ca ca.pem");
+    home.run(&format!("perft 4 --coordinator {url} --ca ca.pem")).exits(0).prints("197281");
+    home.run(&format!("runs --coordinator {url}")).exits(4).notes("certificate");
+    home.run(&format!("runs --coordinator {}", url.replace("https", "http"))).exits(4);
+    home.run("serve --tls-cert cert.pem --tls-key ca.key").exits(2).notes("do not fit");
+}

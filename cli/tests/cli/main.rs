@@ -1,6 +1,11 @@
 //! The real program, run as its users run it.
 
+mod access;
 mod cluster;
 mod perft;
+mod protocol;
+mod scripted;
+mod stores;
 mod suite;
 mod support;
+mod upkeep;

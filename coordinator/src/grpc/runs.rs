@@ -47,6 +47,12 @@ impl RunService {
         self.0.store.spec(id).await?.ok_or_else(|| no_run(id))
     }
 
+    /// The run, if its jobs are still in the store.
+    async fn unpruned(&self, id: i64) -> Result<Run, Status> {
+        let pruned = || Status::failed_precondition(format!("the results of run {id} were pruned"));
+        Some(self.run(id).await?).filter(|run| !run.pruned).ok_or_else(pruned)
+    }
+
     async fn reply(&self, id: i64) -> Reply<Run> {
         self.run(id).await.map(Response::new)
     }
@@ -146,7 +152,7 @@ impl Runs for RunService {
 
     async fn list_jobs(&self, request: Request<ListJobsRequest>) -> Reply<JobList> {
         let ListJobsRequest { run, from } = request.into_inner();
-        let to = self.run(run).await?.folded_jobs.min(from.saturating_add(JOBS_PER_PAGE));
+        let to = self.unpruned(run).await?.folded_jobs.min(from.saturating_add(JOBS_PER_PAGE));
         let mut list = JobList { jobs: self.0.store.finished_jobs(run, from..to).await? };
         while list.jobs.len() > 1 && list.encoded_len() > MAX_MESSAGE_BYTES {
             list.jobs.truncate(list.jobs.len() / 2);
@@ -165,6 +171,7 @@ impl Runs for RunService {
     async fn resume(&self, request: Request<ResumeRequest>) -> Reply<Run> {
         let Scheduler { store, holder, .. } = &*self.0;
         let ResumeRequest { run, max_time_ms, rounds } = request.into_inner();
+        self.unpruned(run).await?;
         let spec = self.spec(run).await?;
         let spec = rounds.map(|rounds| runs::with_rounds(spec, rounds));
         let spec = spec.transpose().map_err(Status::invalid_argument)?;
@@ -196,7 +203,7 @@ impl Runs for RunService {
             let cause = format!("the later jobs of run {run} follow from its results; rerun it");
             return Err(Status::failed_precondition(cause));
         }
-        let was_paused = self.run(run).await?.status() == RunStatus::Paused;
+        let was_paused = self.unpruned(run).await?.status() == RunStatus::Paused;
         if store.purge(run, &worker_name).await? == 0 {
             return Err(Status::not_found(format!(
                 "run {run} has no results from `{worker_name}`"

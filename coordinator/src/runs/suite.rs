@@ -67,6 +67,8 @@ pub(super) struct Suite {
     /// Each with the number of its file.
     cases: Vec<(usize, Case)>,
     checks: Vec<Check>,
+    positions: u64,
+    deeper_counts: u64,
     cost: u64,
     unplanned_cost: u64,
     fitting_hash_bytes: u64,
@@ -105,7 +107,10 @@ impl Suite {
         let fit = |check: &Check| {
             counts::fitting_hash(&cases[check.case].1.board, check.depth, check.expected as f64)
         };
+        let all_counts: usize = cases.iter().map(|(_, case)| case.counts.len()).sum();
         Ok(Self {
+            positions: checks.chunk_by(|a, b| a.case == b.case).count() as u64,
+            deeper_counts: (all_counts - checks.len()) as u64,
             fitting_hash_bytes: checks.iter().map(fit).max().unwrap_or(0),
             depth: spec.depth,
             counting: spec.counting.clone().unwrap_or_default(),
@@ -202,12 +207,12 @@ impl Logic for Suite {
                 line: *line,
             }
         };
-        let all_counts: usize = self.cases.iter().map(|(_, case)| case.counts.len()).sum();
+
         Details::Suite(SuiteReport {
             depth: self.depth,
-            positions: self.checks.chunk_by(|a, b| a.case == b.case).count() as u64,
+            positions: self.positions,
             checks: found.checks,
-            deeper_counts: (all_counts - self.checks.len()) as u64,
+            deeper_counts: self.deeper_counts,
             failed_checks: found.failed_checks,
             failures: found.failures.iter().map(failure).collect(),
             verification: self.counting.verify.then(|| found.verification.clone()),

@@ -94,6 +94,18 @@ impl Scheduler {
         Duration::from_millis((workers * 10).max(1000)).min(self.lease / 3)
     }
 
+    /// Returns once there has been no run to serve for this long.
+    pub(crate) async fn idle_for(&self, time: Duration) {
+        let mut overview = self.overview.subscribe();
+        loop {
+            overview.wait_for(|overview| overview.runs.is_empty()).await.ok();
+            let busy_again = overview.wait_for(|overview| !overview.runs.is_empty());
+            if tokio::time::timeout(time, busy_again).await.is_err() {
+                return;
+            }
+        }
+    }
+
     pub(crate) fn trouble(&self) -> watch::Receiver<Option<StoreError>> {
         self.trouble.subscribe()
     }

@@ -19,7 +19,7 @@ impl Store {
     pub(crate) async fn stop_run(&self, id: i64, status: RunStatus, cause: &str) -> Result<()> {
         let mut tx = self.begin().await?;
         let stop = self.sql(
-            "UPDATE runs SET status = $2, cause = $3, epoch = epoch + 1
+            "UPDATE runs SET status = $2, cause = $3, epoch = epoch + 1, changed_ms = {now}
              WHERE id = $1 AND status IN ('queued', 'running', 'paused')",
         );
         let stopped = stop.bind(id).bind(status.word()).bind(cause).execute(&mut *tx).await?;

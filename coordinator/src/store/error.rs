@@ -15,6 +15,9 @@ pub enum StoreError {
     /// It holds something that plyfleet did not write.
     #[error("the store is damaged, or is not a plyfleet store: {0}")]
     Damaged(String),
+    /// What was asked cannot be done with this store.
+    #[error("{0}")]
+    Refused(String),
     /// A later release has migrated it.
     #[error(
         "the store has format {found}, and this plyfleet reads formats up to {known}; \

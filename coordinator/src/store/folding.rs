@@ -123,7 +123,7 @@ impl Store {
             .sql(
                 "UPDATE runs SET status = $3, cause = $4, bad_input = $5, planned_jobs = $6,
                     folded_jobs = $7, elapsed_ms = $8, progress = $9, details = $10,
-                    checkpoint = NULLIF($11, '')
+                    checkpoint = $11, changed_ms = {now}
                  WHERE id = $1 AND epoch = $2",
             )
             .bind(folding.run)
@@ -180,7 +180,7 @@ impl Store {
     ) -> Result<()> {
         let mut tx = self.begin().await?;
         let update = self.sql(
-            "UPDATE runs SET status = 'error', cause = $3, bad_input = $4
+            "UPDATE runs SET status = 'error', cause = $3, bad_input = $4, changed_ms = {now}
              WHERE id = $1 AND epoch = $2",
         );
         let update = update.bind(folding.run).bind(folding.epoch).bind(storable(cause));

@@ -12,12 +12,12 @@ mod open;
 mod queue;
 mod runs;
 mod tokens;
+mod upkeep;
 mod workers;
 
 use sqlx::{Any, AnyPool, AssertSqlSafe, Transaction, any::AnyArguments};
 
 use dialect::Dialect;
-pub use error::StoreError;
 pub(crate) use {
     control::Resumption,
     folding::{Checkpoint, Folding, QueueState},
@@ -26,6 +26,7 @@ pub(crate) use {
     runs::{ActiveRun, Holder, NewRun},
     workers::{KnownWorker, Unfit},
 };
+pub use {error::StoreError, upkeep::Pruned};
 
 type Result<T> = std::result::Result<T, StoreError>;
 type Query = sqlx::query::Query<'static, Any, AnyArguments>;
@@ -52,11 +53,7 @@ impl Store {
 
     /// A statement whose `{rows}` become `rows` tuples of `width` parameters, numbered from `first`.
     fn sql_rows(&self, template: &'static str, first: usize, rows: usize, width: usize) -> Query {
-        let tuple = |row| {
-            let parameters = (0..width).map(|column| format!("${}", first + row * width + column));
-            format!("({})", parameters.collect::<Vec<_>>().join(","))
-        };
-        let tuples = (0..rows).map(tuple).collect::<Vec<_>>().join(",");
+        let tuples = tuples(first, rows, width);
         sqlx::query(AssertSqlSafe(self.dialect.expand(template).replace("{rows}", &tuples)))
     }
 
@@ -65,6 +62,15 @@ impl Store {
         self.readers.close().await;
         self.writer.close().await;
     }
+}
+
+/// Such as `($3,$4),($5,$6)`.
+fn tuples(first: usize, rows: usize, width: usize) -> String {
+    let tuple = |row| {
+        let parameters = (0..width).map(|column| format!("${}", first + row * width + column));
+        format!("({})", parameters.collect::<Vec<_>>().join(","))
+    };
+    (0..rows).map(tuple).collect::<Vec<_>>().join(",")
 }
 
 /// Cuts rows into batches whose sizes are powers of two, so that few statements need preparing.

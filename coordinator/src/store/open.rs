@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-use sqlx::{AnyPool, Row, any::AnyPoolOptions, migrate::MigrateError};
+use sqlx::{AnyPool, AssertSqlSafe, Row, any::AnyPoolOptions, migrate::MigrateError};
 
 use super::{Dialect, Result, Store, StoreError, notices};
 
@@ -64,32 +64,33 @@ impl Store {
             writer: pool(&url, 1, SQLITE_SETTINGS, Duration::from_secs(60))?,
             notices: notices::Board::default(),
         };
-        if !store.is_current().await? {
-            // SQLite's migrator takes no lock, and the switch to WAL does not wait for one.
-            let lock = File::create(path.with_added_extension("lock"))?;
-            let locking = tokio::task::spawn_blocking(move || lock.lock().map(|()| lock));
-            let _lock = locking.await.map_err(std::io::Error::other)??;
-            if !is_on_network(folder) {
-                store.switch_to_wal().await?;
-            }
-            store.migrate().await?;
-        } else if is_on_network(folder) {
-            store.sql("PRAGMA journal_mode = DELETE").execute(&store.writer).await?;
+        let is_current = store.is_current().await?;
+        let journal = if is_on_network(folder) { "delete" } else { "wal" };
+        let found = store.sql("PRAGMA journal_mode").fetch_one(&store.writer).await?;
+        if !is_current || found.try_get::<String, _>(0)? != journal {
+            let prepared = store.prepare_sqlite(path, journal).await;
+            // A backup on a read-only disk can be read in the mode that it has.
+            prepared.or_else(|error| if is_current { Ok(()) } else { Err(error) })?;
         }
         Ok(store)
     }
 
-    async fn switch_to_wal(&self) -> Result<()> {
-        let mut tries = 0;
-        loop {
-            let switch = self.sql("PRAGMA journal_mode = WAL").execute(&self.writer).await;
-            match switch.map_err(StoreError::from) {
-                // Another first start is reading the file.
-                Err(StoreError::Unavailable(_)) if tries < 200 => tries += 1,
-                outcome => return outcome.map(drop),
+    async fn prepare_sqlite(&self, path: &Path, journal: &str) -> Result<()> {
+        // SQLite's migrator takes no lock.
+        let lock = File::create(path.with_added_extension("lock"))?;
+        let locking = tokio::task::spawn_blocking(move || lock.lock().map(|()| lock));
+        let _lock = locking.await.map_err(std::io::Error::other)??;
+        // The switch does not wait for another first start that is reading the file.
+        for tries_left in (0..200).rev() {
+            let switch = sqlx::query(AssertSqlSafe(format!("PRAGMA journal_mode = {journal}")));
+            match switch.execute(&self.writer).await.map_err(StoreError::from) {
+                Ok(_) => break,
+                Err(StoreError::Unavailable(_)) if tries_left > 0 => {}
+                Err(error) => return Err(error),
             }
             tokio::time::sleep(Duration::from_millis(10)).await;
         }
+        self.migrate().await
     }
 
     /// Whether the schema is this release's. It only reads, so a newer store stays unharmed.

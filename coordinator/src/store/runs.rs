@@ -53,7 +53,7 @@ macro_rules! select_runs {
     ($details:literal, $rest:literal) => {
         concat!(
             "SELECT * FROM (SELECT id, kind, title, priority, created_ms, elapsed_ms, cause,
-                bad_input, folded_jobs, progress, spec, search, ",
+                bad_input, pruned, folded_jobs, progress, spec, search, ",
             $details,
             " AS details,
                 CASE WHEN status IN ('queued', 'running') AND is_local = 1 AND holder <> $1
@@ -73,9 +73,9 @@ impl Store {
         let id = self
             .sql(
                 "INSERT INTO runs (idempotency_key, kind, title, search, priority, created_ms,
-                    pause_at_ms, status, is_local, holder, held_until_ms, needs, spec)
-                 VALUES ($1, $2, $3, $4, $5, {now}, {now} + $6, 'queued', $7, $8, {now} + $9,
-                    $10, $11)
+                    changed_ms, pause_at_ms, status, is_local, holder, held_until_ms, needs, spec)
+                 VALUES ($1, $2, $3, $4, $5, {now}, {now}, {now} + $6, 'queued', $7, $8,
+                    {now} + $9, $10, $11)
                  ON CONFLICT (idempotency_key) DO UPDATE SET kind = runs.kind RETURNING id",
             )
             .bind(storable(new.idempotency_key))
@@ -211,6 +211,7 @@ fn read_run(row: &AnyRow) -> Result<Run> {
         progress: row.try_get::<Option<_>, _>("progress")?.map(decode).transpose()?,
         cause: row.try_get("cause")?,
         bad_input: row.try_get::<i64, _>("bad_input")? != 0,
+        pruned: row.try_get::<i64, _>("pruned")? != 0,
         details_json: row.try_get("details")?,
         folded_jobs: row.try_get::<i64, _>("folded_jobs")? as u64,
     })

@@ -1,0 +1,169 @@
+//! How many completions a second one coordinator sustains, with simulated workers on real gRPC.
+//!
+//! `cargo bench -p plyfleet --bench load -- [--db URL] [--workers N] [--job-ms N] [--history N]`
+//!
+//! Each worker has its own connection, and really counts its job: one shallow position of a suite,
+//! whose verdict at the end checks every result. It then holds the job for `--job-ms`.
+
+#[allow(dead_code)]
+#[path = "../tests/cli/scripted.rs"]
+mod scripted;
+#[allow(dead_code)]
+#[path = "../tests/cli/support.rs"]
+mod support;
+
+use std::{
+    fmt::Write,
+    sync::{Arc, Mutex},
+    time::{Duration, Instant},
+};
+
+use clap::Parser;
+use plyfleet_engine::Board;
+use plyfleet_proto::{Connection, rpc, v1::ListRunsRequest};
+use sqlx::{AnyConnection, AssertSqlSafe, Connection as _};
+use tokio::{task::JoinSet, time::sleep};
+
+use scripted::ScriptedWorker;
+use support::Home;
+
+/// A job that claims to have taken this long makes the next ones as small as can be.
+const CLAIMED_US: u64 = 3_600_000_000;
+
+#[derive(Parser)]
+struct Options {
+    /// An empty Postgres database [default: a new SQLite file]
+    #[arg(long)]
+    db: Option<String>,
+    #[arg(long, default_value_t = 1000)]
+    workers: u32,
+    #[arg(long, default_value_t = 400)]
+    job_ms: u64,
+    /// The suite's positions
+    #[arg(long, default_value_t = 70_000)]
+    jobs: usize,
+    /// Finished jobs to put into the store first, a hundred to a run
+    #[arg(long, default_value_t = 0)]
+    history: u64,
+    /// Passed by cargo
+    #[arg(long, hide = true)]
+    bench: bool,
+}
+
+/// When each job was completed, and how long its lease took to come.
+type Samples = Arc<Mutex<Vec<(Instant, Duration)>>>;
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() {
+    let options = Options::parse();
+    let home = Home::new();
+    let db = options.db.clone().unwrap_or_else(|| home.path("load.db").display().to_string());
+    home.run(&format!("perft 1 --db {db}")).exits(0);
+    add_history(&db, options.history).await;
+    home.write("load.epd", suite(options.jobs));
+    let (server, url) = home.serve(&format!("--db {db}"));
+    let token = home.read("plyfleet/token");
+    let connect = || Connection::new(&url, Some(&token), None).unwrap();
+    let run = home.run(&format!("suite load.epd --detach --coordinator {url}")).exits(0).stdout;
+
+    // The first jobs are sized by a guess, and one worker clears them away.
+    let first = ScriptedWorker::join(&connect(), scripted::info("first")).await.unwrap();
+    for _ in 0..20 {
+        let job = first.lease().await;
+        first.complete(&job, scripted::count(&job, 0), CLAIMED_US).await;
+    }
+    let samples = Samples::default();
+    let mut workers = JoinSet::new();
+    for number in 0..options.workers {
+        let worker = ScriptedWorker::join(&connect(), scripted::info(&format!("w{number}"))).await;
+        let hold = Duration::from_millis(options.job_ms);
+        workers.spawn(work(worker.unwrap(), hold, samples.clone()));
+    }
+    let start = Instant::now() + Duration::from_secs(1);
+    let mut watcher = home.start(&format!("watch {} --coordinator {url}", run.trim()));
+    let (client, mut listings) = (connect(), Vec::new());
+    while watcher.is_running() {
+        let asked = Instant::now();
+        rpc!(client, runs.list_runs(ListRunsRequest { limit: 2, ..<_>::default() })).await.unwrap();
+        listings.push(asked.elapsed());
+        sleep(Duration::from_millis(100)).await;
+    }
+    watcher.wait().exits(0);
+
+    let samples: Vec<_> =
+        samples.lock().unwrap().iter().filter(|it| it.0 > start).copied().collect();
+    let seconds = (samples.last().expect("the run was too short").0 - start).as_secs_f64();
+    println!(
+        "{} completions in {seconds:.1} s: {:.0} a second",
+        samples.len(),
+        samples.len() as f64 / seconds
+    );
+    print_times("lease", samples.iter().map(|sample| sample.1).collect());
+    print_times("runs", listings);
+    let status =
+        std::fs::read_to_string(format!("/proc/{}/status", server.id())).unwrap_or_default();
+    status
+        .lines()
+        .filter(|line| line.starts_with("VmHWM"))
+        .for_each(|peak| println!("coordinator {peak}"));
+}
+
+async fn work(worker: ScriptedWorker, hold: Duration, samples: Samples) {
+    let mut last_beat = Instant::now() - Duration::from_millis(getrandom::u64().unwrap() % 10_000);
+    loop {
+        let asked = Instant::now();
+        let job = worker.lease().await;
+        let waited = asked.elapsed();
+        let outcome = scripted::count(&job, 0);
+        if last_beat.elapsed() > Duration::from_secs(10) {
+            worker.heartbeat(&[&job]).await;
+            last_beat = Instant::now();
+        }
+        sleep(hold).await;
+        assert!(worker.complete(&job, outcome, CLAIMED_US).await);
+        samples.lock().unwrap().push((Instant::now(), waited));
+    }
+}
+
+/// Positions near the start, each with its count at depth 2.
+fn suite(positions: usize) -> String {
+    let mut boards = vec![Board::start()];
+    while boards.len() < positions {
+        boards = boards.iter().flat_map(Board::children).map(|(_, child)| child).collect();
+    }
+    boards[..positions].iter().fold(String::new(), |mut text, board| {
+        let nodes: u32 = board.children().map(|(_, child)| child.count_legal_moves()).sum();
+        writeln!(text, "{board} ;D2 {nodes}").unwrap();
+        text
+    })
+}
+
+/// Multiplies the store's one run, and its one job.
+async fn add_history(db: &str, jobs: u64) {
+    let runs = jobs / 100;
+    if runs == 0 {
+        return;
+    }
+    let numbers = |to| {
+        format!("WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < {to})")
+    };
+    let columns = "kind, title, search, priority, created_ms, changed_ms, status, is_local, holder, held_until_ms, needs, progress, spec, details";
+    let (each_run, each_job) = (numbers(runs), numbers(100));
+    let sql = format!(
+        "{each_run} INSERT INTO runs (idempotency_key, {columns}) SELECT 'old' || i, {columns} FROM n, runs;
+         {each_job} INSERT INTO jobs SELECT id, i, size, avoid, work, note FROM runs, n, jobs WHERE id > 1 AND run_id = 1;
+         {each_job} INSERT INTO results SELECT id, i, attempt, worker_id, void, elapsed_us, outcome
+            FROM runs, n, results WHERE id > 1 AND run_id = 1"
+    );
+    sqlx::any::install_default_drivers();
+    let url = if db.contains("://") { db.to_owned() } else { format!("sqlite:{db}") };
+    let mut connection = AnyConnection::connect(&url).await.unwrap();
+    sqlx::raw_sql(AssertSqlSafe(sql)).execute(&mut connection).await.unwrap();
+    connection.close().await.unwrap();
+}
+
+fn print_times(what: &str, mut times: Vec<Duration>) {
+    times.sort();
+    let percentile = |percent: usize| times[(times.len() - 1) * percent / 100];
+    println!("{what}: median {:.1?}, 99th percentile {:.1?}", percentile(50), percentile(99));
+}

@@ -1,0 +1,125 @@
+//! Opening, copying, backing up and pruning stores, and stores that fail.
+
+use crate::{
+    stores::{TestStore, on_both_stores, share_postgres},
+    support::{Home, KIWIPETE},
+};
+
+on_both_stores!(
+    a_store_of_a_later_release_is_refused_and_left_alone,
+    pruning_keeps_reports_and_what_unfinished_runs_need,
+    coordinators_that_start_together_serve_each_others_runs,
+);
+
+fn a_store_of_a_later_release_is_refused_and_left_alone(store: &TestStore) {
+    let (home, db) = (Home::new(), store.db());
+    home.run(&format!("perft 2 {db}")).exits(0);
+    store.execute("UPDATE _sqlx_migrations SET version = version + 9000");
+    let before = std::fs::read(&store.location).ok();
+    home.run(&format!("perft 2 {db}")).exits(4).notes("upgrade plyfleet");
+    assert!(std::fs::read(&store.location).ok() == before);
+    store.execute("UPDATE _sqlx_migrations SET version = version - 9000");
+    home.run(&format!("show 1 {db}")).exits(0).prints("400");
+    home.run(&format!("show 2 {db}")).exits(2);
+}
+
+fn pruning_keeps_reports_and_what_unfinished_runs_need(store: &TestStore) {
+    let (home, db) = (Home::new(), store.db());
+    let run = |line: &str| home.run(&format!("{line} {db}"));
+    home.write("done.epd", format!("{KIWIPETE} ;D1 48"));
+    home.write("paused.epd", format!("{KIWIPETE} ;D2 2039"));
+    run("perft 3").exits(0);
+    run("suite done.epd").exits(0);
+    run("suite paused.epd --max-time 0s --listen 127.0.0.1:0 --threads 0").exits(3);
+    run("store prune --older-than 1d").exits(0).prints("pruned 0 runs and 0 artifacts");
+    run("store prune --older-than 0s").exits(0).prints("pruned 2 runs and 1 artifacts");
+    assert_eq!(store.execute("SELECT 1 FROM results"), 0);
+    run("show 1").exits(0).prints("8902");
+    run("export 1").exits(2).notes("pruned");
+    run("resume 3").exits(0);
+}
+
+fn coordinators_that_start_together_serve_each_others_runs(store: &TestStore) {
+    let home = Home::new();
+    let [(_first, first_url), (_second, second_url)] = std::thread::scope(|scope| {
+        [(); 2].map(|()| scope.spawn(|| home.serve(&store.db()))).map(|start| start.join().unwrap())
+    });
+    let _worker = home.worker(&first_url, "");
+    home.run(&format!("perft 5 --expect 4865609 --coordinator {second_url}")).exits(0);
+    // A local run on the same store keeps its jobs to itself.
+    home.run(&format!("perft 5 --listen 127.0.0.1:0 --threads 0 --max-time 1s {}", store.db()))
+        .exits(3);
+}
+
+#[test]
+fn a_backup_of_a_live_store_opens_whole() {
+    let home = Home::new();
+    let (_server, _) = home.serve("");
+    let report = home.run("perft 4 --divide --json").exits(0).json();
+    home.run("store backup \"it's saved.db\"").exits(0);
+    assert_eq!(home.run("show 1 --json --db \"it's saved.db\"").exits(0).json(), report);
+    home.run("store backup \"it's saved.db\"").exits(2).notes("exists already");
+    home.run("store backup other.db --db missing.db").exits(2).notes("no store");
+}
+
+#[test]
+#[ignore = "needs Postgres"]
+fn a_copy_into_postgres_is_whole_and_goes_on_working() {
+    let _server = share_postgres();
+    let (home, target) = (Home::new(), TestStore::postgres());
+    home.write("suite.epd", format!("{KIWIPETE} ;D3 97862"));
+    home.run("perft 5").exits(0);
+    home.run("suite suite.epd --max-time 0s --listen 127.0.0.1:0 --threads 0").exits(3);
+    home.run("token create old --role work").exits(0);
+    let copy = format!("store copy {}", target.location);
+    home.run(&copy).exits(0);
+    for line in ["runs --json", "show 1 --json", "export 1", "token list"] {
+        assert_eq!(
+            home.run(&format!("{line} {}", target.db())).exits(0).stdout,
+            home.run(line).stdout
+        );
+    }
+    home.run(&copy).exits(2).notes("not empty");
+    home.run(&format!("resume 2 {}", target.db())).exits(0);
+    assert_eq!(home.run(&format!("perft 1 --json {}", target.db())).exits(0).json()["run"], 3);
+}
+
+#[test]
+#[ignore = "needs Postgres"]
+fn a_read_only_store_is_a_clear_error_and_the_run_resumes_afterwards() {
+    let _server = share_postgres();
+    let (home, store) = (Home::new(), TestStore::postgres());
+    let run = |line: &str| home.run(&format!("{line} {}", store.db()));
+    run("perft 5 --max-time 0s --listen 127.0.0.1:0 --threads 0").exits(3);
+    let name = store.location.rsplit('/').next().unwrap();
+    let set = |value| {
+        let alter = format!("ALTER DATABASE {name} SET default_transaction_read_only = {value}");
+        store.execute(&format!("BEGIN READ WRITE; {alter}; COMMIT"));
+    };
+    set("on");
+    run("resume 1").exits(4).notes("read-only");
+    run("show 1").exits(0).prints("paused");
+    set("off");
+    run("resume 1").exits(0).prints("4865609");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_store_that_cannot_grow_is_a_clear_error_and_the_run_resumes_afterwards() {
+    let home = Home::new();
+    home.run("perft 1 --db full.db").exits(0);
+    let limited = "trap '' XFSZ; ulimit -f 400; exec \"$0\" perft 7 --db full.db";
+    let mut command = std::process::Command::new("sh");
+    command.args(["-c", limited, env!("CARGO_BIN_EXE_plyfleet")]).current_dir(home.path(""));
+    home.spawn(&mut command).wait().exits(4).notes("disk full").notes("plyfleet resume 2");
+    home.run("resume 2 --db full.db").exits(0).prints("3195901860");
+}
+
+#[test]
+fn a_file_that_is_no_store_is_an_error_and_stays_as_it_is() {
+    let home = Home::new();
+    let text = "These are somebody's notes, and no database at all.\n".repeat(20);
+    home.write("notes.txt", &text);
+    home.run("perft 1 --db notes.txt").exits(4).notes("notes.txt").notes("not a plyfleet store");
+    assert_eq!(home.read("notes.txt"), text);
+}
