@@ -1,4 +1,5 @@
 //! Perft suites and opening books: readers, and the ones that plyfleet bundles.
 
+pub mod archive;
 pub mod suite;
 pub mod text;

@@ -20,6 +20,12 @@ impl Default for Encoding {
     }
 }
 
+impl From<Encoding> for &'static encoding_rs::Encoding {
+    fn from(encoding: Encoding) -> Self {
+        encoding.0
+    }
+}
+
 impl FromStr for Encoding {
     type Err = String;
 

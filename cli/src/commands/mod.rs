@@ -1,11 +1,14 @@
 //! The subcommands, one file each.
 
 mod audit;
+mod bench;
+mod board;
 mod doctor;
 mod estimate;
 mod export;
 mod manual;
 mod perft;
+mod pgn;
 mod rerun;
 mod resume;
 mod runs;
@@ -16,6 +19,7 @@ mod steer;
 mod store;
 mod suite;
 mod token;
+mod uci;
 mod watch;
 mod worker;
 mod workers;
@@ -48,6 +52,10 @@ pub(crate) enum Command {
     Doctor(doctor::Args),
     Completions(manual::Completions),
     Man(manual::Man),
+    Uci(uci::Args),
+    Bench(bench::Args),
+    Board(board::Args),
+    Pgn(pgn::Args),
 }
 
 impl Command {
@@ -68,6 +76,10 @@ impl Command {
             Self::Rerun(args) => block_on(args.run()),
             Self::Export(args) => block_on(args.run()),
             Self::Audit(args) => args.run(),
+            Self::Uci(args) => args.run(),
+            Self::Bench(args) => args.run(),
+            Self::Board(args) => args.run(),
+            Self::Pgn(args) => args.run(),
             Self::Workers(args) => block_on(args.run()),
             Self::Token(args) => block_on(args.run()),
             Self::Store(args) => block_on(args.run()),

@@ -1,6 +1,7 @@
 //! The real program, run as its users run it.
 
 mod access;
+mod chess;
 mod cluster;
 mod perft;
 mod protocol;

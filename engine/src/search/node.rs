@@ -154,9 +154,11 @@ impl Thread<'_> {
                 }
             }
         }
-        // With only pawns, passing could be better than any move.
-        let has_pieces =
-            (board.color(board.side_to_move()) & !board.pieces(PieceKind::Pawn)).has_several();
+        // With no more than a minor piece, passing could be better than any move.
+        let pieces = board.color(board.side_to_move())
+            & !board.pieces(PieceKind::Pawn)
+            & !board.pieces(PieceKind::King);
+        let has_pieces = pieces.has_several() || pieces.intersects(board.straight_sliders());
         if settings.null_move
             && depth >= 2
             && estimate >= beta
