@@ -1,0 +1,82 @@
+//! Books with a position on each line: a FEN, or EPD with its operations.
+
+use std::{num::NonZero, thread};
+
+use super::{BookError, Checked};
+
+/// Smaller books are not worth a thread.
+const LINES_PER_THREAD: usize = 50_000;
+
+const MAX_LINE_BYTES: usize = 64 << 10;
+
+pub(super) fn is_comment(line: &str) -> bool {
+    line.starts_with(['#', '%', ';']) || line.starts_with("//")
+}
+
+pub(super) fn read(text: &str, plies: usize) -> Result<Checked, BookError> {
+    let lines: Vec<&str> = text.split(if text.contains('\n') { '\n' } else { '\r' }).collect();
+    let threads = thread::available_parallelism().map_or(1, NonZero::get);
+    let share = lines.len().div_ceil(threads).max(LINES_PER_THREAD);
+    thread::scope(|scope| {
+        let start = |(part, lines)| scope.spawn(move || check(lines, part * share + 1, plies));
+        let parts: Vec<_> = lines.chunks(share).enumerate().map(start).collect();
+        let mut checked = Checked::default();
+        for part in parts {
+            checked.append(part.join().expect("checking a position does not panic")?);
+        }
+        Ok(checked)
+    })
+}
+
+fn check(lines: &[&str], first_number: usize, plies: usize) -> Result<Checked, BookError> {
+    let (mut checked, mut opening) = (Checked::default(), String::new());
+    for (text, line) in lines.iter().zip(first_number..) {
+        let text =
+            text.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{1a}'));
+        if text.len() > MAX_LINE_BYTES {
+            return Err(BookError::Line { line, cause: "it is longer than 64 KiB".into() });
+        } else if !text.is_empty() && !is_comment(text) {
+            as_fen(text, plies, &mut opening).map_err(|cause| BookError::Line { line, cause })?;
+            checked.add(line, &opening)?;
+        }
+    }
+    Ok(checked)
+}
+
+/// Writes a line's position as a FEN, with any moves that follow it. Of EPD's operations, only
+/// the counters matter.
+fn as_fen(line: &str, plies: usize, fen: &mut String) -> Result<(), String> {
+    let line = line.trim_start_matches('"');
+    let (position, rest) =
+        line.split_at(line.find([';', ',', '"', '|', '#']).unwrap_or(line.len()));
+    let mut words = position.split_whitespace().peekable();
+    fen.clear();
+    let fields = if words.peek() == Some(&"startpos") { 1 } else { 4 };
+    words.by_ref().take(fields).for_each(|field| fen.extend([field, " "]));
+    let is_counter = |word: &&str| word.starts_with(|c: char| c.is_ascii_digit() || c == '-');
+    let mut counters = [words.next_if(is_counter), words.next_if(is_counter)];
+
+    let has_moves = words.next_if_eq(&"moves").is_some();
+    if !has_moves && (words.peek().is_some() || !rest.is_empty()) {
+        // Every other piece lies between quotes, where anything may stand.
+        let unquoted = line.split('"').step_by(2).flat_map(|piece| piece.split([' ', '\t', ';']));
+        let mut operations = unquoted.filter(|word| !word.is_empty()).skip(1);
+        while let Some(word) = operations.next() {
+            match word {
+                "hmvc" => counters[0] = operations.next(),
+                "fmvn" => counters[1] = operations.next(),
+                _ if word.matches('/').count() == 7 => return Err("it holds two positions".into()),
+                _ => {}
+            }
+        }
+    }
+    if counters != [None; 2] {
+        fen.extend([counters[0].unwrap_or("0"), " ", counters[1].unwrap_or("1"), " "]);
+    }
+    if has_moves {
+        fen.push_str("moves ");
+        words.take(plies).for_each(|word| fen.extend([word, " "]));
+    }
+    fen.pop();
+    Ok(())
+}

@@ -1,0 +1,241 @@
+//! Opening books: EPD, FEN and PGN files, plain or packed, and the one that plyfleet bundles.
+//!
+//! ```
+//! use plyfleet_suites::book::{Book, BookOptions};
+//!
+//! let (book, _warnings) = Book::parse("1. e4 c5 2. Nf3 *", &BookOptions::default())?;
+//! assert_eq!(book.opening(0)?.moves.len(), 3);
+//! # Ok::<(), plyfleet_suites::book::BookError>(())
+//! ```
+
+mod archive;
+mod epd;
+mod pgn;
+#[cfg(test)]
+mod tests;
+
+use std::{fs::File, path::Path};
+
+use plyfleet_engine::{Fen, Game};
+use rand_mt::Mt64;
+
+use crate::text::{Encoding, Text, read_limited};
+
+const BUNDLED: &str = include_str!("../../data/book.epd");
+
+/// Why a book cannot be used.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum BookError {
+    /// The file cannot be read or unpacked.
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+    /// An opening is wrong.
+    #[error("line {line}: {cause}")]
+    Line {
+        /// Counted from 1.
+        line: usize,
+        /// What is wrong there.
+        cause: String,
+    },
+    /// There is nothing to play.
+    #[error("it holds no openings")]
+    Empty,
+}
+
+/// The notation of a book.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BookFormat {
+    /// A position on each line, as EPD or FEN.
+    Epd,
+    /// Games, whose moves are played before the engines take over.
+    Pgn,
+}
+
+/// How to read a book.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct BookOptions {
+    /// By default, what the text looks like.
+    pub format: Option<BookFormat>,
+    /// Keep at most this many moves of each opening, counting both sides'.
+    pub plies: Option<usize>,
+    /// For a file without a byte-order mark.
+    pub encoding: Encoding,
+}
+
+/// Openings, at least one. They stay text until they are asked for, so millions open quickly.
+#[derive(Debug)]
+pub struct Book {
+    /// A line for each: a FEN, and perhaps `moves` and moves.
+    text: String,
+    starts: Vec<usize>,
+}
+
+/// What reading a book brought to light.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Findings {
+    /// Some opening has castling rights that only Chess960 allows.
+    pub needs_chess960: bool,
+    /// What to tell the user, after the file's name.
+    pub warnings: Vec<String>,
+}
+
+impl Book {
+    /// Our own balanced openings.
+    pub fn bundled() -> Self {
+        Self::parse(BUNDLED, &BookOptions::default()).expect("the bundled book is tested").0
+    }
+
+    /// The start position alone.
+    pub fn start_position() -> Self {
+        Self { text: "startpos\n".into(), starts: vec![0] }
+    }
+
+    /// Reads a file, which may be packed by zip, gzip or zstd, and checks every opening.
+    pub fn read(path: &Path, options: &BookOptions) -> Result<(Self, Findings), BookError> {
+        let bytes = archive::unpack(read_limited(File::open(path)?)?)?;
+        let Text { text, warning, .. } = Text::decode(&bytes, options.encoding);
+        drop(bytes);
+        let (book, mut findings) = Self::parse(&text, options)?;
+        findings.warnings.extend(warning);
+        Ok((book, findings))
+    }
+
+    /// Checks every opening of a book's text.
+    pub fn parse(text: &str, options: &BookOptions) -> Result<(Self, Findings), BookError> {
+        let read = match options.format.unwrap_or_else(|| format_of(text)) {
+            BookFormat::Epd => epd::read,
+            BookFormat::Pgn => pgn::read,
+        };
+        let mut checked = read(text, options.plies.unwrap_or(usize::MAX))?;
+        let book = Self::index(std::mem::take(&mut checked.text))?;
+        Ok((book, checked.findings()))
+    }
+
+    /// The form in which a book travels to a coordinator.
+    pub fn pack(&self) -> Vec<u8> {
+        zstd::bulk::compress(self.text.as_bytes(), 1).expect("compressing in memory cannot fail")
+    }
+
+    /// Opens what [`pack`](Self::pack) made. Openings are checked as they are asked for.
+    pub fn unpack(bytes: &[u8]) -> Result<Self, BookError> {
+        let bytes = read_limited(zstd::Decoder::new(bytes)?)?;
+        Self::index(String::from_utf8(bytes).map_err(std::io::Error::other)?)
+    }
+
+    /// How many openings it has.
+    pub fn size(&self) -> usize {
+        self.starts.len()
+    }
+
+    /// The opening at this place, counted from 0. The book wraps round.
+    pub fn opening(&self, place: usize) -> Result<Fen, BookError> {
+        let place = place % self.size();
+        let line = self.text[self.starts[place]..].lines().next().unwrap_or_default();
+        line.parse::<Fen>()
+            .map_err(|error| BookError::Line { line: place + 1, cause: error.to_string() })
+    }
+
+    /// Every place once, in the order that fastchess draws from the same seed.
+    pub fn shuffled(&self, seed: u64) -> Vec<usize> {
+        let mut random = Mt64::new(seed);
+        let mut order: Vec<usize> = (0..self.size()).collect();
+        for place in 0..order.len() {
+            let ahead = random.next_u64() % (order.len() - place) as u64;
+            order.swap(place, place + ahead as usize);
+        }
+        order
+    }
+
+    fn index(text: String) -> Result<Self, BookError> {
+        let ends = text.match_indices('\n').map(|(end, _)| end + 1);
+        let starts: Vec<_> =
+            [0].into_iter().chain(ends).filter(|&start| start < text.len()).collect();
+        if starts.is_empty() { Err(BookError::Empty) } else { Ok(Self { text, starts }) }
+    }
+}
+
+/// PGN opens with a tag or a numbered move; a FEN's first field has slashes and no point.
+fn format_of(text: &str) -> BookFormat {
+    let is_pgn = |line: &str| match line.split_whitespace().next()? {
+        _ if epd::is_comment(line.trim_start()) => None,
+        word if word.starts_with(['[', '{']) || word.starts_with("1.") => Some(true),
+        word => word.contains('/').then_some(false),
+    };
+    match text.split(['\n', '\r']).take(1000).find_map(is_pgn) {
+        Some(true) => BookFormat::Pgn,
+        _ => BookFormat::Epd,
+    }
+}
+
+/// Openings that have passed, as lines of a [`Book`], and what was odd about them.
+#[derive(Default)]
+struct Checked {
+    text: String,
+    needs_chess960: bool,
+    repaired: Oddity,
+    finished: Oddity,
+}
+
+/// How often something was seen, and the line and description of the first.
+#[derive(Default)]
+struct Oddity {
+    count: usize,
+    first: Option<(usize, String)>,
+}
+
+impl Oddity {
+    fn note(&mut self, line: usize, what: Option<impl ToString>) {
+        if let Some(what) = what {
+            self.count += 1;
+            self.first.get_or_insert_with(|| (line, what.to_string()));
+        }
+    }
+
+    fn append(&mut self, later: Self) {
+        self.count += later.count;
+        self.first = self.first.take().or(later.first);
+    }
+
+    fn warning(self, preface: &str) -> Option<String> {
+        let (line, what) = self.first?;
+        Some(match self.count {
+            1 => format!("line {line}: {preface}{what}"),
+            count => format!("line {line}: {preface}{what} (the first of {count} such openings)"),
+        })
+    }
+}
+
+impl Checked {
+    /// Checks one opening, written as [`Fen`] reads it.
+    fn add(&mut self, line: usize, opening: &str) -> Result<(), BookError> {
+        let fen = opening
+            .parse::<Fen>()
+            .map_err(|error| BookError::Line { line, cause: error.to_string() })?;
+        let outcome =
+            if fen.moves.is_empty() { fen.board.outcome() } else { Game::from(&fen).outcome() };
+        self.repaired.note(line, fen.warnings.first());
+        self.finished.note(line, outcome);
+        self.needs_chess960 |= fen.start.is_chess960();
+        self.text.extend([opening, "\n"]);
+        Ok(())
+    }
+
+    fn append(&mut self, later: Self) {
+        self.text += &later.text;
+        self.needs_chess960 |= later.needs_chess960;
+        self.repaired.append(later.repaired);
+        self.finished.append(later.finished);
+    }
+
+    fn findings(self) -> Findings {
+        let warnings =
+            [self.repaired.warning(""), self.finished.warning("the game is already over: ")];
+        Findings {
+            needs_chess960: self.needs_chess960,
+            warnings: warnings.into_iter().flatten().collect(),
+        }
+    }
+}

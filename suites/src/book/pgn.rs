@@ -1,0 +1,36 @@
+//! Books of games. Only each game's main line is kept.
+
+use plyfleet_engine::{
+    Board,
+    pgn::{PgnWarning, Reader},
+};
+
+use super::{BookError, Checked};
+
+pub(super) fn read(text: &str, plies: usize) -> Result<Checked, BookError> {
+    let (mut reader, mut checked) = (Reader::new(text.as_bytes()), Checked::default());
+    while let Some(game) = reader.next() {
+        let game = game.map_err(|error| BookError::Line {
+            line: error.line as usize,
+            cause: error.fault.to_string(),
+        })?;
+        let (line, main_line) = (reader.game_line() as usize, game.main_line());
+        let repair = reader.warnings().iter().find_map(|warning| match warning {
+            PgnWarning::Fen(_, repair) => Some(repair),
+            _ => None,
+        });
+        checked.repaired.note(line, repair);
+
+        let mut board = *main_line.start();
+        checked.needs_chess960 |= board.is_chess960();
+        let mut opening =
+            if board == Board::start() { "startpos".into() } else { board.to_string() };
+        opening.push_str(" moves");
+        for mv in main_line.moves().take(plies) {
+            opening.extend([" ", &board.uci(mv)]);
+            board.play_unchecked(mv);
+        }
+        checked.add(line, &opening)?;
+    }
+    Ok(checked)
+}
