@@ -158,6 +158,11 @@ impl JobReader {
         Self(ListJobsRequest { run, from })
     }
 
+    /// How many jobs lie before the next page.
+    pub(crate) fn position(&self) -> u64 {
+        self.0.from
+    }
+
     /// Empty once every job that is folded so far has been read.
     pub(crate) async fn next_page(&mut self, connection: &Connection) -> Result<Vec<FinishedJob>> {
         let jobs = rpc!(connection, runs.list_jobs(self.0)).await?.jobs;

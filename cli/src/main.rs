@@ -9,6 +9,7 @@ mod exit;
 mod follow;
 mod home;
 mod logging;
+mod matches;
 mod options;
 mod progress;
 mod session;
@@ -37,6 +38,9 @@ struct Arguments {
 }
 
 fn main() {
+    if let Some(exit) = matches::drop_in::run(&env::args_os().collect::<Vec<_>>()) {
+        std::process::exit(exit as i32)
+    }
     let wants_json = env::args_os().any(|argument| argument == "--json");
     let command = Arguments::try_parse().map(|arguments| arguments.command);
     let exit = match command {

@@ -68,6 +68,11 @@ impl Ending {
         self.as_str_name().trim_start_matches("ENDING_").to_lowercase()
     }
 
+    /// The ending that a word names.
+    pub fn from_word(word: &str) -> Option<Self> {
+        Self::from_str_name(&format!("ENDING_{}", word.to_uppercase()))
+    }
+
     /// Whether a rule of the match, not of chess, ended the game.
     pub fn is_adjudication(self) -> bool {
         matches!(self, Self::ResignRule | Self::DrawRule | Self::MoveLimit | Self::Tablebase)

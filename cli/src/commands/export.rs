@@ -6,11 +6,11 @@ use std::{
     path::PathBuf,
 };
 
-use anyhow::{Context, Result, bail};
-use plyfleet_coordinator::report::{Details, Report};
+use anyhow::{Context, Error, Result, bail};
+use plyfleet_coordinator::report::{Details, PlayedGame, Report, Scoreboard};
 use plyfleet_proto::{
     Connection, rpc,
-    v1::{FinishedJob, RunId},
+    v1::{FinishedJob, RunId, run_spec::Kind},
 };
 
 use crate::{
@@ -31,6 +31,9 @@ pub(crate) struct Args {
     /// Write into a file
     #[arg(long, value_name = "FILE")]
     output: Option<PathBuf>,
+    /// Of a match, write the evidence of every forfeited game in place of the games
+    #[arg(long)]
+    faults: bool,
     #[command(flatten)]
     place: Place,
 }
@@ -50,11 +53,29 @@ impl Args {
                     |job| sub_counts::of_job(job, heading.depth)?.iter().map(json_line).collect();
                 self.write(connection, json_line(&heading)?, lines).await
             }
+            Some(Details::Match(_)) => self.export_games(connection).await,
             None => bail!("run {} has no results yet", self.run),
             Some(_) => {
                 bail!("a {} run has nothing to export beyond `show --json`", report.run.kind)
             }
         }
+    }
+
+    async fn export_games(&self, connection: &Connection) -> Result<()> {
+        let spec = rpc!(connection, runs.get_spec(RunId { run: self.run })).await?;
+        let Some(Kind::Match(spec)) = spec.kind else { bail!("run {} is no match", self.run) };
+        let mut scoreboard = Scoreboard::new(&spec).map_err(Error::msg)?;
+        let style = spec.pgn.unwrap_or_default();
+        let text_of = |game: &PlayedGame| match self.faults {
+            true => Ok(game.fault().map(|fault| format!("{fault}\n")).unwrap_or_default()),
+            false => game.pgn(&style).map_err(Error::msg),
+        };
+        let games = |job| {
+            let mut texts = Vec::new();
+            scoreboard.add_job(&job, |_, games| texts.extend(games.iter().map(text_of)));
+            texts.into_iter().collect()
+        };
+        self.write(connection, String::new(), games).await
     }
 
     /// Writes `heading`, and then the text of each job.

@@ -7,6 +7,7 @@ mod doctor;
 mod estimate;
 mod export;
 mod manual;
+mod matches;
 mod perft;
 mod pgn;
 mod rerun;
@@ -15,6 +16,7 @@ mod runs;
 mod serve;
 mod show;
 mod slurm;
+mod stats;
 mod steer;
 mod store;
 mod suite;
@@ -32,6 +34,8 @@ use crate::{block_on, exit::Exit};
 pub(crate) enum Command {
     Perft(perft::Args),
     Suite(suite::Args),
+    Match(Box<matches::Args>),
+    Stats(stats::Args),
     Serve(serve::Args),
     Worker(worker::Args),
     Runs(runs::Args),
@@ -63,6 +67,8 @@ impl Command {
         match self {
             Self::Perft(args) => block_on(args.run()),
             Self::Suite(args) => block_on(args.run()),
+            Self::Match(args) => block_on(args.run()),
+            Self::Stats(args) => args.run(),
             Self::Serve(args) => block_on(args.run()),
             Self::Worker(args) => block_on(args.run()),
             Self::Runs(args) => block_on(args.run()),

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use plyfleet_proto::{Connection, rpc, v1::RunId};
 
-use crate::{exit::Exit, follow, options::RunOptions, session::Session};
+use crate::{exit::Exit, follow, matches, options::RunOptions, session::Session};
 
 /// Start a new run with the settings and the seed of an earlier one
 #[derive(clap::Args)]
@@ -24,6 +24,8 @@ impl Args {
         let mut spec = Session::ask(&options.execution.place, get).await?;
         spec.seed = options.seed.unwrap_or(spec.seed);
         spec.labels.extend(options.label.iter().cloned());
-        follow::launch(&options, spec, &[], follow::local_worker(&options.execution), &mut ()).await
+        matches::forget_files(&mut spec);
+        let (worker, mut recorder) = matches::take_up(&spec, &options.execution)?;
+        follow::launch(&options, spec, &[], worker, &mut recorder).await
     }
 }

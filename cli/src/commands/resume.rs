@@ -1,11 +1,14 @@
 //! `plyfleet resume`
 
 use anyhow::Result;
-use plyfleet_proto::{Connection, rpc, v1::ResumeRequest};
+use plyfleet_proto::{
+    Connection, rpc,
+    v1::{ResumeRequest, RunId},
+};
 
 use crate::{
     exit::Exit,
-    follow,
+    follow, matches,
     options::{Execution, parse_size},
     session::Session,
 };
@@ -34,10 +37,14 @@ impl Args {
             max_time_ms: execution.max_time_ms(),
             rounds: self.rounds,
         };
-        let mut worker = follow::local_worker(execution);
+        let id = RunId { run: self.run };
+        let get = async |connection: &Connection| Ok(rpc!(connection, runs.get_spec(id)).await?);
+        let spec = Session::ask(&execution.place, get).await?;
+        let (mut worker, mut recorder) = matches::take_up(&spec, execution)?;
         worker.hash_bytes = self.hash;
         let resume =
             async |connection: &Connection| Ok(rpc!(connection, runs.resume(request)).await?);
-        follow::follow(Session::for_run(execution, worker).await?, execution, resume, &mut ()).await
+        follow::follow(Session::for_run(execution, worker).await?, execution, resume, &mut recorder)
+            .await
     }
 }

@@ -1,6 +1,7 @@
 //! One value for each run, from which the terminal, JSON and every other form are rendered.
 
 mod counts;
+mod matches;
 mod perft;
 mod suite;
 mod workers;
@@ -12,7 +13,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 pub use {
+    crate::runs::matches::Scoreboard,
     counts::{Nodes, Verification, WrongCount},
+    matches::{
+        EngineReport, FaultReport, MatchReport, PlayedGame, Standing, Statistics, WorkerReport,
+    },
     perft::{DepthCount, PerftReport, STAT_NAMES},
     suite::{SuiteFailure, SuiteReport},
     workers::worker_json,
@@ -36,6 +41,7 @@ pub struct Report {
 pub enum Details {
     Perft(PerftReport),
     Suite(SuiteReport),
+    Match(Box<MatchReport>),
 }
 
 impl Details {
@@ -50,6 +56,7 @@ impl fmt::Display for Details {
         match self {
             Self::Perft(perft) => perft.fmt(f),
             Self::Suite(suite) => suite.fmt(f),
+            Self::Match(report) => report.fmt(f),
         }
     }
 }

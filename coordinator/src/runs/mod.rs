@@ -2,6 +2,7 @@
 //! and the results, with no SQL and no clock.
 
 mod counts;
+pub(crate) mod matches;
 mod needs;
 mod pace;
 mod perft;
@@ -23,6 +24,7 @@ pub(crate) fn outline(spec: &RunSpec) -> Result<Outline, String> {
     match spec.kind.as_ref().ok_or(UNKNOWN_KIND)? {
         Kind::Perft(perft) => perft::outline(perft),
         Kind::Suite(suite) => suite::outline(suite),
+        Kind::Match(spec) => matches::outline(spec),
     }
 }
 
@@ -34,6 +36,9 @@ pub(crate) fn open(
 ) -> Result<Box<dyn Logic>, String> {
     Ok(match spec.kind.as_ref().ok_or(UNKNOWN_KIND)? {
         Kind::Perft(perft) => Box::new(perft::Perft::open(perft, spec.seed, restore(saved)?)?),
+        Kind::Match(games) => {
+            Box::new(matches::Match::open(games, spec.seed, restore(saved)?, &inputs)?)
+        }
         Kind::Suite(suite) => {
             Box::new(suite::Suite::open(suite, spec.seed, restore(saved)?, &inputs)?)
         }
@@ -41,8 +46,11 @@ pub(crate) fn open(
 }
 
 /// The spec with a new limit on its pairs, for `resume --rounds`.
-pub(crate) fn with_rounds(_spec: RunSpec, _rounds: u64) -> Result<RunSpec, String> {
-    Err("only a match has rounds".into())
+pub(crate) fn with_rounds(mut spec: RunSpec, rounds: u64) -> Result<RunSpec, String> {
+    let Some(Kind::Match(games)) = &mut spec.kind else {
+        return Err("only a match has rounds".into());
+    };
+    matches::extend(games, rounds).map(|()| spec)
 }
 
 const UNKNOWN_KIND: &str = "this coordinator does not know that kind of run; upgrade it";

@@ -1,6 +1,7 @@
 //! The kinds of job. Each runs on a plain thread of its own, off the async runtime.
 
 mod count;
+mod games;
 mod tables;
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
@@ -57,12 +58,17 @@ pub(crate) enum JobError {
 /// Runs jobs on one thread, one after another. It is dropped once the thread has been idle for some
 /// seconds, and after a panic.
 #[derive(Default)]
-pub(crate) struct Runner {}
+pub(crate) struct Runner {
+    table: Option<games::Table>,
+}
 
 impl Runner {
     pub(crate) fn run(&mut self, work: &Work, context: &Context) -> Result<Outcome, JobError> {
         let kind = match &work.kind {
             Some(work::Kind::Count(work)) => outcome::Kind::Count(count::run(work, context)?),
+            Some(work::Kind::Games(work)) => {
+                outcome::Kind::Games(games::run(work, &mut self.table, context)?)
+            }
             None => {
                 let cause = "this worker does not know that kind of job; upgrade it";
                 return Err(JobError::Failed(Failure::UnfitWorker, cause.into()));

@@ -1,0 +1,174 @@
+//! The options of `plyfleet match`.
+
+use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, ValueEnum};
+use plyfleet_suites::text::Encoding;
+
+const ENGINE_HELP: &str = "\
+An engine; give two or more. The first is the candidate.
+
+cmd=PROGRAM or cmd=builtin, and a limit: tc=[MOVES/]SECONDS[+INCREMENT], st=SECONDS, nodes=N or depth=N.
+Also name=, option.NAME=VALUE, args=, dir=, timemargin=MS, restart=on,
+timeout=SECONDS (the wait for a move where no clock runs) and startup=SECONDS.";
+
+const KEYS: &str = "KEY=VALUE";
+
+/// What is played, and what is written. The drop-in form is translated into these.
+#[derive(Args, Debug)]
+#[command(args_override_self = true)]
+pub(crate) struct MatchArgs {
+    #[command(flatten)]
+    pub(super) engines: EngineKeys,
+    /// Keys for every engine; they override an engine's own
+    #[arg(long, num_args = 1.., value_name = KEYS)]
+    pub(super) each: Vec<String>,
+    /// The book: file=F (EPD or PGN; plain, zip, gzip or zstd) order=random|sequential plies=N start=N format=epd|pgn [default: the bundled one]
+    #[arg(long, num_args = 1.., value_name = KEYS)]
+    pub(super) openings: Vec<String>,
+    /// Stop once a test decides: elo0=0 elo1=5 alpha=0.05 beta=0.05 model=normalized|logistic|bayesian
+    #[arg(long, num_args = 0.., value_name = KEYS)]
+    pub(super) sprt: Option<Vec<String>>,
+    /// Openings for each two engines [default: 100, or with --sprt no limit]
+    #[arg(long, value_name = "PAIRS")]
+    pub(super) rounds: Option<u64>,
+    /// Games from each opening
+    #[arg(long, value_name = "N", default_value_t = 2)]
+    pub(super) games: u32,
+    /// The most games that this machine plays at once [default: as many as it has cores for]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    pub(super) concurrency: Option<u32>,
+    /// Play Chess960
+    #[arg(long)]
+    pub(super) chess960: bool,
+    /// Who meets whom, with more than two engines
+    #[arg(long, value_enum, default_value_t = Tournament::Roundrobin)]
+    pub(super) tournament: Tournament,
+    /// In a gauntlet, how many of the first engines meet the rest [default: 1]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    pub(super) seeds: Option<u32>,
+    /// The first engine keeps its colour
+    #[arg(long)]
+    pub(super) noswap: bool,
+    /// The first engine begins with Black
+    #[arg(long)]
+    pub(super) reverse: bool,
+    /// Count games, not pairs
+    #[arg(long)]
+    pub(super) trinomial: bool,
+    /// Give each game cores of its own, from a list such as 3,5,7-11
+    #[arg(long, value_name = "CORES", num_args = 0..=1, default_missing_value = "")]
+    pub(super) pin: Option<String>,
+    /// Rest this long before each game
+    #[arg(long, value_name = "MS", default_value_t = 0)]
+    pub(super) wait: u32,
+    /// The encoding of a book that is not UTF-8
+    #[arg(long, value_name = "NAME")]
+    pub(super) encoding: Option<Encoding>,
+    #[arg(long, hide = true, value_parser = refuse_hash)]
+    hash: Option<String>,
+    #[command(flatten)]
+    pub(super) adjudication: AdjudicationArgs,
+    #[command(flatten)]
+    pub(super) records: RecordArgs,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+pub(super) enum Tournament {
+    #[value(alias = "round-robin")]
+    Roundrobin,
+    Gauntlet,
+}
+
+#[derive(Args, Debug)]
+#[command(next_help_heading = "Adjudication")]
+pub(super) struct AdjudicationArgs {
+    /// movenumber=40 movecount=8 score=10: a draw after that move, once both sides have scored within that many centipawns for that many moves. A capture or a pawn move starts the count again
+    #[arg(long, num_args = 1.., value_name = KEYS)]
+    pub(super) draw: Option<Vec<String>>,
+    /// movecount=3 score=400 twosided=false: a loss for a side that has scored that far below zero for that many moves
+    #[arg(long, num_args = 1.., value_name = KEYS)]
+    pub(super) resign: Option<Vec<String>>,
+    /// A draw after this many moves by each engine
+    #[arg(long, value_name = "N")]
+    pub(super) maxmoves: Option<u32>,
+    /// Folders of Syzygy tables, separated as in PATH
+    #[arg(long, value_name = "PATHS")]
+    pub(super) tb: Option<String>,
+    /// Probe only positions of at most this many pieces
+    #[arg(long, value_name = "N", requires = "tb")]
+    pub(super) tbpieces: Option<u32>,
+    /// A win counts even if the fifty-move rule would spoil it
+    #[arg(long, requires = "tb")]
+    pub(super) tbignore50: bool,
+    /// Which of the tables' results end a game [default: both]
+    #[arg(long, value_enum, ignore_case = true, value_name = "RESULTS", requires = "tb")]
+    pub(super) tbadjudicate: Option<TableResults>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+#[value(rename_all = "snake_case")]
+pub(super) enum TableResults {
+    Both,
+    WinLoss,
+    Draw,
+}
+
+#[derive(Args, Debug)]
+#[command(next_help_heading = "Records")]
+pub(super) struct RecordArgs {
+    /// Write the games: file=F append=true notation=san|lan|uci min=false; also nodes, seldepth, nps, hashfull, tbhits, pv, timeleft and latency, each =true
+    #[arg(long, num_args = 1.., value_name = KEYS)]
+    pub(super) pgnout: Option<Vec<String>>,
+    /// Write each game's final position: file=F append=true
+    #[arg(long, num_args = 1.., value_name = KEYS)]
+    pub(super) epdout: Option<Vec<String>>,
+    /// Write each fault's evidence: file=F append=true; engine=true adds all UCI lines, level=info every result
+    #[arg(long, num_args = 1.., value_name = KEYS)]
+    pub(super) log: Option<Vec<String>>,
+    /// Show the result block on standard error after every N pairs [default: now and then]
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub(super) ratinginterval: u64,
+    /// The Event tag
+    #[arg(long, value_name = "TEXT", default_value = "plyfleet match")]
+    pub(super) event: String,
+    /// The Site tag
+    #[arg(long, value_name = "TEXT", default_value = "?")]
+    pub(super) site: String,
+}
+
+fn refuse_hash(_: &str) -> Result<String, &'static str> {
+    Err("it sizes a perft table; an engine's is set by `--each option.Hash=MB`")
+}
+
+/// The words of each `--engine`. A derived argument would run them together.
+#[derive(Debug)]
+pub(crate) struct EngineKeys(pub(crate) Vec<Vec<String>>);
+
+impl Args for EngineKeys {
+    fn augment_args(command: Command) -> Command {
+        let engine = Arg::new("engine")
+            .long("engine")
+            .value_name(KEYS)
+            .num_args(1..)
+            .action(ArgAction::Append);
+        command.arg(
+            engine
+                .help("An engine; give two or more. The first is the candidate")
+                .long_help(ENGINE_HELP),
+        )
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Self::augment_args(command)
+    }
+}
+
+impl FromArgMatches for EngineKeys {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let engines = matches.get_occurrences::<String>("engine").into_iter().flatten();
+        Ok(Self(engines.map(|words| words.cloned().collect()).collect()))
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        Self::from_arg_matches(matches).map(|keys| *self = keys)
+    }
+}

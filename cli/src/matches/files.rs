@@ -1,0 +1,106 @@
+//! Files that grow with a match, and hold each game once however often the match is resumed.
+
+use std::{
+    collections::HashMap,
+    fs::File,
+    hash::{DefaultHasher, Hasher},
+    io::{self, BufRead, BufReader, Seek, SeekFrom, Write},
+    path::{self, PathBuf},
+};
+
+use anyhow::{Context, Result};
+use flate2::Crc;
+use plyfleet_proto::v1::OutputFile;
+
+use super::keys::Target;
+use crate::exit::Outage;
+
+/// A file of entries: games, or lines.
+pub(super) struct Journal {
+    pub(super) path: PathBuf,
+    file: File,
+    unwritten: String,
+    /// The hashes of entries that an earlier command wrote, and how often each is there.
+    present: HashMap<u64, u32>,
+}
+
+impl Journal {
+    pub(super) fn create(target: &Target) -> Result<Self> {
+        let mut options = File::options();
+        options.create(true).write(true).append(target.append).truncate(!target.append);
+        let file = options
+            .open(&target.path)
+            .with_context(|| format!("cannot write {}", target.path.display()))?;
+        Ok(Self {
+            path: target.path.clone(),
+            file,
+            unwritten: String::new(),
+            present: HashMap::new(),
+        })
+    }
+
+    /// Where a later command finds it. A pipe or a terminal cannot be found again.
+    pub(super) fn place(&self) -> Option<OutputFile> {
+        let offset = self.file.metadata().ok().filter(|metadata| metadata.is_file())?.len();
+        let path = path::absolute(&self.path).ok().filter(|path| !path.starts_with("/dev"))?;
+        Some(OutputFile { path: path.into_os_string().into_string().ok()?, offset })
+    }
+
+    /// Opens it again. Nothing in it is changed: entries that it lacks are appended. A line for which
+    /// `opens_entry` holds is the first of an entry.
+    pub(super) fn reopen(place: &OutputFile, opens_entry: fn(&[u8]) -> bool) -> Result<Self> {
+        let mut journal = Self::create(&Target { path: place.path.clone().into(), append: true })?;
+        journal
+            .note_present(place.offset, opens_entry)
+            .with_context(|| format!("cannot read {}", place.path))?;
+        Ok(journal)
+    }
+
+    pub(super) fn add(&mut self, entry: &str) {
+        let is_resumed = !self.present.is_empty();
+        match is_resumed.then(|| self.present.get_mut(&hash(entry.as_bytes()))).flatten() {
+            Some(count @ 1..) => *count -= 1,
+            _ => self.unwritten.push_str(entry),
+        }
+    }
+
+    /// Writes whole entries in one call, so that a kill leaves none in half.
+    pub(super) fn flush(&mut self) -> Result<()> {
+        let written = self.file.write_all(self.unwritten.as_bytes());
+        self.unwritten.clear();
+        written.with_context(|| Outage(format!("cannot write {}", self.path.display())))
+    }
+
+    /// The CRC-32 of the whole file.
+    pub(super) fn checksum(&self) -> io::Result<u32> {
+        let mut writer = flate2::CrcWriter::new(io::sink());
+        io::copy(&mut File::open(&self.path)?, &mut writer)?;
+        Ok(Crc::sum(writer.crc()))
+    }
+
+    fn note_present(&mut self, offset: u64, opens_entry: fn(&[u8]) -> bool) -> io::Result<()> {
+        let mut reader = BufReader::new(File::open(&self.path)?);
+        reader.seek(SeekFrom::Start(offset))?;
+        let (mut entry, mut line) = (Vec::new(), Vec::new());
+        loop {
+            let is_over = reader.read_until(b'\n', &mut line)? == 0;
+            if (is_over || opens_entry(&line)) && !entry.is_empty() {
+                *self.present.entry(hash(&entry)).or_default() += 1;
+                if !entry.ends_with(b"\n") {
+                    self.unwritten.push_str("\n\n");
+                }
+                entry.clear();
+            }
+            if is_over {
+                return Ok(());
+            }
+            entry.append(&mut line);
+        }
+    }
+}
+
+fn hash(entry: &[u8]) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    hasher.write(entry);
+    hasher.finish()
+}

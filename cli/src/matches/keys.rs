@@ -1,0 +1,221 @@
+//! The `KEY=VALUE` lists of a match's options, other than an engine's.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail, ensure};
+use plyfleet_proto::{
+    KeyError, Setting,
+    v1::{CommentField, DrawRule, Notation, PgnStyle, ResignRule, SprtModel, SprtSpec},
+};
+use plyfleet_suites::book::{BookFormat, BookOptions};
+
+/// Hands each word to `take`, and names the option in any error.
+fn read(
+    option: &str,
+    words: &[String],
+    mut take: impl FnMut(Setting) -> Result<(), KeyError>,
+) -> Result<()> {
+    words.iter().try_for_each(|word| take(Setting::parse(word)?)).context(option.to_owned())
+}
+
+pub(crate) fn sprt(words: &[String]) -> Result<SprtSpec> {
+    let mut sprt = SprtSpec { elo0: 0.0, elo1: 5.0, alpha: 0.05, beta: 0.05, model: 0 };
+    read("--sprt", words, |setting| {
+        match setting.key {
+            "elo0" => sprt.elo0 = setting.decimal()?,
+            "elo1" => sprt.elo1 = setting.decimal()?,
+            "alpha" => sprt.alpha = setting.decimal()?,
+            "beta" => sprt.beta = setting.decimal()?,
+            "model" => sprt.set_model(setting.choice(&[
+                ("normalized", SprtModel::Normalized),
+                ("logistic", SprtModel::Logistic),
+                ("bayesian", SprtModel::Bayesian),
+            ])?),
+            _ => return Err(setting.unknown(&["elo0", "elo1", "alpha", "beta", "model"])),
+        }
+        Ok(())
+    })?;
+    Ok(sprt)
+}
+
+pub(super) fn draw(words: &[String]) -> Result<DrawRule> {
+    let mut rule = DrawRule { after_move: 0, moves: 1, centipawns: 0 };
+    read("--draw", words, |setting| {
+        match setting.key {
+            "movenumber" => rule.after_move = setting.whole()?,
+            "movecount" => rule.moves = setting.positive()?,
+            "score" => rule.centipawns = setting.whole()?,
+            _ => return Err(setting.unknown(&["movenumber", "movecount", "score"])),
+        }
+        Ok(())
+    })?;
+    Ok(rule)
+}
+
+pub(super) fn resign(words: &[String]) -> Result<ResignRule> {
+    let mut rule = ResignRule { moves: 1, centipawns: 0, two_sided: false };
+    read("--resign", words, |setting| {
+        match setting.key {
+            "movecount" => rule.moves = setting.positive()?,
+            "score" => rule.centipawns = setting.whole()?,
+            "twosided" => rule.two_sided = setting.switch()?,
+            _ => return Err(setting.unknown(&["movecount", "score", "twosided"])),
+        }
+        Ok(())
+    })?;
+    Ok(rule)
+}
+
+#[derive(Default)]
+pub(super) struct Openings {
+    pub(super) file: Option<PathBuf>,
+    pub(super) options: BookOptions,
+    pub(super) sequential: Option<bool>,
+    pub(super) skip: u64,
+}
+
+pub(super) fn openings(words: &[String]) -> Result<Openings> {
+    let mut openings = Openings::default();
+    read("--openings", words, |setting| {
+        let formats =
+            [("epd", BookFormat::Epd), ("fen", BookFormat::Epd), ("pgn", BookFormat::Pgn)];
+        match setting.key {
+            "file" => openings.file = Some(setting.text()?.into()),
+            "format" => openings.options.format = Some(setting.choice(&formats)?),
+            "order" => {
+                openings.sequential =
+                    Some(setting.choice(&[("sequential", true), ("random", false)])?)
+            }
+            "plies" => openings.options.plies = Some(setting.whole()?),
+            "start" => openings.skip = setting.positive::<u64>()? - 1,
+            "policy" => setting.choice(&[("round", ())])?,
+            _ => return Err(setting.unknown(&["file", "format", "order", "plies", "start"])),
+        }
+        Ok(())
+    })?;
+    let describes_file = openings.options.format.is_some() || openings.options.plies.is_some();
+    ensure!(
+        openings.file.is_some() || !describes_file,
+        "--openings: format= and plies= need file="
+    );
+    Ok(openings)
+}
+
+/// A file that a match writes.
+#[derive(Debug)]
+pub(super) struct Target {
+    pub(super) path: PathBuf,
+    pub(super) append: bool,
+}
+
+/// Reads `file=` and `append=`, and hands any other word to `other`.
+fn target(
+    option: &str,
+    words: &[String],
+    mut other: impl FnMut(Setting) -> Result<(), KeyError>,
+) -> Result<Target> {
+    let (mut path, mut append) = (None, true);
+    read(option, words, |setting| {
+        match setting.key {
+            "file" => path = Some(setting.text()?.into()),
+            "append" => append = setting.switch()?,
+            _ => other(setting)?,
+        }
+        Ok(())
+    })?;
+    Ok(Target { path: path.with_context(|| format!("{option} needs file="))?, append })
+}
+
+const COMMENT_FIELDS: [(&str, CommentField); 8] = [
+    ("timeleft", CommentField::Timeleft),
+    ("latency", CommentField::Latency),
+    ("nodes", CommentField::Nodes),
+    ("seldepth", CommentField::Seldepth),
+    ("nps", CommentField::Nps),
+    ("hashfull", CommentField::Hashfull),
+    ("tbhits", CommentField::Tbhits),
+    ("pv", CommentField::Pv),
+];
+
+pub(super) fn pgnout(words: &[String], style: &mut PgnStyle) -> Result<Target> {
+    target("--pgnout", words, |setting| {
+        let notations = [("san", Notation::San), ("lan", Notation::Lan), ("uci", Notation::Uci)];
+        match (setting.key, COMMENT_FIELDS.iter().find(|(name, _)| *name == setting.key)) {
+            (_, Some(&(_, field))) => {
+                style.fields.retain(|&known| known != i32::from(field));
+                style.fields.extend(setting.switch()?.then_some(i32::from(field)));
+                style.fields.sort();
+            }
+            ("notation", _) => style.set_notation(setting.choice(&notations)?),
+            ("min", _) => style.minimal = setting.switch()?,
+            ("match_line", _) => {
+                return Err(setting
+                    .refuse("comments hold no engine lines; --log engine=true keeps them all"));
+            }
+            _ => {
+                let fields = COMMENT_FIELDS.map(|(name, _)| name);
+                return Err(setting
+                    .unknown(&[&["file", "append", "notation", "min"], &fields[..]].concat()));
+            }
+        }
+        Ok(())
+    })
+}
+
+pub(super) fn epdout(words: &[String]) -> Result<Target> {
+    target("--epdout", words, |setting| Err(setting.unknown(&["file", "append"])))
+}
+
+/// What a log holds, besides the UCI lines that it may be asked for.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub(super) enum LogLevel {
+    Breakdowns,
+    Faults,
+    Results,
+}
+
+#[derive(Debug)]
+pub(super) struct Log {
+    pub(super) target: Target,
+    pub(super) level: LogLevel,
+    pub(super) has_dialogue: bool,
+}
+
+pub(super) fn log(words: &[String]) -> Result<Log> {
+    let (mut level, mut has_dialogue) = (LogLevel::Faults, false);
+    let target = target("--log", words, |setting| {
+        match setting.key {
+            "engine" => has_dialogue = setting.switch()?,
+            "level" => {
+                level = setting.choice(&[
+                    ("trace", LogLevel::Results),
+                    ("info", LogLevel::Results),
+                    ("warn", LogLevel::Faults),
+                    ("err", LogLevel::Breakdowns),
+                    ("fatal", LogLevel::Breakdowns),
+                ])?;
+            }
+            "compress" if setting.switch()? => return Err(setting.refuse("the log is plain text")),
+            "realtime" if setting.switch()? => {
+                return Err(setting.refuse("the log is written as games come in from the workers"));
+            }
+            "compress" | "realtime" => {}
+            _ => return Err(setting.unknown(&["file", "append", "level", "engine"])),
+        }
+        Ok(())
+    })?;
+    Ok(Log { target, level, has_dialogue })
+}
+
+/// A list such as `3,5,7-11`.
+pub(super) fn cores(list: &str) -> Result<Vec<u32>> {
+    let mut cores = Vec::new();
+    for item in list.split(',').map(str::trim).filter(|item| !item.is_empty()) {
+        let (first, last) = item.split_once('-').unwrap_or((item, item));
+        match (first.parse::<u16>(), last.parse()) {
+            (Ok(first), Ok(last)) if first <= last => cores.extend((first..=last).map(u32::from)),
+            _ => bail!("--pin: `{item}` is neither a core nor a range such as 7-11"),
+        }
+    }
+    Ok(cores)
+}

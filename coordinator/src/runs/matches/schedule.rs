@@ -1,0 +1,76 @@
+//! Who plays whom, and with which colours. All of it follows from a pairing's number.
+
+use plyfleet_proto::v1::{Dialect, MatchSpec, Pairing};
+
+const MAX_ENGINES: usize = 64;
+const MAX_GAMES_PER_OPENING: u32 = 64;
+
+/// Far more than can be played, and few enough that no count of games overflows.
+const MAX_ROUNDS: u64 = 1_000_000_000;
+
+/// The order of a match's games.
+#[derive(Clone, Debug)]
+pub(crate) struct Schedule {
+    /// The engines that meet in each round, in order.
+    pub(crate) encounters: Vec<[usize; 2]>,
+    pub(crate) games_per_opening: u64,
+    /// `None` while only the SPRT can end the match.
+    pub(crate) total_games: Option<u64>,
+    no_swap: bool,
+    reverse: bool,
+    /// Colours go by the game's number in the whole tournament, not in its encounter.
+    swaps_by_number: bool,
+}
+
+impl Schedule {
+    pub(crate) fn new(spec: &MatchSpec) -> Result<Self, String> {
+        let engines = spec.engines.len();
+        if !(2..=MAX_ENGINES).contains(&engines) {
+            return Err(format!("a match takes from 2 to {MAX_ENGINES} engines, not {engines}"));
+        } else if !(1..=MAX_GAMES_PER_OPENING).contains(&spec.games) {
+            return Err(format!("an opening is played from 1 to {MAX_GAMES_PER_OPENING} times"));
+        } else if spec.rounds.is_some_and(|rounds| !(1..=MAX_ROUNDS).contains(&rounds)) {
+            return Err(format!("a match has from 1 to {MAX_ROUNDS} rounds"));
+        } else if spec.rounds.is_none() && spec.sprt.is_none() {
+            return Err("a match needs a number of rounds or an SPRT".into());
+        }
+        let seeds = if spec.gauntlet_seeds == 0 { engines } else { spec.gauntlet_seeds as usize };
+        let opponents = |first| (first + 1..engines).map(move |second| [first, second]);
+        let encounters: Vec<_> = (0..seeds.min(engines)).flat_map(opponents).collect();
+        let per_round = u64::from(spec.games) * encounters.len() as u64;
+        let limits = [spec.rounds.map(|rounds| rounds * per_round), spec.max_games];
+        Ok(Self {
+            encounters,
+            games_per_opening: spec.games.into(),
+            total_games: limits.into_iter().flatten().min(),
+            no_swap: spec.no_swap,
+            reverse: spec.reverse,
+            swaps_by_number: spec
+                .rules
+                .as_ref()
+                .is_some_and(|rules| rules.dialect() == Dialect::Fastchess),
+        })
+    }
+
+    pub(crate) fn total_pairings(&self) -> Option<u64> {
+        self.total_games.map(|games| games.div_ceil(self.games_per_opening))
+    }
+
+    /// A pairing's round and its place in `encounters`, both from 0.
+    pub(crate) fn place(&self, pairing: u64) -> (u64, usize) {
+        let per_round = self.encounters.len() as u64;
+        (pairing / per_round, (pairing % per_round) as usize)
+    }
+
+    /// A pairing, as yet without its opening.
+    pub(crate) fn pairing(&self, number: u64) -> Pairing {
+        let (round, encounter) = self.place(number);
+        let [first, second] = self.encounters[encounter].map(|engine| engine as u32);
+        let left = self.total_games.unwrap_or(u64::MAX) - number * self.games_per_opening;
+        let earlier = self.games_per_opening * if self.swaps_by_number { number } else { round };
+        let is_white =
+            |game: u64| (self.no_swap || (earlier + game).is_multiple_of(2)) != self.reverse;
+        let first_is_white = (0..self.games_per_opening.min(left)).map(is_white).collect();
+        Pairing { number, first, second, first_is_white, ..Pairing::default() }
+    }
+}

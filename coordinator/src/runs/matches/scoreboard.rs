@@ -1,0 +1,229 @@
+//! The count of a match's games, pairing by pairing, up to the moment that it is decided.
+
+use std::collections::BTreeMap;
+
+use plyfleet_proto::v1::{FinishedJob, GamesOutcome, GamesWork, MatchSpec, outcome, work};
+use serde::{Deserialize, Serialize};
+
+use super::Schedule;
+use crate::{
+    report::{EngineReport, FaultReport, PlayedGame},
+    stats::{Counts, Decision, Sprt},
+};
+
+/// An engine that forfeits this many games before it completes one ends the run.
+const HOPELESS_FAULTS: u64 = 10;
+
+/// How many faults a report shows in full. The stored games hold them all.
+const MAX_FAULT_EXAMPLES: usize = 8;
+
+/// A match's standing. The coordinator keeps one, and a client that feeds its own the run's jobs
+/// sees the same standing after every pair.
+#[derive(Clone, Debug)]
+pub struct Scoreboard {
+    pub(crate) spec: MatchSpec,
+    pub(crate) schedule: Schedule,
+    pub(crate) sprt: Option<Sprt>,
+    pub(crate) tally: Tally,
+}
+
+/// All that the games have added up to.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Tally {
+    pub(crate) games: u64,
+    /// One for each encounter of the schedule.
+    pub(crate) encounters: Vec<Results>,
+    pub(crate) engines: Vec<EngineReport>,
+    /// For each engine, the games that ended without a fault on either side.
+    sound_games: Vec<u64>,
+    pub(crate) terminations: BTreeMap<String, u64>,
+    pub(crate) workers: BTreeMap<String, WorkerTally>,
+    /// The first of each engine and cause.
+    pub(crate) faults: Vec<FaultReport>,
+    pub(crate) decision: Option<Decision>,
+    /// Why an engine's faults ended the match.
+    pub(crate) abandoned: Option<String>,
+}
+
+/// Results from one engine's side.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Results {
+    pub(crate) games: [u64; 3],
+    pub(crate) pairs: [u64; 5],
+    /// How many of the even pairs were a win and a loss.
+    pub(crate) split_pairs: u64,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct WorkerTally {
+    pub(crate) results: Results,
+    pub(crate) faults: BTreeMap<String, u64>,
+}
+
+impl Results {
+    /// Counts one opening's games, given in half points.
+    fn count(&mut self, half_points: &[usize]) {
+        half_points.iter().for_each(|&points| self.games[points] += 1);
+        if let [first, second] = *half_points {
+            self.pairs[first + second] += 1;
+            self.split_pairs += u64::from(first + second == 2 && first != second);
+        }
+    }
+
+    /// Adds other results, which may be from the opponent's side.
+    pub(crate) fn add(&mut self, mut other: Self, is_opponents: bool) {
+        if is_opponents {
+            other.games.reverse();
+            other.pairs.reverse();
+        }
+        let cells = self.games.iter_mut().chain(&mut self.pairs);
+        cells.zip(other.games.iter().chain(&other.pairs)).for_each(|(cell, count)| *cell += count);
+        self.split_pairs += other.split_pairs;
+    }
+}
+
+impl Scoreboard {
+    /// The standing before the first game, or why this is no match.
+    pub fn new(spec: &MatchSpec) -> Result<Self, String> {
+        let schedule = Schedule::new(spec)?;
+        for (place, engine) in spec.engines.iter().enumerate() {
+            engine.check().map_err(|error| error.to_string())?;
+            if spec.engines[..place].iter().any(|earlier| earlier.name == engine.name) {
+                return Err(format!("two engines are named `{}`", engine.name));
+            }
+        }
+        let sprt = spec
+            .sprt
+            .as_ref()
+            .map(Sprt::try_from)
+            .transpose()
+            .map_err(|error| error.to_string())?;
+        let tally = Tally {
+            encounters: vec![Results::default(); schedule.encounters.len()],
+            engines: spec.engines.iter().map(EngineReport::of).collect(),
+            sound_games: vec![0; spec.engines.len()],
+            ..Tally::default()
+        };
+        let scoreboard = Self { spec: spec.clone(), schedule, sprt, tally };
+        if let Some(sprt) = sprt {
+            sprt.admits(scoreboard.counts(Results::default()))
+                .map_err(|error| error.to_string())?;
+            if spec.engines.len() > 2 {
+                return Err("an SPRT compares two engines, no more".into());
+            }
+        }
+        Ok(scoreboard)
+    }
+
+    /// Counts the run's next job. `counted` sees each opening's games, and the standing after them.
+    /// Games that were played beyond the match's end are left out.
+    pub fn add_job(&mut self, job: &FinishedJob, mut counted: impl FnMut(&Self, &[PlayedGame])) {
+        let Some((work, outcome)) = games_of(job) else { return };
+        let mut records = outcome.games.iter();
+        for pairing in &work.pairings {
+            if self.tally.decision.is_some() || self.tally.abandoned.is_some() {
+                break;
+            }
+            let (round, encounter) = self.schedule.place(pairing.number);
+            let [first, second] = self.schedule.encounters[encounter];
+            let numbers = pairing.number * self.schedule.games_per_opening + 1..;
+            let games: Vec<_> = (pairing.first_is_white.iter().zip(&mut records).zip(numbers))
+                .map(|((&first_is_white, record), number)| PlayedGame {
+                    number,
+                    round: round + 1,
+                    sides: if first_is_white { [first, second] } else { [second, first] },
+                    work,
+                    outcome,
+                    pairing,
+                    record,
+                    worker: &job.worker_name,
+                })
+                .collect();
+            self.count(encounter, &games, &job.worker_name);
+            counted(self, &games);
+        }
+    }
+
+    /// How many games count so far.
+    pub fn games(&self) -> u64 {
+        self.tally.games
+    }
+
+    /// How many games the match has at most; `None` if only its SPRT can end it.
+    pub fn total_games(&self) -> Option<u64> {
+        self.schedule.total_games
+    }
+
+    /// How many openings it takes to play them.
+    pub fn total_openings(&self) -> Option<u64> {
+        self.schedule.total_pairings()
+    }
+
+    /// Whether its samples are pairs of games.
+    pub fn counts_pairs(&self) -> bool {
+        self.spec.games == 2 && !self.spec.trinomial
+    }
+
+    pub(crate) fn counts(&self, results: Results) -> Counts {
+        if self.counts_pairs() {
+            Counts::Pairs(results.pairs)
+        } else {
+            Counts::Games(results.games)
+        }
+    }
+
+    fn count(&mut self, encounter: usize, games: &[PlayedGame], worker: &str) {
+        let first = self.schedule.encounters[encounter][0];
+        let points = |game: &PlayedGame| game.record.result().half_points(game.sides[0] == first);
+        let half_points: Vec<_> = games.iter().map(points).collect();
+        self.tally.encounters[encounter].count(&half_points);
+        self.tally.workers.entry(worker.into()).or_default().results.count(&half_points);
+        games.iter().for_each(|game| self.note(game));
+
+        // The first crossing is final, so the verdict does not depend on how pairs are cut into jobs.
+        if let Some(sprt) = &self.sprt {
+            let decision = sprt.decide(sprt.llr(self.counts(self.tally.encounters[0])));
+            self.tally.decision = Some(decision).filter(|&decision| decision != Decision::Continue);
+        }
+    }
+
+    fn note(&mut self, game: &PlayedGame) {
+        let tally = &mut self.tally;
+        tally.games += 1;
+        *tally.terminations.entry(game.record.ending().word()).or_default() += 1;
+        for side in game.sides {
+            if let Some(identity) =
+                game.outcome.engines.get(side).filter(|_| tally.sound_games[side] == 0)
+            {
+                tally.engines[side].identify(identity);
+            }
+            tally.sound_games[side] += u64::from(game.record.fault.is_none());
+        }
+        let (Some(culprit), Some(fault)) = (game.culprit(), game.fault()) else { return };
+        let engine = &mut tally.engines[culprit];
+        let worker = tally.workers.entry(game.worker.into()).or_default();
+        for faults in [&mut engine.faults, &mut worker.faults] {
+            *faults.entry(fault.cause.clone()).or_default() += 1;
+        }
+
+        let faults: u64 = engine.faults.values().sum();
+        if self.spec.stop_at_fault && game.record.ending().is_breakdown() {
+            tally.abandoned = Some(format!("{}; -recover plays on after that", fault.summary()));
+        } else if faults >= HOPELESS_FAULTS && tally.sound_games[culprit] == 0 {
+            tally.abandoned =
+                Some(format!("an engine fails every game, {faults} so far: {}", fault.summary()));
+        }
+        if engine.faults[&fault.cause] == 1 && tally.faults.len() < MAX_FAULT_EXAMPLES {
+            tally.faults.push(fault);
+        }
+    }
+}
+
+/// What a job asked and returned, if it is one of games.
+pub(super) fn games_of(job: &FinishedJob) -> Option<(&GamesWork, &GamesOutcome)> {
+    match (job.work.as_ref()?.kind.as_ref()?, job.outcome.as_ref()?.kind.as_ref()?) {
+        (work::Kind::Games(work), outcome::Kind::Games(outcome)) => Some((work, outcome)),
+        _ => None,
+    }
+}

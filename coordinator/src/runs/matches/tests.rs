@@ -1,0 +1,322 @@
+//! The plan and the fold, with results made up by hand.
+
+use std::collections::{BTreeMap, HashSet};
+
+use plyfleet_proto::v1::{
+    BookSpec, BundledBook, Dialect, Ending as GameEnding, Fault, GameRecord, GameResult, GameRules,
+    GamesOutcome, Outcome, SprtModel, SprtSpec, StartPosition, TablebaseRule, outcome,
+};
+use rand_chacha::{
+    ChaCha8Rng,
+    rand_core::{Rng, SeedableRng},
+};
+
+use super::*;
+use crate::report::MatchReport;
+
+/// With tablebases any result may follow any opening, so made-up games need no moves.
+fn spec(engines: usize, rounds: Option<u64>) -> MatchSpec {
+    let engine = |place| {
+        EngineSpec::from_keys(["cmd=builtin", "depth=1", &format!("name=e{place}")]).unwrap()
+    };
+    MatchSpec {
+        engines: (0..engines).map(engine).collect(),
+        rules: Some(GameRules {
+            tablebases: Some(TablebaseRule::default()),
+            ..GameRules::default()
+        }),
+        book: Some(BookSpec {
+            source: Some(Source::StartPosition(StartPosition {})),
+            ..BookSpec::default()
+        }),
+        rounds,
+        games: 2,
+        ..MatchSpec::default()
+    }
+}
+
+fn with_sprt(model: SprtModel, elo1: f64) -> MatchSpec {
+    let sprt = SprtSpec { model: model.into(), elo0: 0.0, elo1, alpha: 0.05, beta: 0.05 };
+    MatchSpec { sprt: Some(sprt), ..spec(2, None) }
+}
+
+fn open(spec: &MatchSpec) -> Match {
+    Match::open(spec, 7, Saved::default(), &Inputs::new()).unwrap()
+}
+
+fn reopen(run: &Match, spec: &MatchSpec) -> Match {
+    Match::open(spec, 7, serde_json::from_str(&run.save()).unwrap(), &Inputs::new()).unwrap()
+}
+
+/// The next job, of at most `size` pairings.
+fn plan(run: &mut Match, size: u32) -> Option<GamesWork> {
+    match run.plan(&Pace::new(1, Some(f64::from(size) / 2.0)))?.work.kind {
+        Some(work::Kind::Games(work)) => Some(work),
+        other => panic!("{other:?}"),
+    }
+}
+
+/// A job in which the first engine of a pairing scored these half points in each game.
+fn finish(work: GamesWork, mut half_points: impl FnMut(&Pairing, usize) -> usize) -> FinishedJob {
+    let mut games = Vec::new();
+    for pairing in &work.pairings {
+        for (game, &is_white) in pairing.first_is_white.iter().enumerate() {
+            let results =
+                [GameResult::win_for(!is_white), GameResult::Draw, GameResult::win_for(is_white)];
+            let result = results[half_points(pairing, game)].into();
+            games.push(GameRecord {
+                result,
+                ending: GameEnding::Tablebase.into(),
+                ..GameRecord::default()
+            });
+        }
+    }
+    let outcome = GamesOutcome { games, engines: vec![Default::default(); work.engines.len()] };
+    FinishedJob {
+        work: Some(Work { kind: Some(work::Kind::Games(work)) }),
+        outcome: Some(Outcome { kind: Some(outcome::Kind::Games(outcome)) }),
+        ..FinishedJob::default()
+    }
+}
+
+fn games_mut(job: &mut FinishedJob) -> &mut Vec<GameRecord> {
+    match job.outcome.as_mut().and_then(|outcome| outcome.kind.as_mut()) {
+        Some(outcome::Kind::Games(outcome)) => &mut outcome.games,
+        other => panic!("{other:?}"),
+    }
+}
+
+fn play(
+    run: &mut Match,
+    size: u32,
+    mut half_points: impl FnMut(&Pairing, usize) -> usize,
+) -> MatchReport {
+    while let Some(work) = plan(run, size).filter(|_| run.verdict().is_none()) {
+        run.fold(&finish(work, &mut half_points)).unwrap();
+    }
+    run.scoreboard.report()
+}
+
+fn pairings(run: &mut Match) -> Vec<Pairing> {
+    std::iter::from_fn(|| plan(run, 3)).flat_map(|work| work.pairings).collect()
+}
+
+#[test]
+fn pairs_go_by_opening() {
+    let report =
+        play(&mut open(&spec(2, Some(2))), 1, |pairing, _| [2, 0][pairing.number as usize]);
+    assert_eq!(report.statistics.pentanomial, Some([1, 0, 0, 0, 1]));
+    let report = play(&mut open(&spec(2, Some(2))), 2, |_, game| [2, 0][game]);
+    assert_eq!((report.statistics.pentanomial, report.split_pairs), (Some([0, 0, 2, 0, 0]), 2));
+}
+
+#[test]
+fn openings_follow_from_the_seed_however_the_run_is_cut() {
+    let book =
+        Some(BookSpec { source: Some(Source::Bundled(BundledBook {})), ..BookSpec::default() });
+    let mut short = MatchSpec { book, ..spec(2, Some(40)) };
+    let mut run = open(&short);
+    let mut resumed = pairings(&mut run);
+    assert!(extend(&mut short, 39).is_err());
+    extend(&mut short, 100).unwrap();
+    resumed.extend(pairings(&mut reopen(&run, &short)));
+    assert_eq!(resumed, pairings(&mut open(&short)));
+    assert_eq!(resumed.iter().map(|pairing| &pairing.fen).collect::<HashSet<_>>().len(), 100);
+}
+
+#[test]
+fn tournaments_meet_and_colour_as_asked() {
+    let whites = |spec: MatchSpec| -> Vec<String> {
+        let game = |pairing: &Pairing, &is_white: &bool| match is_white {
+            true => format!("{}{}", pairing.first, pairing.second),
+            false => format!("{}{}", pairing.second, pairing.first),
+        };
+        let pairings = pairings(&mut open(&spec));
+        pairings
+            .iter()
+            .flat_map(|pairing| pairing.first_is_white.iter().map(|side| game(pairing, side)))
+            .collect()
+    };
+    let gauntlet = MatchSpec { gauntlet_seeds: 1, games: 1, ..spec(3, Some(2)) };
+    let fastchess = Some(GameRules { dialect: Dialect::Fastchess.into(), ..GameRules::default() });
+    assert_eq!(whites(spec(3, Some(1))), ["01", "10", "02", "20", "12", "21"]);
+    assert_eq!(whites(gauntlet.clone()), ["01", "02", "10", "20"]);
+    assert_eq!(whites(MatchSpec { rules: fastchess, ..gauntlet }), ["01", "20", "01", "20"]);
+    assert_eq!(
+        whites(MatchSpec { no_swap: true, reverse: true, ..spec(2, Some(1)) }),
+        ["10", "10"]
+    );
+    assert_eq!(whites(MatchSpec { max_games: Some(3), ..spec(2, Some(2)) }), ["01", "10", "01"]);
+}
+
+#[test]
+fn a_tournament_ranks_its_engines() {
+    let report = play(&mut open(&spec(3, Some(5))), 4, |_, _| 0);
+    let rows: Vec<_> =
+        report.standings.iter().map(|row| (row.name.as_str(), row.statistics.wins)).collect();
+    assert_eq!(rows, [("e2", Some(20)), ("e1", Some(10)), ("e0", Some(0))]);
+    assert!(!report.to_string().contains("NaN"));
+}
+
+#[test]
+fn the_first_crossing_is_final_and_survives_a_replay() {
+    let spec = with_sprt(SprtModel::Normalized, 50.0);
+    let fortunes = |pairing: &Pairing, _| if pairing.number < 60 { 2 } else { 0 };
+    let one_by_one = play(&mut open(&spec), 1, fortunes).statistics;
+    let mut run = open(&spec);
+    let job = finish(plan(&mut run, 128).unwrap(), fortunes);
+    for _ in 0..2 {
+        run.fold(&job).unwrap();
+        assert_eq!(reopen(&run, &spec).verdict(), Some(RunStatus::Passed.into()));
+        assert_eq!(run.scoreboard.report().statistics.pentanomial, one_by_one.pentanomial);
+        run.rewind();
+        assert_eq!((run.verdict(), run.scoreboard.games(), run.planned_pairings), (None, 0, 128));
+    }
+}
+
+#[test]
+fn impossible_results_are_refused_and_change_nothing() {
+    fn with_moves(game: &mut GameRecord, moves: &str) {
+        let plies = moves.split(' ').count();
+        (game.moves, game.scores) = (moves.into(), vec![0; plies]);
+        (game.depths, game.times_ms) = (vec![0; plies], vec![0; plies]);
+    }
+    let mut run = open(&spec(2, Some(1)));
+    let honest = finish(plan(&mut run, 1).unwrap(), |_, _| 2);
+    type Forgery = fn(&mut Vec<GameRecord>);
+    let forgeries: [(Forgery, &str); 8] = [
+        (|games| games.truncate(1), "not 2"),
+        (|games| with_moves(&mut games[1], "e2e5"), "not legal"),
+        (|games| with_moves(&mut games[1], "f2f3 e7e5 g2g4 d8h4 a2a3"), "after its end"),
+        (|games| games[1].scores.push(0), "for each move"),
+        (|games| games[1].set_ending(GameEnding::Checkmate), "cannot have ended"),
+        (|games| games[1].set_ending(GameEnding::ResignRule), "cannot have ended"),
+        (|games| games[1].result = 99, "cannot have ended"),
+        (
+            |games| {
+                games[0].set_ending(GameEnding::Crash);
+                games[0].fault = Some(Fault { by_white: true, ..Fault::default() });
+            },
+            "cannot have ended 1-0",
+        ),
+    ];
+    for (forge, expected) in forgeries {
+        let mut job = honest.clone();
+        forge(games_mut(&mut job));
+        let cause = run.fold(&job).unwrap_err();
+        assert!(cause.contains(expected), "{cause}");
+        assert_eq!(run.scoreboard.games(), 0);
+    }
+    assert!(run.fold(&honest).is_ok());
+}
+
+#[test]
+fn faults_are_counted_by_engine_and_by_worker() {
+    let mut run = open(&spec(2, Some(40)));
+    while let Some(work) = plan(&mut run, 1) {
+        let is_slow = work.pairings[0].number % 2 == 1;
+        let mut job = finish(work, |_, _| if is_slow { 0 } else { 1 });
+        job.worker_name = if is_slow { "slow" } else { "sound" }.into();
+        for (game, by_white) in
+            games_mut(&mut job).iter_mut().zip([true, false]).filter(|_| is_slow)
+        {
+            game.set_ending(GameEnding::TimeForfeit);
+            game.fault = Some(Fault { by_white, ..Fault::default() });
+        }
+        run.fold(&job).unwrap();
+    }
+    let (report, forfeits) =
+        (run.scoreboard.report(), BTreeMap::from([("time_forfeit".to_owned(), 40)]));
+    assert_eq!([&report.engines[0].faults, &report.workers[0].faults], [&forfeits; 2]);
+    assert!(report.engines[1].faults.is_empty() && report.workers[1].faults.is_empty());
+    assert_eq!((report.faults.len(), run.verdict()), (1, None));
+}
+
+/// One SPRT at [0, 10], between engines that draw `DRAWS` of their games and differ by `lead` in
+/// score. Returns its verdict and length when eight workers play jobs of random sizes, in which wins
+/// are shorter than losses, and when the pairs are folded one by one.
+fn simulate(model: SprtModel, lead: f64, seed: u64) -> [(RunStatus, u64); 2] {
+    let mut random = ChaCha8Rng::seed_from_u64(seed);
+    let mut results = Vec::new();
+    let mut half_points = |pairing: &Pairing, game: usize| {
+        while results.len() <= 2 * pairing.number as usize + game {
+            let luck = f64::from(random.next_u32()) / 2f64.powi(32) + lead;
+            results.push(
+                usize::from(luck > (1.0 - DRAWS) / 2.0) + usize::from(luck > (1.0 + DRAWS) / 2.0),
+            );
+        }
+        results[2 * pairing.number as usize + game]
+    };
+    let spec = with_sprt(model, 10.0);
+
+    let (mut run, mut sizes) = (open(&spec), ChaCha8Rng::seed_from_u64(!seed));
+    let (mut playing, mut arrived) = (BTreeMap::new(), BTreeMap::new());
+    let (mut now, mut planned, mut folded) = (0, 0, 0);
+    while run.verdict().is_none() {
+        while playing.len() < 8 {
+            let mut length = 0;
+            let job =
+                finish(plan(&mut run, 1 + sizes.next_u32() % 32).unwrap(), |pairing, game| {
+                    length += [5, 3, 1][half_points(pairing, game)];
+                    half_points(pairing, game)
+                });
+            playing.insert((now + length, planned), job);
+            planned += 1;
+        }
+        let ((end, number), job) = playing.pop_first().unwrap();
+        now = end;
+        arrived.insert(number, job);
+        while let Some(job) = arrived.remove(&folded) {
+            run.fold(&job).unwrap();
+            folded += 1;
+        }
+    }
+
+    let (sprt, mut pairs) = (run.scoreboard.sprt.unwrap(), [0; 5]);
+    let mut in_order = (0..).map(|number| {
+        let pairing = Pairing { number, ..Pairing::default() };
+        pairs[half_points(&pairing, 0) + half_points(&pairing, 1)] += 1;
+        (sprt.decide(sprt.llr(crate::stats::Counts::Pairs(pairs))), 2 * (number + 1))
+    });
+    let (decision, games) = in_order.find(|(decision, _)| *decision != Decision::Continue).unwrap();
+    let status = if decision == Decision::H1 { RunStatus::Passed } else { RunStatus::Failed };
+    [(run.verdict().unwrap().status, run.scoreboard.games()), (status, games)]
+}
+
+const DRAWS: f64 = 0.8;
+
+/// The share of wrong verdicts when H0 holds, and when H1 does.
+fn error_rates(model: SprtModel, tests: u64) -> [f64; 2] {
+    let lead_at_elo1 = match model {
+        // A game's variance is (1 − DRAWS)/4 − lead², and its t-value is nElo × ln(10)/800.
+        SprtModel::Normalized => {
+            let t = 10.0 * 10f64.ln() / 800.0;
+            t * ((1.0 - DRAWS) / 4.0 / (1.0 + t * t)).sqrt()
+        }
+        _ => 1.0 / (1.0 + 10f64.powf(-10.0 / 400.0)) - 0.5,
+    };
+    [(0.0, RunStatus::Passed, 0), (lead_at_elo1, RunStatus::Failed, tests)].map(
+        |(lead, wrong, first_seed)| {
+            let is_wrong = |&seed: &u64| {
+                let [out_of_order, in_order] = simulate(model, lead, seed);
+                assert_eq!(out_of_order, in_order, "seed {seed}");
+                in_order.0 == wrong
+            };
+            (first_seed..first_seed + tests / 2).filter(is_wrong).count() as f64
+                / (tests / 2) as f64
+        },
+    )
+}
+
+#[test]
+fn verdicts_do_not_depend_on_the_order_of_arrival() {
+    assert!(error_rates(SprtModel::Logistic, 20).iter().all(|&rate| rate <= 0.2));
+}
+
+#[test]
+#[ignore = "needs ten minutes"]
+fn two_thousand_tests_err_as_often_as_they_promise() {
+    let rates = error_rates(SprtModel::Normalized, 2000);
+    println!("error rates: {rates:?}");
+    assert!(rates.iter().all(|rate| (0.035..=0.065).contains(rate)), "{rates:?}");
+}

@@ -1,0 +1,83 @@
+//! Jobs of games.
+
+mod play;
+mod table;
+
+use std::{
+    sync::atomic::Ordering::Relaxed,
+    thread,
+    time::{Duration, Instant},
+};
+
+use plyfleet_proto::v1::{Failure, GameRecord, GamesOutcome, GamesWork, Pairing};
+pub(super) use table::Table;
+
+use super::{Context, JobError};
+use crate::uci::Stop;
+
+/// How often a pairing is begun before the worker admits that it cannot keep time.
+const MAX_TRIES: u32 = 4;
+
+/// Plays a job's games on the thread's `table`, which is set anew if the engines are others.
+pub(super) fn run(
+    work: &GamesWork,
+    table: &mut Option<Table>,
+    context: &Context,
+) -> Result<GamesOutcome, JobError> {
+    let stop: Stop = &|| context.control.stop.load(Relaxed);
+    let table = match table.take().filter(|table| table.suits(work)) {
+        Some(kept) => table.insert(kept),
+        None => table.insert(Table::set(work, stop)?),
+    };
+    let mut games = Vec::new();
+    for (pairing, done) in work.pairings.iter().zip(1..) {
+        games.extend(play_pairing(table, pairing, stop)?);
+        context.resources.games.fetch_add(pairing.first_is_white.len() as u64, Relaxed);
+        context.control.set_progress(done, work.pairings.len());
+    }
+    Ok(GamesOutcome { games, engines: table.identities.clone() })
+}
+
+/// If one game is spoilt, all of the opening's are played again.
+fn play_pairing(
+    table: &mut Table,
+    pairing: &Pairing,
+    stop: Stop,
+) -> Result<Vec<GameRecord>, JobError> {
+    let [first, second] = [pairing.first, pairing.second].map(|place| place as usize);
+    if first == second || first.max(second) >= table.specs.len() {
+        return Err(bad_input("a pairing does not name two of the job's engines"));
+    }
+    table.rest_all_but([first, second]);
+    'tries: for _ in 0..MAX_TRIES {
+        let mut records = Vec::new();
+        for &first_is_white in &pairing.first_is_white {
+            pause(Duration::from_millis(table.rules.pause_ms), stop);
+            let places = if first_is_white { [first, second] } else { [second, first] };
+            let played = play::game(table, pairing, places, stop)?;
+            if played.is_spoilt {
+                tracing::warn!(
+                    "this worker was held up while a clock ran; the games are played again"
+                );
+                continue 'tries;
+            }
+            records.push(played.record);
+        }
+        return Ok(records);
+    }
+    Err(JobError::Failed(
+        Failure::Attempt,
+        "the machine is too busy to keep time: the worker was held up in every try".into(),
+    ))
+}
+
+fn pause(length: Duration, stop: Stop) {
+    let began = Instant::now();
+    while began.elapsed() < length && !stop() {
+        thread::sleep(length.saturating_sub(began.elapsed()).min(Duration::from_millis(50)));
+    }
+}
+
+fn bad_input(cause: impl ToString) -> JobError {
+    JobError::Failed(Failure::BadInput, cause.to_string())
+}

@@ -1,0 +1,84 @@
+//! Cores that are set aside for one game's engines.
+
+use std::{
+    io,
+    sync::{Mutex, PoisonError},
+};
+
+/// Every reservation in this process; a core appears once for each.
+static TAKEN: Mutex<Vec<usize>> = Mutex::new(Vec::new());
+
+/// A reservation, which ends when it is dropped.
+pub(crate) struct Cores(Vec<usize>);
+
+impl Cores {
+    /// Reserves the `count` least used of the cores in `wanted`, or of all if that is empty.
+    pub(crate) fn reserve(count: usize, wanted: &[u32]) -> io::Result<Self> {
+        let mut cores = allowed()?;
+        if let Some(missing) = wanted.iter().find(|&&cpu| !cores.contains(&(cpu as usize))) {
+            return Err(io::Error::other(format!("this worker may not use core {missing}")));
+        }
+        cores.retain(|&cpu| wanted.is_empty() || wanted.contains(&(cpu as u32)));
+        let mut taken = TAKEN.lock().unwrap_or_else(PoisonError::into_inner);
+        cores.sort_by_key(|cpu| taken.iter().filter(|&taken| taken == cpu).count());
+        cores.truncate(count);
+        taken.extend(&cores);
+        Ok(Self(cores))
+    }
+
+    pub(crate) fn numbers(&self) -> &[usize] {
+        &self.0
+    }
+
+    /// Runs `start` so that, where the system allows, the threads it starts keep to these cores.
+    pub(crate) fn confine<T>(&self, start: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
+        inherited(&self.0, start)
+    }
+}
+
+impl Drop for Cores {
+    fn drop(&mut self) {
+        let mut taken = TAKEN.lock().unwrap_or_else(PoisonError::into_inner);
+        for cpu in &self.0 {
+            if let Some(place) = taken.iter().position(|taken| taken == cpu) {
+                taken.swap_remove(place);
+            }
+        }
+    }
+}
+
+#[cfg(target_os = "linux")]
+fn allowed() -> io::Result<Vec<usize>> {
+    let set = rustix::thread::sched_getaffinity(None)?;
+    Ok((0..rustix::thread::CpuSet::MAX_CPU).filter(|&cpu| set.is_set(cpu)).collect())
+}
+
+#[cfg(not(target_os = "linux"))]
+fn allowed() -> io::Result<Vec<usize>> {
+    if !cfg!(windows) {
+        return Err(io::Error::other("this system cannot pin a program to a core"));
+    }
+    // A job's mask reaches one processor group.
+    Ok((0..std::thread::available_parallelism()?.get().min(usize::BITS as usize)).collect())
+}
+
+/// Narrows this thread to `cpus` while it starts something, which inherits them.
+#[cfg(target_os = "linux")]
+pub(super) fn inherited<T>(cpus: &[usize], start: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
+    use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
+
+    if cpus.is_empty() {
+        return start();
+    }
+    let (before, mut narrow) = (sched_getaffinity(None)?, CpuSet::new());
+    cpus.iter().for_each(|&cpu| narrow.set(cpu));
+    sched_setaffinity(None, &narrow)?;
+    let started = start();
+    sched_setaffinity(None, &before)?;
+    started
+}
+
+#[cfg(not(target_os = "linux"))]
+pub(super) fn inherited<T>(_: &[usize], start: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
+    start()
+}

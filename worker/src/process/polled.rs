@@ -1,0 +1,84 @@
+//! A program's standard streams, served by `poll` on the caller's own thread.
+//!
+//! No thread stands between an engine and its clock, and no call blocks for longer than it is told.
+
+use std::{
+    io::{self, ErrorKind, PipeReader, PipeWriter, Read, Write},
+    time::Duration,
+};
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+
+use super::{ERROR_TAIL_BYTES, Received, Tail};
+
+/// Our ends of a program's streams. Its standard error is kept only as a tail.
+pub(crate) struct Pipes {
+    input: PipeWriter,
+    output: PipeReader,
+    errors: Option<PipeReader>,
+    error_tail: Tail,
+}
+
+impl Pipes {
+    pub(crate) fn new(
+        input: PipeWriter,
+        output: PipeReader,
+        errors: Option<PipeReader>,
+    ) -> io::Result<Self> {
+        rustix::io::ioctl_fionbio(&input, true)?;
+        if let Some(errors) = &errors {
+            rustix::io::ioctl_fionbio(errors, true)?;
+        }
+        Ok(Self { input, output, errors, error_tail: Tail::new(ERROR_TAIL_BYTES) })
+    }
+
+    /// Writes what fits now, which may be nothing. An error means that nobody reads any more.
+    pub(crate) fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        match self.input.write(bytes) {
+            Err(error) if is_passing(&error) => Ok(0),
+            written => written,
+        }
+    }
+
+    /// Waits at most `wait` for standard output. It may return early with nothing.
+    pub(crate) fn read(&mut self, buffer: &mut [u8], wait: Duration) -> Received {
+        let errors = self.errors.as_ref();
+        let mut streams = [&self.output, errors.unwrap_or(&self.output)]
+            .map(|pipe| PollFd::new(pipe, PollFlags::IN));
+        let watched = 1 + usize::from(errors.is_some());
+        // A failed poll was interrupted, and reports no events.
+        _ = poll(&mut streams[..watched], Timespec::try_from(wait).ok().as_ref());
+        let [has_output, has_errors] = streams.map(|stream| !stream.revents().is_empty());
+        if has_errors {
+            self.collect_errors();
+        }
+        match has_output.then(|| self.output.read(buffer)) {
+            None => Received::Nothing,
+            Some(Ok(count @ 1..)) => Received::Bytes(count),
+            Some(Err(error)) if is_passing(&error) => Received::Nothing,
+            Some(_) => Received::Closed,
+        }
+    }
+
+    /// The end of all that the program has written to standard error.
+    pub(crate) fn error_text(&mut self) -> String {
+        self.collect_errors();
+        self.error_tail.text()
+    }
+
+    /// Takes about as much as a pipe holds, so that a flood cannot keep us here.
+    fn collect_errors(&mut self) {
+        let mut chunk = [0; 4096];
+        for _ in 0..16 {
+            match self.errors.as_mut().map(|errors| errors.read(&mut chunk)) {
+                Some(Ok(count @ 1..)) => self.error_tail.push(&chunk[..count]),
+                Some(Err(error)) if is_passing(&error) => break,
+                _ => self.errors = None,
+            }
+        }
+    }
+}
+
+fn is_passing(error: &io::Error) -> bool {
+    matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted)
+}

@@ -1,0 +1,108 @@
+//! What an engine's `info` lines say about the move that it is about to play.
+
+use plyfleet_proto::{Score, v1::MoveDetail};
+
+/// The longest principal variation that is kept.
+const MAX_PV_MOVES: usize = 32;
+
+/// The line that speaks for a move: the last with a score for the best variation, where an exact
+/// score outranks a bound.
+#[derive(Debug, Default)]
+pub(crate) struct Thought {
+    pub(crate) score: Option<Score>,
+    is_bound: bool,
+    pub(crate) depth: u32,
+    pub(crate) time_ms: u64,
+    pub(crate) detail: MoveDetail,
+}
+
+impl Thought {
+    /// Takes in the words that follow `info`.
+    pub(super) fn update<'a>(&mut self, mut words: impl Iterator<Item = &'a str>, keep_pv: bool) {
+        let mut line = Self::default();
+        while let Some(word) = words.next() {
+            let mut number = || words.next().and_then(|word| word.parse::<i64>().ok());
+            let mut count = || number().map_or(0, |number| number.max(0) as u64);
+            match word {
+                "depth" => line.depth = count().min(u16::MAX.into()) as u32,
+                "seldepth" => line.detail.seldepth = count(),
+                "nodes" => line.detail.nodes = count(),
+                "nps" => line.detail.nps = count(),
+                "hashfull" => line.detail.hashfull = count(),
+                "tbhits" => line.detail.tbhits = count(),
+                "time" => line.time_ms = count(),
+                "multipv" if count() > 1 => return,
+                "cp" => line.score = number().map(centipawns),
+                "mate" => line.score = number().map(mate),
+                "lowerbound" | "upperbound" => line.is_bound = true,
+                "string" => break,
+                "pv" if line.score.is_some() && !keep_pv => break,
+                _ if keep_pv && is_move(word) && line.detail.pv.len() < 5 * MAX_PV_MOVES => {
+                    line.detail.pv.extend([if line.detail.pv.is_empty() { "" } else { " " }, word]);
+                }
+                "currmove" => _ = words.next(),
+                _ => {}
+            }
+        }
+        let has_exact = self.score.is_some() && !self.is_bound;
+        if line.score.is_some() && !(line.is_bound && has_exact) {
+            *self = line;
+        } else if self.score.is_none() {
+            self.depth = self.depth.max(line.depth);
+        }
+    }
+
+    /// Turns a score from White's side into one from Black's.
+    pub(super) fn flip(&mut self) {
+        self.score = self.score.map(|score| match score {
+            Score::Centipawns(value) => Score::Centipawns(-value),
+            Score::Mates(moves) => Score::Mated(moves),
+            Score::Mated(moves) => Score::Mates(moves),
+        });
+    }
+}
+
+fn centipawns(value: i64) -> Score {
+    Score::Centipawns(value.clamp(-999_999, 999_999) as i32)
+}
+
+fn mate(moves: i64) -> Score {
+    let distance = moves.unsigned_abs().try_into().unwrap_or(u16::MAX);
+    if moves > 0 { Score::Mates(distance) } else { Score::Mated(distance) }
+}
+
+fn is_move(word: &str) -> bool {
+    matches!(word.as_bytes(), [b'a'..=b'h', b'1'..=b'8', b'a'..=b'h', b'1'..=b'8', rest @ ..]
+        if matches!(rest, [] | [b'q' | b'r' | b'b' | b'n']))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn thought(lines: &[&str]) -> Thought {
+        let mut thought = Thought::default();
+        lines.iter().for_each(|line| thought.update(line.split_ascii_whitespace(), true));
+        thought
+    }
+
+    #[test]
+    fn the_last_exact_score_of_the_best_variation_counts() {
+        let found = thought(&[
+            "depth 8 score cp 5",
+            "depth 9 multipv 1 pv e2e4 e7e5 score cp 31 nodes 77",
+            "depth 9 multipv 2 score cp -400",
+            "score mate 4 lowerbound",
+            "string score cp 900",
+            "depth 10 pv d2d4",
+        ]);
+        assert_eq!((found.score, found.depth), (Some(Score::Centipawns(31)), 9));
+        assert_eq!((found.detail.pv.as_str(), found.detail.nodes), ("e2e4 e7e5", 77));
+    }
+
+    #[test]
+    fn a_bound_serves_when_there_is_nothing_better() {
+        assert_eq!(thought(&["score mate -4 upperbound"]).score, Some(Score::Mated(4)));
+        assert_eq!(thought(&["score cp", "score cp x", "depth 3"]).score, None);
+    }
+}

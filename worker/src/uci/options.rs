@@ -1,0 +1,124 @@
+//! The options that an engine declares, and the values that it is given.
+
+use plyfleet_proto::closest;
+
+const KEYWORDS: [&str; 6] = ["name", "type", "default", "min", "max", "var"];
+
+/// One `option` line.
+#[derive(Debug, Default)]
+pub(super) struct Declared {
+    pub(super) name: String,
+    kind: String,
+    pub(super) default: String,
+    min: Option<f64>,
+    max: Option<f64>,
+    choices: Vec<String>,
+}
+
+impl Declared {
+    /// Reads the words that follow `option`. Names and values may hold spaces.
+    pub(super) fn parse<'a>(words: impl Iterator<Item = &'a str>) -> Self {
+        let mut fields: Vec<(&str, Vec<&str>)> = Vec::new();
+        for word in words {
+            match fields.last_mut() {
+                // Only `type` ends a name, which may well be "Book max depth".
+                Some(("name", name)) if word != "type" => name.push(word),
+                _ if KEYWORDS.contains(&word) => fields.push((word, Vec::new())),
+                Some((_, value)) => value.push(word),
+                None => {}
+            }
+        }
+        let mut option = Self::default();
+        for (keyword, words) in fields {
+            let value = words.join(" ");
+            match keyword {
+                "name" if option.name.is_empty() => option.name = value,
+                "type" => option.kind = value,
+                "default" => option.default = value,
+                "min" => option.min = value.parse().ok(),
+                "max" => option.max = value.parse().ok(),
+                "var" => option.choices.push(value),
+                _ => {}
+            }
+        }
+        option
+    }
+
+    /// The line that gives the option this value, or else what it takes.
+    fn command(&self, value: &str) -> Result<String, String> {
+        let (min, max) = (self.min.unwrap_or(f64::NEG_INFINITY), self.max.unwrap_or(f64::INFINITY));
+        let lower = value.to_lowercase();
+        let value = match (self.kind.as_str(), lower.as_str()) {
+            ("button", "true" | "") => return Ok(format!("setoption name {}\n", self.name)),
+            ("button", "false") => return Ok(String::new()),
+            ("check", "true" | "false") => &lower,
+            ("check" | "button", _) => return Err("true or false".into()),
+            ("spin", _) => match value.parse::<i64>() {
+                Ok(number) if (min..=max).contains(&(number as f64)) => value,
+                _ => return Err(format!("a whole number from {min} to {max}")),
+            },
+            ("combo", _) => (self.choices.iter())
+                .find(|choice| choice.to_lowercase() == lower)
+                .ok_or_else(|| format!("one of {}", self.choices.join(", ")))?,
+            (_, "") => "<empty>",
+            _ => value,
+        };
+        Ok(format!("setoption name {} value {value}\n", self.name))
+    }
+}
+
+/// The declared option of this name, whatever its case.
+pub(super) fn find<'a>(declared: &'a [Declared], name: &str) -> Option<&'a Declared> {
+    declared.iter().find(|option| option.name.eq_ignore_ascii_case(name))
+}
+
+/// The `setoption` line for a value, in the engine's own spelling, or why there is none.
+pub(super) fn command(declared: &[Declared], name: &str, value: &str) -> Result<String, String> {
+    let Some(option) = find(declared, name) else {
+        let near = closest(name, declared.iter().map(|option| option.name.as_str()));
+        let hint = near.map(|near| format!("; did you mean `{near}`?")).unwrap_or_default();
+        return Err(format!("doesn't have option {name}{hint}"));
+    };
+    option.command(value).map_err(|takes| {
+        format!(
+            "was given the invalid value `{value}` for option {}, which takes {takes}",
+            option.name
+        )
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn values_are_checked_against_the_declaration() {
+        let declared = [
+            "name Hash type spin default 16 min 1 max 1024",
+            "name Move Overhead type spin default 10 min 0 max 5000",
+            "name Clear Hash type button",
+            "name Use max depth type check default false",
+            "name Style type combo default Solid var Solid var Very Risky",
+            "name Path type string default <empty>",
+        ]
+        .map(|line| Declared::parse(line.split(' ')));
+        for (name, value, expected) in [
+            ("move overhead", "30", "Move Overhead value 30"),
+            ("Clear Hash", "true", "Clear Hash"),
+            ("use max depth", "True", "Use max depth value true"),
+            ("Style", "very risky", "Style value Very Risky"),
+            ("Path", "/a b", "Path value /a b"),
+        ] {
+            assert_eq!(command(&declared, name, value), Ok(format!("setoption name {expected}\n")));
+        }
+        for (name, value, expected) in [
+            ("Hsah", "16", "did you mean `Hash`?"),
+            ("Hash", "-1", "from 1 to 1024"),
+            ("Hash", "16MB", "from 1 to 1024"),
+            ("Use max depth", "1", "true or false"),
+            ("Style", "Mad", "one of Solid, Very Risky"),
+        ] {
+            assert!(command(&declared, name, value).unwrap_err().contains(expected), "{name}");
+        }
+    }
+}
