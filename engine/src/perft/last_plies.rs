@@ -53,19 +53,14 @@ impl LastPlies {
                 memory.table.prefetch(key);
                 self.keys.push(key);
             }
-            for (index, &key) in self.keys.iter().enumerate() {
-                match memory.table.get(key) {
-                    Some(leaves) => total += leaves as u64,
-                    None => self.missed.push(index),
-                }
-            }
-        } else {
-            self.missed.extend(0..parents.len());
         }
-
-        for missed in 0..self.missed.len() {
-            let index = self.missed[missed];
-            self.count_parent(&parents[index], index, count_batch);
+        for (index, parent) in parents.iter().enumerate() {
+            if let Some(leaves) = memory.and_then(|memory| memory.table.get(self.keys[index])) {
+                total += leaves as u64;
+            } else {
+                self.missed.push(index);
+                self.count_parent(parent, index, count_batch);
+            }
         }
         self.batch.flush(count_batch, &mut self.leaves);
 

@@ -41,13 +41,10 @@ impl KingSafety {
 }
 
 /// The moves that are found for all pieces of a kind at once.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub(super) struct SetMoves {
-    /// The targets of single pushes, promotions included.
-    pub(super) pushes: u64,
-    pub(super) double_pushes: u64,
-    west_captures: u64,
-    east_captures: u64,
+    /// The targets of each of [`SetMoves::PAWN_STEPS`], promotions included.
+    pub(super) pawn_targets: [u64; 4],
     /// The pawns that can capture en passant.
     en_passant: u64,
     /// The rooks that can castle.
@@ -55,14 +52,17 @@ pub(super) struct SetMoves {
 }
 
 impl SetMoves {
+    /// The push, the double push and the two captures.
+    pub(super) const PAWN_STEPS: [i32; 4] = [NORTH, 2 * NORTH, NORTH + WEST, NORTH + EAST];
+
     #[inline(always)]
     pub(super) fn count(&self) -> i32 {
-        let (west, east) = (self.west_captures, self.east_captures);
-        let promotions = self.pushes >> 56 | (west & RANK_8) >> 8 | east & RANK_8;
-        size(self.pushes)
+        let [pushes, doubles, west, east] = self.pawn_targets;
+        let promotions = pushes >> 56 | (west & RANK_8) >> 8 | east & RANK_8;
+        size(pushes)
             + size(west)
             + size(east)
-            + size(self.double_pushes | self.en_passant | self.castles)
+            + size(doubles | self.en_passant | self.castles)
             + 3 * size(promotions)
     }
 }
@@ -103,13 +103,11 @@ pub(super) fn generate(
     visit_each(position, safety, Piece::Rook, straight & !diagonal, &mut visit);
     visit_each(position, safety, Piece::Queen, straight & diagonal, &mut visit);
 
-    let mut moves = pawn_moves(position, position.pawns & us & !safety.pinned, safety.allowed);
+    let pawn_targets = pawn_moves(position, position.pawns & us & !safety.pinned, safety.allowed);
+    let mut moves = SetMoves { pawn_targets, en_passant: 0, castles: 0 };
     for from in Squares(position.pawns & safety.pinned) {
         let pinned = pawn_moves(position, 1 << from, safety.allowed & safety.pin_line(from));
-        moves.pushes |= pinned.pushes;
-        moves.double_pushes |= pinned.double_pushes;
-        moves.west_captures |= pinned.west_captures;
-        moves.east_captures |= pinned.east_captures;
+        moves.pawn_targets = std::array::from_fn(|kind| moves.pawn_targets[kind] | pinned[kind]);
     }
     if position.en_passant() != 0 {
         moves.en_passant = en_passant_capturers(position, safety.king);
@@ -141,16 +139,15 @@ fn visit_each(
 }
 
 #[inline(always)]
-fn pawn_moves(position: &Position, pawns: u64, allowed: u64) -> SetMoves {
+fn pawn_moves(position: &Position, pawns: u64, allowed: u64) -> [u64; 4] {
     let empty = !position.occupied();
     let pushes = pawns << NORTH & empty;
-    SetMoves {
-        pushes: pushes & allowed,
-        double_pushes: (pushes & RANK_3) << NORTH & empty & allowed,
-        west_captures: step(pawns, NORTH + WEST) & position.them & allowed,
-        east_captures: step(pawns, NORTH + EAST) & position.them & allowed,
-        ..SetMoves::default()
-    }
+    [
+        pushes & allowed,
+        (pushes & RANK_3) << NORTH & empty & allowed,
+        step(pawns, NORTH + WEST) & position.them & allowed,
+        step(pawns, NORTH + EAST) & position.them & allowed,
+    ]
 }
 
 /// En passant takes two pawns off one rank, which no pin describes, so each capture is tried out.
@@ -223,13 +220,10 @@ impl MoveList {
         sets: SetMoves,
         mut visit: impl FnMut(Move),
     ) {
-        let offers = sets.double_pushes & position.en_passant_offers();
-        let pawn_sets = [
-            (NORTH, sets.pushes),
-            (NORTH + WEST, sets.west_captures),
-            (NORTH + EAST, sets.east_captures),
-        ];
-        self.push(2 * SOUTH, sets.double_pushes ^ offers);
+        let [pushes, doubles, west, east] = sets.pawn_targets;
+        let offers = doubles & position.en_passant_offers();
+        let pawn_sets = [(NORTH, pushes), (NORTH + WEST, west), (NORTH + EAST, east)];
+        self.push(2 * SOUTH, doubles ^ offers);
         for (direction, targets) in pawn_sets {
             self.push(-direction, targets & !RANK_8);
         }
@@ -248,7 +242,7 @@ impl MoveList {
         for to in Squares(offers) {
             visit(Move { from: to - 16, to, kind: MoveKind::OffersEnPassant });
         }
-        let promotions = (sets.pushes | sets.west_captures | sets.east_captures) & RANK_8;
+        let promotions = (pushes | west | east) & RANK_8;
         if promotions | sets.en_passant | sets.castles == 0 {
             return;
         }

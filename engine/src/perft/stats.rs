@@ -1,10 +1,10 @@
 //! What kinds of move the last ply is made of.
 
 use super::geometry::{
-    NORTH, Piece, RANK_8, SOUTH, Squares, between, first, only_if, pawn_attacks, size,
-    without_first,
+    Piece, RANK_8, SOUTH, Squares, between, first, only_if, pawn_attacks, size, without_first,
 };
-use super::moves::{KingSafety, count_moves, danger, generate};
+use super::key::Key;
+use super::moves::{KingSafety, SetMoves, count_moves, danger, generate};
 use super::position::{Move, MoveKind, Position};
 use super::table::Memory;
 use super::walk::{Sum, Walker};
@@ -140,21 +140,24 @@ fn last_ply(walker: &mut Walker, position: &Position) -> Stats {
         },
     );
     let suspects = pawn_attacks(1 << king, SOUTH) | RANK_8;
-    let pushes = sets.pushes & !(suspects | screens << NORTH);
-    let double_pushes = sets.double_pushes & !(suspects | screens << 16);
-    sets.pushes ^= pushes;
-    sets.double_pushes ^= double_pushes;
-    nodes += size(pushes | double_pushes);
+    for (targets, step) in sets.pawn_targets.iter_mut().zip(SetMoves::PAWN_STEPS) {
+        let harmless = *targets & !(suspects | screens << step);
+        *targets ^= harmless;
+        nodes += size(harmless);
+        captures += size(harmless & position.them);
+    }
 
     let mut stats = Stats { nodes: nodes as u128, captures: captures as u128, ..Stats::default() };
     walker.list.drain(position, sets, |mv| stats.examine(position, mv));
     stats
 }
 
-/// Sets the questions about a position's figures apart from its plain count and from each other.
-fn question(depth: u32, figure: usize) -> u32 {
-    (figure as u32 + 1) << 8 | depth
+/// The key of one of a position's figures, or of their header. None is that of its plain count.
+fn key(memory: &Memory, position: &Position, depth: u32, figure: usize) -> Key {
+    memory.keys.of(position, (figure as u32 + 1) << 8 | depth)
 }
+
+const HEADER: usize = 9;
 
 impl Sum for Stats {
     const NEAR: u32 = 1;
@@ -168,13 +171,22 @@ impl Sum for Stats {
     }
 
     fn recall(memory: &Memory, position: &Position, depth: u32) -> Option<Self> {
-        let key = |figure| memory.keys.of(position, question(depth, figure));
-        Self::try_from_fn(|figure| memory.table.get(key(figure)))
+        let get = |figure| memory.table.get(key(memory, position, depth, figure));
+        let header = get(HEADER)?;
+        Self::try_from_fn(|figure| match header >> figure & 1 {
+            0 => Some(0),
+            _ => Some(get(figure)?.wrapping_sub(header)),
+        })
     }
 
+    /// A header says which figures are not zero, and only those take an entry. The table evicts
+    /// small values first, so the header grows with the tree and is added to every figure.
     fn remember(self, memory: &Memory, position: &Position, depth: u32) {
-        for (figure, count) in self.to_array().into_iter().enumerate() {
-            memory.table.put(memory.keys.of(position, question(depth, figure)), count);
-        }
+        let put = |figure, value| memory.table.put(key(memory, position, depth, figure), value);
+        let present = || self.to_array().into_iter().enumerate().filter(|&(_, count)| count != 0);
+        let size = self.nodes.min(1 << 29) >> HEADER << HEADER;
+        let header = present().fold(size, |header, (figure, _)| header | 1 << figure);
+        put(HEADER, header);
+        present().for_each(|(figure, count)| put(figure, count.wrapping_add(header)));
     }
 }

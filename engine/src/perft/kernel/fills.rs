@@ -7,7 +7,8 @@
 
 use super::lanes::Vector;
 use crate::perft::geometry::{
-    EAST, JUMPS, NORTH, RANK_3, RANK_7, RANK_8, SOUTH, WEST, castlings, landing, pawn_attacks, step,
+    EAST, FILE_A, JUMPS, NORTH, RANK_3, RANK_7, RANK_8, SOUTH, WEST, castlings, landing,
+    pawn_attacks, step,
 };
 
 /// The fields of a `Position`, a position to a lane.
@@ -141,6 +142,13 @@ fn tally_line<V: Vector>(
 /// The squares that `sliders` reach in `direction`, up to and including the first obstacle.
 #[inline(always)]
 fn rays<V: Vector>(sliders: V, passable: V, direction: i32) -> V {
+    if direction == EAST {
+        // Subtracting a slider borrows from the next obstacle, which flips every bit on the way.
+        let edge = V::splat(FILE_A << 7);
+        let (obstacles, sliders) = (sliders | !passable | edge, sliders & !edge);
+        let borrowed = (obstacles & !sliders).minus(sliders);
+        return (borrowed | obstacles) & !(borrowed & obstacles);
+    }
     let one = passable & V::splat(landing(direction));
     let two = one & one.shift(direction);
     let four = two & two.shift(2 * direction);
