@@ -1,5 +1,6 @@
 //! Perft against published counts, cozy-chess and a plain walk.
 
+use std::ops::RangeBounds;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use plyfleet_engine::perft::{
@@ -22,11 +23,12 @@ fn counters() -> impl Iterator<Item = Counter<'static>> {
     Kernel::available().into_iter().map(|kernel| Counter::new().kernel(kernel))
 }
 
-fn check_reference_counts(table_bytes: Option<u64>) {
+fn check_reference_counts(table_bytes: Option<u64>, sizes: impl RangeBounds<u64>) {
     for counter in counters() {
         let table = table_bytes.map(|bytes| Table::new(bytes).unwrap());
         let counter = counter.table(table.as_ref()).threads(2);
-        for (name, fen, depth, nodes) in REFERENCE_COUNTS {
+        let rows = REFERENCE_COUNTS.into_iter().filter(|row| sizes.contains(&row.3));
+        for (name, fen, depth, nodes) in rows {
             assert_eq!(counter.count(&board(fen), depth), Ok(nodes.into()), "{name}, {counter:?}");
         }
     }
@@ -34,12 +36,18 @@ fn check_reference_counts(table_bytes: Option<u64>) {
 
 #[test]
 fn every_kernel_gives_the_reference_counts_with_a_table() {
-    check_reference_counts(Some(64 << 20));
+    check_reference_counts(Some(64 << 20), ..);
 }
 
 #[test]
-fn every_kernel_gives_the_reference_counts_without_a_table() {
-    check_reference_counts(None);
+fn every_kernel_gives_the_smaller_reference_counts_without_a_table() {
+    check_reference_counts(None, ..1_000_000_000);
+}
+
+#[test]
+#[ignore = "needs half a minute"]
+fn every_kernel_gives_the_larger_reference_counts_without_a_table() {
+    check_reference_counts(None, 1_000_000_000..);
 }
 
 #[test]

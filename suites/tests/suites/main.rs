@@ -1,0 +1,3 @@
+//! The suites crate, tested through its public interface.
+
+mod bundled_suite;
