@@ -227,6 +227,10 @@ impl Channel {
         let deadline = Instant::now() + EXIT_GRACE;
         while let Some(process) = self.process.as_mut().filter(|_| Instant::now() < deadline) {
             if let Some(status) = process.exited() {
+                // A signal may have been meant for the whole job, and be about to stop us too.
+                if status.code().is_none() {
+                    thread::sleep(2 * SLICE);
+                }
                 return Trouble::Broke(Ending::Crash, format!("it ended with {status}"));
             }
             // Streams close a moment before the status is there.

@@ -9,7 +9,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use plyfleet_proto::v1::{Failure, GameRecord, GamesOutcome, GamesWork, Pairing};
+use plyfleet_proto::v1::{EngineSpec, Failure, GameRecord, GamesOutcome, GamesWork, Pairing};
 pub(super) use table::Table;
 
 use super::{Context, JobError};
@@ -24,6 +24,13 @@ pub(super) fn run(
     table: &mut Option<Table>,
     context: &Context,
 ) -> Result<GamesOutcome, JobError> {
+    // The coordinator knows better than to ask, but the owner's word must not depend on that.
+    let reads_files = work.rules.as_ref().is_some_and(|rules| rules.tablebases.is_some());
+    let is_external = reads_files || work.engines.iter().any(EngineSpec::is_external);
+    if is_external && !context.resources.config.allow_external {
+        let cause = "it runs only built-in code without --allow-external";
+        return Err(JobError::Failed(Failure::UnfitWorker, cause.into()));
+    }
     let stop: Stop = &|| context.control.stop.load(Relaxed);
     let table = match table.take().filter(|table| table.suits(work)) {
         Some(kept) => table.insert(kept),
@@ -80,4 +87,26 @@ fn pause(length: Duration, stop: Stop) {
 
 fn bad_input(cause: impl ToString) -> JobError {
     JobError::Failed(Failure::BadInput, cause.to_string())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{
+        Config,
+        jobs::{Control, Resources},
+    };
+
+    #[test]
+    fn a_worker_starts_no_program_without_its_owners_leave() {
+        let engine = EngineSpec::from_keys(["cmd=./absent", "depth=1"]).unwrap();
+        let work = GamesWork { engines: vec![engine], ..GamesWork::default() };
+        for (allow_external, expected) in [(false, Failure::UnfitWorker), (true, Failure::BadInput)]
+        {
+            let resources = Resources::new(Config { allow_external, ..Config::default() });
+            let context = Context { run: 1, control: &Control::default(), resources: &resources };
+            let outcome = run(&work, &mut None, &context);
+            assert!(matches!(outcome, Err(JobError::Failed(failure, _)) if failure == expected));
+        }
+    }
 }
