@@ -3,6 +3,7 @@
 mod access;
 mod chess;
 mod cluster;
+mod matches;
 mod perft;
 mod protocol;
 mod scripted;

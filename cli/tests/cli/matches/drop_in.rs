@@ -1,0 +1,102 @@
+//! The command lines of fastchess and cutechess-cli.
+
+use super::{games, mock};
+use crate::support::Home;
+
+const TWO: &str = "-engine cmd=builtin name=A -engine cmd=builtin name=B -each depth=1 option.Hash=0 proto=uci -maxmoves 1";
+
+#[test]
+fn the_output_is_that_of_fastchess() {
+    let ran = Home::new()
+        .run(&format!("{TWO} -rounds 1 -sprt elo0=-5 elo1=5 alpha=0.05 beta=0.05"))
+        .exits(0);
+    let expected = "\
+Started game 1 of 2 (A vs B)
+Finished game 1 (A vs B): 1/2-1/2 {Draw by adjudication}
+Started game 2 of 2 (B vs A)
+Finished game 2 (B vs A): 1/2-1/2 {Draw by adjudication}
+--------------------------------------------------
+Results of A vs B (1 plies, 1t, 0MB):
+Elo: 0.00 +/- n/a, nElo: n/a +/- n/a
+LOS: n/a %, DrawRatio: 100.00 %, PairsRatio: n/a
+Games: 2, Wins: 0, Losses: 0, Draws: 2, Points: 1.0 (50.00 %)
+Ptnml(0-2): [0, 0, 1, 0, 0], WL/DD Ratio: 0.00
+LLR: 0.00 (0.0%) (-2.94, 2.94) [-5.00, 5.00]
+--------------------------------------------------
+Finished match
+Total Time: 00:0";
+    assert!(ran.stdout.starts_with(expected), "{}", ran.stdout);
+}
+
+#[test]
+fn each_dialect_counts_its_games_in_its_own_way() {
+    let home = Home::new();
+    for (flags, count) in [
+        ("", 4),
+        ("-rounds 3 -repeat", 6),
+        ("-games 5", 10),
+        ("-rounds 3 -games 1", 3),
+        ("-dialect cutechess", 1),
+        ("-dialect cutechess -rounds 3 -repeat", 3),
+        ("-dialect cutechess -rounds 3 -games 4 -repeat", 12),
+    ] {
+        let ran = home.run(&format!("{TWO} {flags}")).exits(0);
+        assert_eq!(ran.stdout.matches("Finished game").count(), count, "{flags}");
+    }
+}
+
+#[test]
+fn cutechess_scripts_keep_their_files_and_lines() {
+    let home = Home::new();
+    home.write("engines.json", r#"[{"name": "A", "command": "builtin", "protocol": "uci", "options": [{"name": "Hash", "value": 0}]}]"#);
+    let flags = "-engine conf=A -engine conf=A name=B -each tc=inf depth=1 -maxmoves 1 -games 2 -pgnout a.pgn min fi";
+    home.run(&format!("-dialect cutechess {flags} -sprt elo0=0 elo1=5 alpha=0.05 beta=0.05"))
+        .exits(0)
+        .prints("Score of A vs B: 0 - 0 - 2  [0.500] 2\nElo difference: 0.00 +/- n/a, LOS: n/a %, DrawRatio: 100.00 %\nSPRT: llr ");
+    assert_eq!(games(&home.read("a.pgn")).len(), 2);
+}
+
+#[test]
+fn either_verdict_is_a_success() {
+    let ran = Home::new().run(&format!("{TWO} -rounds 0 -sprt elo0=90 elo1=100 alpha=0.2 beta=0.2 -pgnout file=a.pgn -crc32 pgn=true"));
+    ran.exits(0)
+        .prints("SPRT ([90.00, 100.00]) completed - H0 was accepted\nFile a.pgn has CRC32: 0x");
+}
+
+#[test]
+fn a_crash_ends_the_run_unless_it_is_to_recover() {
+    let home = Home::new();
+    let line = format!(
+        "-engine {} option.Nope=1 -engine cmd=builtin -each depth=1 -rounds 2",
+        mock::keys(&["go=crash"])
+    );
+    let stopped =
+        home.run(&line).exits(1).notes("-recover").prints("Warning; mock doesn't have option Nope");
+    assert_eq!(stopped.stdout.matches("disconnects").count(), 2);
+    let recovered = home
+        .run(&format!("{line} -recover"))
+        .exits(0)
+        .prints("Finished game 4 (builtin vs mock): 1-0 {Black disconnects}");
+    assert!(!recovered.stdout.contains("\n\n"));
+    assert!(
+        !home.run(&format!("{line} -recover -strict")).exits(1).stdout.contains("Finished game")
+    );
+}
+
+#[test]
+fn a_flag_that_cannot_work_is_refused_by_name() {
+    let home = Home::new();
+    for (flags, expected) in [
+        ("-config file=c.json", "-config: not supported"),
+        ("-check-mate-pvs", "-check-mate-pvs: not supported"),
+        ("-pgnout file=a.pgn match_line=x", "match_line"),
+        ("-tournament knockout", "-tournament: not supported"),
+        ("-variant atomic", "not atomic"),
+        ("-dialect cutechess -each ponder", "`ponder` is not supported"),
+        ("-rounds 5 -games 5", "-games is 1 or 2"),
+        ("-concurrency 4000", "-force-concurrency"),
+        ("-runds 5", "did you mean -rounds?"),
+    ] {
+        home.run(&format!("{TWO} {flags}")).exits(1).notes(expected);
+    }
+}

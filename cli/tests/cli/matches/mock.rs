@@ -1,0 +1,121 @@
+//! A UCI engine that misbehaves to order.
+//!
+//! It is this test program, started again with its orders as `mock:KEY=VALUE` arguments, so there is
+//! no second program to build, or for `cargo install` to install.
+//!
+//! | order | meaning |
+//! |---|---|
+//! | `go=ACT`, `ready=ACT` | what it does on `go`, or on `isready`; see [`act`] |
+//! | `bestmove=TEXT` | what it plays, in place of its first legal move |
+//! | `info=TEXT` | a line before each move; may be repeated |
+//! | `log=FILE` | where it notes its process id, its environment and its input |
+//! | `chess960` | it lists `UCI_Chess960` |
+//! | `deaf` | it ignores `quit` and the end of its input |
+
+use std::{
+    env,
+    fs::{self, File},
+    io::{self, Write},
+    process, thread,
+    time::Duration,
+};
+
+use plyfleet_engine::Board;
+
+use super::QUICK;
+use crate::support::Home;
+
+/// The keys of an engine named `mock` with these orders, quoted for a command line.
+pub(super) fn keys(orders: &[&str]) -> String {
+    let program = env::current_exe().unwrap();
+    let mut words = vec![format!("cmd={}", program.display()), "name=mock".into()];
+    let test = "matches::mock::without_orders_the_mock_plays_soundly";
+    words.extend(["--exact", test, "--nocapture"].map(|word| format!("arg={word}")));
+    words.extend(orders.iter().chain(&[""]).map(|order| format!("arg=mock:{order}")));
+    shlex::try_join(words.iter().map(String::as_str)).unwrap()
+}
+
+#[test]
+fn without_orders_the_mock_plays_soundly() {
+    let orders: Vec<_> =
+        env::args().filter_map(|word| Some(word.strip_prefix("mock:")?.to_owned())).collect();
+    if !orders.is_empty() {
+        serve(&orders);
+        process::exit(0);
+    }
+    let line = format!("match --engine {} nodes=1 {QUICK} --rounds 1 --json", keys(&[]));
+    let report = Home::new().run(&line).exits(0).json();
+    assert_eq!((&report["games"], &report["faults"]), (&2.into(), &serde_json::json!([])));
+}
+
+fn serve(orders: &[String]) {
+    let all = |key: &'static str| {
+        orders
+            .iter()
+            .filter_map(move |order| Some(order.strip_prefix(key)?.trim_start_matches('=')))
+    };
+    let order = |key| all(key).next();
+    let mut log =
+        order("log").map(|path| File::options().create(true).append(true).open(path).unwrap());
+    let mut note = |line: String| {
+        log.iter_mut().for_each(|log| log.write_all(format!("{line}\n").as_bytes()).unwrap())
+    };
+    note(format!("pid {}", process::id()));
+    note(format!("variables {:?}", env::vars_os().map(|(name, _)| name).collect::<Vec<_>>()));
+
+    let (mut board, mut chess960) = (Board::start(), false);
+    for line in io::stdin().lines().map_while(Result::ok) {
+        note(line.clone());
+        match line.split(' ').next().unwrap() {
+            "uci" => {
+                println!(
+                    "\nid name Mock \"1\"\noption name Hash type spin default 16 min 1 max 1024"
+                );
+                println!("option name Move Overhead type spin default 10 min 0 max 5000");
+                println!("option name Threads type spin default 1 min 1 max 64");
+                order("chess960")
+                    .inspect(|_| println!("option name UCI_Chess960 type check default false"));
+                io::stdout().write_all(b"id author Ren\xe9\r\nuciok\r\n").unwrap();
+            }
+            "setoption" => chess960 |= line.ends_with("UCI_Chess960 value true"),
+            "isready" => {
+                order("ready").map(act);
+                println!("readyok");
+            }
+            "position" => board = line.parse::<Board>().unwrap().with_chess960(chess960),
+            "go" => {
+                order("go").map(act);
+                all("info").for_each(|info| println!("info {info}"));
+                println!(
+                    "bestmove {}",
+                    order("bestmove").unwrap_or(&board.uci(board.legal_moves()[0]))
+                );
+            }
+            "quit" => break,
+            _ => {}
+        }
+    }
+    order("deaf").map(|_| act("stall"));
+}
+
+fn act(what: &str) {
+    let mut out = io::stdout();
+    match what {
+        "crash" => {
+            eprintln!("assertion failed: king_count == 2");
+            process::exit(7);
+        }
+        // A test that fails must not leave it behind for ever.
+        "stall" => thread::sleep(Duration::from_secs(600)),
+        "flood" => {
+            while out.write_all(format!("info string {}\n", "x".repeat(4000)).as_bytes()).is_ok() {}
+        }
+        "endless-line" => while out.write_all(&[b'x'; 4096]).is_ok() {},
+        "endless-errors" => while io::stderr().write_all(&[b'x'; 4096]).is_ok() {},
+        "binary" => out.write_all(b"\x00\xff\xfe\x01\n").unwrap(),
+        // Only the first engine of a test to get here waits.
+        "wait-once" if fs::create_dir("waited").is_ok() => act("stall"),
+        "wait-once" => {}
+        ms => thread::sleep(Duration::from_millis(ms.parse().unwrap())),
+    }
+}
