@@ -2,16 +2,17 @@
 
 use std::error::Error;
 
+use plyfleet_engine::Color;
 use plyfleet_engine::eval::Classical;
-use plyfleet_engine::{Board, Color};
 
+use crate::label::parse_sample;
 use crate::play::expectation;
 use crate::terms::{self, COUNT, FULL_PHASE, GROUPS, Tally};
 use crate::weights::WEIGHTS;
 
 const STEPS: i32 = 150;
 /// The cost of moving a weight by one centipawn, squared, beside the sum of squared errors.
-const INERTIA: f64 = 0.0008;
+const INERTIA: f64 = 0.0005;
 
 /// Each term's weight in the middlegame and in the endgame.
 type Weights = Vec<[f64; 2]>;
@@ -32,8 +33,7 @@ impl Tally for [i16; COUNT] {
 
 impl Sample {
     fn parse(line: &str) -> Result<Self, Box<dyn Error>> {
-        let (target, fen) = line.split_once(' ').ok_or("expected a target and a FEN")?;
-        let board: Board = fen.parse()?;
+        let (target, board) = parse_sample(line)?;
         let [white, black] = Color::ALL.map(|color| {
             let mut counts = [0; COUNT];
             terms::tally(&Classical::default(), &board, color, &mut counts);
@@ -44,7 +44,7 @@ impl Sample {
         Ok(Self {
             terms: terms.filter(|&(_, count)| count != 0).collect(),
             blend: [phase, 1.0 - phase],
-            target: target.parse()?,
+            target,
         })
     }
 
@@ -97,13 +97,18 @@ pub(crate) fn print_weights() -> Result<(), Box<dyn Error>> {
     let samples = std::io::stdin().lines().map(|line| Sample::parse(&line?));
     let samples: Vec<Sample> = samples.collect::<Result<_, _>>()?;
     let (held_out, training) = samples.split_at(samples.len() / 10);
-    let weights = fit(training);
+    let mut weights = fit(training);
     let [before, after] =
         [&present_weights(), &weights].map(|weights| mean_error(held_out, weights));
     eprintln!(
         "mean squared error of {} held-out samples: {before:.5} before, {after:.5} after",
         held_out.len()
     );
+
+    // A target comes from a search, which flatters the side that moves first. That is no real tempo.
+    let tempo: usize =
+        GROUPS.iter().take_while(|group| group.0 != "TEMPO").map(|group| group.1).sum();
+    weights[tempo] = present_weights()[tempo];
 
     println!(
         "//! Each term's weight in centipawns: (middlegame, endgame). Written by the `tune_evaluation` example."

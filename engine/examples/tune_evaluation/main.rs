@@ -1,12 +1,14 @@
-//! Fits the classical evaluation's weights to the player's own games.
+//! Fits the classical evaluation's weights on positions from the player's own games. `label` is optional.
 //!
 //! ```text
 //! cargo run --release --example tune_evaluation -- play FIRST_SEED GAMES > samples.txt
-//! cargo run --release --example tune_evaluation -- fit < samples.txt > weights.rs
+//! cargo run --release --example tune_evaluation -- label /usr/games/stockfish < samples.txt > labelled.txt
+//! cargo run --release --example tune_evaluation -- fit < labelled.txt > weights.rs
 //! mv weights.rs engine/src/eval/weights.rs
 //! ```
 
 mod fit;
+mod label;
 mod play;
 #[path = "../../src/eval/terms.rs"]
 mod terms;
@@ -24,7 +26,8 @@ fn main() -> Result<(), Box<dyn Error>> {
             (first_seed.parse()?..).take(games.parse()?).for_each(play::print_samples);
             Ok(())
         }
+        ["label", teacher] => label::print_samples(teacher),
         ["fit"] => fit::print_weights(),
-        _ => Err("usage: tune_evaluation play FIRST_SEED GAMES | fit".into()),
+        _ => Err("usage: tune_evaluation play FIRST_SEED GAMES | label PROGRAM | fit".into()),
     }
 }

@@ -54,6 +54,9 @@ groups! {
     SAFE_CHECK_BY_KIND: 4,
     WEAK_KING_SQUARE: 1,
     ATTACKERS_WITH_QUEEN: 5,
+    PRESSURE_SQUARED: 1,
+    KING_FILE_WITHOUT_PAWN: 1,
+    CASTLING_RIGHT: 1,
 }
 
 /// How many terms there are.
@@ -153,6 +156,7 @@ struct Reach {
     all: Bitboard,
     twice: Bitboard,
     king_attackers: usize,
+    king_zone_hits: u32,
 }
 
 /// A position as one side sees it.
@@ -210,6 +214,7 @@ impl<'a> Side<'a> {
                 reach.all |= seen;
                 if groups.king_safety && seen.intersects(king_zone) {
                     reach.king_attackers += 1;
+                    reach.king_zone_hits += (seen & king_zone).len();
                     tally.add_each(KING_ZONE_HITS_BY_KIND + index, seen & king_zone);
                 }
                 if groups.mobility {
@@ -273,6 +278,14 @@ impl<'a> Side<'a> {
     fn shelter(&self, tally: &mut impl Tally) {
         let king = self.board.king(self.us);
         let centre = Square::at(king.file().clamp(1, 6), king.rank()).unwrap_or(king).bitboard();
+        tally.add(
+            KING_FILE_WITHOUT_PAWN,
+            (!Bitboard::file_of(king).intersects(self.our_pawns)).into(),
+        );
+        tally.add(
+            CASTLING_RIGHT,
+            self.board.castling_rooks().intersects(self.board.color(self.us)).into(),
+        );
         for base in centre | beside(centre) {
             let front = ahead(base.bitboard(), self.us) | base.bitboard();
             for (term, pawns) in
@@ -298,20 +311,26 @@ impl<'a> Side<'a> {
         let open = !(board.color(self.us) | self.their_pawn_attacks | ring & !reach.twice);
         let (diagonal, straight) =
             (attacks::bishop(king, board.occupied()), attacks::rook(king, board.occupied()));
+        let mut pressure = reach.king_zone_hits + 2 * reach.king_attackers as u32;
         for (index, checks) in
             [attacks::knight(king), diagonal, straight, diagonal | straight].into_iter().enumerate()
         {
             let mut checks = (checks & reach.by_kind[index + 1] & open).into_iter();
-            tally.add(
-                SAFE_CHECK_BY_KIND + index,
-                checks.any(|square| !self.is_guarded(square)).into(),
-            );
+            let safe = u32::from(checks.any(|square| !self.is_guarded(square)));
+            tally.add(SAFE_CHECK_BY_KIND + index, safe);
+            pressure += 4 * safe;
         }
         if reach.king_attackers > 0 && !board.pieces_of(self.us, Queen).is_empty() {
             tally.add(ATTACKERS_WITH_QUEEN + reach.king_attackers.min(5) - 1, 1);
             for square in ring & reach.all & !self.their_pawn_attacks {
-                tally.add(WEAK_KING_SQUARE, (!self.is_guarded(square)).into());
+                let weak = u32::from(!self.is_guarded(square));
+                tally.add(WEAK_KING_SQUARE, weak);
+                pressure += 2 * weak;
             }
+            // Attackers, weak squares and missing pawns are worth more together than apart.
+            let cover = self.their_pawns & (ring | ring.forward(!self.us));
+            pressure += 2 * 3u32.saturating_sub(cover.len());
+            tally.add(PRESSURE_SQUARED, pressure.min(32).pow(2) / 32);
         }
     }
 

@@ -12,7 +12,7 @@ use super::table::{Bound, Entry};
 use super::thread::Thread;
 use super::{INFINITY, MATE, MATE_BOUND, MAX_PLY};
 use crate::eval::value;
-use crate::{Board, Move, PieceKind};
+use crate::{Board, Move, PieceKind, attacks};
 
 const MAX_EVALUATION: i32 = 20_000;
 /// How many moves quiescence tries at its first ply. Each further ply tries one fewer, down to one;
@@ -213,9 +213,19 @@ impl Thread<'_> {
             let reduction = self.base_reduction(depth, tried);
             if ply > 0 && best_score > -MATE_BOUND && self.shared.settings.futility_pruning {
                 let reduced_depth = (depth - reduction / 100).max(0);
-                if quiet && self.quiet_moves_are_futile(node, alpha, tried, reduced_depth) {
-                    picker.skip_quiet_moves();
-                    continue;
+                if quiet && !board.is_check() {
+                    if tried > (4 + depth * depth) * (2 + i32::from(node.improving)) / 3 {
+                        picker.skip_quiet_moves();
+                        continue;
+                    }
+                    let gain =
+                        i32::from(self.shared.settings.futility_margin) * (reduced_depth + 1);
+                    if reduced_depth <= 6
+                        && node.evaluation + gain <= alpha
+                        && !attacks_king(board, mv)
+                    {
+                        continue;
+                    }
                 }
                 let allowed_loss =
                     if quiet { 25 * reduced_depth * reduced_depth } else { 95 * depth };
@@ -321,19 +331,6 @@ impl Thread<'_> {
         let settings = &self.shared.settings;
         i32::from(settings.reduction_base)
             + log(depth) * log(tried + 1) / i32::from(settings.reduction_divisor.max(1))
-    }
-
-    fn quiet_moves_are_futile(
-        &self,
-        node: &Node<'_>,
-        alpha: i32,
-        tried: i32,
-        reduced_depth: i32,
-    ) -> bool {
-        let enough = (3 + node.depth * node.depth) / (2 - i32::from(node.improving));
-        let hope =
-            node.evaluation + i32::from(self.shared.settings.futility_margin) * (reduced_depth + 1);
-        !node.board.is_check() && (tried > enough || reduced_depth <= 6 && hope <= alpha)
     }
 
     /// Searches the node without the table's move, to see whether all rests on that move.
@@ -458,6 +455,13 @@ enum Singularity {
     Extend(i32),
     /// Other moves are good enough too, so the node ends with this score.
     Cutoff(i32),
+}
+
+/// Whether the piece that moves gives check from its new square.
+fn attacks_king(board: &Board, mv: Move) -> bool {
+    board.piece_at(mv.from()).is_some_and(|piece| {
+        attacks::piece(piece, mv.to(), board.occupied()).contains(board.king(!piece.color))
+    })
 }
 
 /// The evaluation, or the table's score where that is known to be nearer the truth.

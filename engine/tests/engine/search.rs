@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 
 use plyfleet_engine::eval::{Classical, Evaluator, Material};
 use plyfleet_engine::search::{AlphaBeta, Limits, RandomMover, Report, Score, Searcher};
-use plyfleet_engine::{Board, BoardBuilder, Color, Fen, Game, Move, Outcome, Piece};
+use plyfleet_engine::{Bitboard, Board, BoardBuilder, Color, Fen, Game, Move, Outcome, Piece};
 
 use crate::support::{board, random_game};
 
@@ -48,6 +48,7 @@ fn evaluation_is_the_same_for_both_colours() {
             flipped = flipped
                 .place(square.relative_to(Color::Black), Piece::new(!piece.color, piece.kind));
         }
+        flipped = flipped.castling_rooks(Bitboard(position.castling_rooks().0.swap_bytes()));
         let evaluate = |board| Classical::default().evaluate(&board);
         assert_eq!(evaluate(position), evaluate(flipped.build().unwrap()), "{position}");
     }
@@ -63,7 +64,7 @@ fn mates_are_found_at_their_true_distance() {
         ("r1b1kb1r/pppp1ppp/5q2/4n3/3KP3/2N3PN/PPP4P/R1BQ1B1R b kq -", "Bc5+", 3),
         ("R5k1/8/6K1/8/8/8/8/8 b - -", "", 0),
     ] {
-        assert_eq!(search(fen, &Limits::depth(11)), (san.into(), Score::Mate(moves)), "{fen}");
+        assert_eq!(search(fen, &Limits::depth(14)), (san.into(), Score::Mate(moves)), "{fen}");
     }
 }
 

@@ -8,17 +8,17 @@
 //! # Ok::<(), plyfleet_suites::book::BookError>(())
 //! ```
 
-mod archive;
 mod epd;
 mod pgn;
 #[cfg(test)]
 mod tests;
 
-use std::{fs::File, path::Path};
+use std::{fs::File, io, path::Path};
 
 use plyfleet_engine::{Fen, Game};
 use rand_mt::Mt64;
 
+use crate::archive::with_unpacked;
 use crate::text::{Encoding, Text, read_limited};
 
 const BUNDLED: &str = include_str!("../../data/book.epd");
@@ -95,7 +95,8 @@ impl Book {
 
     /// Reads a file, which may be packed by zip, gzip or zstd, and checks every opening.
     pub fn read(path: &Path, options: &BookOptions) -> Result<(Self, Findings), BookError> {
-        let bytes = archive::unpack(read_limited(File::open(path)?)?)?;
+        let packed = io::Cursor::new(read_limited(File::open(path)?)?);
+        let bytes = with_unpacked(packed, |bytes| read_limited(bytes))??;
         let Text { text, warning, .. } = Text::decode(&bytes, options.encoding);
         drop(bytes);
         let (book, mut findings) = Self::parse(&text, options)?;

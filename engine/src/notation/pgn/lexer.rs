@@ -77,7 +77,8 @@ impl<R: BufRead> Lexer<R> {
         loop {
             let rest = self.text[self.cursor..].trim_start_matches(is_filler);
             self.cursor = self.text.len() - rest.len();
-            if !rest.is_empty() && !(self.cursor == 0 && rest.starts_with('%')) {
+            let escaped = self.cursor == 0 && rest.starts_with('%');
+            if !rest.is_empty() && !escaped {
                 break;
             } else if !self.next_line()? {
                 return Ok(None);
