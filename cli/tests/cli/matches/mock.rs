@@ -95,7 +95,9 @@ fn serve(orders: &[String]) {
             _ => {}
         }
     }
-    order("deaf").map(|_| act("stall"));
+    if order("deaf").is_some() {
+        act("stall");
+    }
 }
 
 fn act(what: &str) {
