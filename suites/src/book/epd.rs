@@ -47,8 +47,8 @@ fn check(lines: &[&str], first_number: usize, plies: usize) -> Result<Checked, B
 /// the counters matter.
 fn as_fen(line: &str, plies: usize, fen: &mut String) -> Result<(), String> {
     let line = line.trim_start_matches('"');
-    let (position, rest) =
-        line.split_at(line.find([';', ',', '"', '|', '#']).unwrap_or(line.len()));
+    let end = line.bytes().position(|byte| matches!(byte, b';' | b',' | b'"' | b'|' | b'#'));
+    let (position, rest) = line.split_at(end.unwrap_or(line.len()));
     let mut words = position.split_whitespace().peekable();
     fen.clear();
     let fields = if words.peek() == Some(&"startpos") { 1 } else { 4 };

@@ -85,7 +85,7 @@ pub struct Findings {
 impl Book {
     /// Our own balanced openings.
     pub fn bundled() -> Self {
-        Self::parse(BUNDLED, &BookOptions::default()).expect("the bundled book is tested").0
+        Self::index(BUNDLED.into()).expect("the bundled book is not empty")
     }
 
     /// The start position alone.

@@ -107,6 +107,8 @@ fn what_is_odd_is_reported_once() {
 fn the_bundled_book_is_large_and_shuffles_without_repeats() {
     let book = Book::bundled();
     assert!(book.size() >= 5000);
+    let (checked, findings) = Book::parse(BUNDLED, &BookOptions::default()).unwrap();
+    assert_eq!((&checked.text, findings.warnings), (&book.text, vec![]));
     let mut order = book.shuffled(5489);
     // The C++ standard's generator begins with this number from its default seed.
     assert_eq!(order[0] as u64, 14_514_284_786_278_117_030 % book.size() as u64);
