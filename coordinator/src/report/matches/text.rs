@@ -208,11 +208,12 @@ impl MatchReport {
 
 impl Display for MatchReport {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        if self.terminations.is_empty() {
+            return Ok(());
+        }
         self.faults.iter().try_for_each(|fault| writeln!(f, "{fault}"))?;
         write!(f, "{}", self.block())?;
-        if !self.terminations.is_empty() {
-            writeln!(f, "Endings: {}", list(&self.terminations))?;
-        }
+        writeln!(f, "Endings: {}", list(&self.terminations))?;
         for engine in self.engines.iter().filter(|engine| !engine.faults.is_empty()) {
             writeln!(f, "Faults of {}: {}", engine.name, list(&engine.faults))?;
         }
