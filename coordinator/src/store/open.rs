@@ -18,7 +18,9 @@ const POSTGRES_SETTINGS: &str = "SET enable_seqscan = off; SET enable_bitmapscan
     SELECT set_config('synchronous_commit', 'on', false) \
     WHERE current_setting('synchronous_commit') = 'off'";
 
-const SQLITE_SETTINGS: &str = "PRAGMA busy_timeout = 30000; PRAGMA synchronous = FULL";
+/// Nothing here may read the file: the pool would hide its error. Commits wait for the disk by
+/// default.
+const SQLITE_SETTINGS: &str = "PRAGMA busy_timeout = 30000";
 
 impl Store {
     /// Opens the store at a `postgres://` URL or in a SQLite file, creating and migrating it as

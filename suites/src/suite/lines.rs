@@ -53,12 +53,10 @@ pub(super) fn has_board(line: &str) -> bool {
 
 fn has_operation(line: &str) -> bool {
     // In lower case a FEN's en passant square, `d3 0 1`, looks like one.
-    let is_operation = |words: &[&str]| {
-        depth_operation(words[0]).is_some() && words[1].starts_with(|c: char| c.is_ascii_digit())
-    };
+
     line.split(';').enumerate().any(|(index, part)| {
-        let words = part.split_whitespace().skip(if index == 0 { 4 } else { 0 });
-        words.collect::<Vec<_>>().windows(2).any(is_operation)
+        let mut words = part.split_whitespace().skip(if index == 0 { 4 } else { 0 });
+        words.any(|word| depth_operation(word).is_some()) && words.next().is_some()
     })
 }
 
