@@ -15,6 +15,7 @@ mod progress;
 mod session;
 mod signals;
 mod sub_counts;
+mod subject;
 mod table;
 
 use std::env;
@@ -42,7 +43,8 @@ fn main() {
         std::process::exit(exit as i32)
     }
     let wants_json = env::args_os().any(|argument| argument == "--json");
-    let command = Arguments::try_parse().map(|arguments| arguments.command);
+    let command = Arguments::try_parse_from(subject::end_key_lists(env::args_os()))
+        .map(|arguments| arguments.command);
     let exit = match command {
         Ok(command) => command.run().unwrap_or_else(|error| exit::report(&error, wants_json)),
         Err(usage) => exit::report_usage(&usage, wants_json),

@@ -39,4 +39,4 @@ pub use board::{
     attacks,
 };
 pub use game::{Game, Outcome};
-pub use notation::{Fen, FenError, FenWarning, MoveError, MoveListError, pgn};
+pub use notation::{DivideLine, Fen, FenError, FenWarning, MoveError, MoveListError, pgn};

@@ -4,9 +4,11 @@ mod artifact;
 mod connection;
 mod engine;
 mod games;
+mod job;
 mod keys;
 mod limits;
 mod names;
+mod subject;
 
 pub use artifact::{CHUNK_BYTES, MAX_ARTIFACT_BYTES, sha256_hex};
 pub use connection::{Backoff, ConnectError, Connection, Wire, is_transient};

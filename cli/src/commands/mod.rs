@@ -1,5 +1,6 @@
 //! The subcommands, one file each.
 
+mod against;
 mod audit;
 mod bench;
 mod board;

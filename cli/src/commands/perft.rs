@@ -1,15 +1,18 @@
 //! `plyfleet perft`
 
+use std::path::PathBuf;
+
 use anyhow::{Context, Result};
 use plyfleet_engine::{Board, Fen, perft::MAX_DEPTH};
 use plyfleet_proto::v1::{PerftSpec, run_spec::Kind};
 use plyfleet_suites::suite::parse_count;
 
-use super::estimate;
+use super::{against, estimate};
 use crate::{
     exit::Exit,
     follow,
     options::{CountOptions, RunOptions},
+    subject::SubjectOptions,
 };
 
 /// Count the leaves of a position's move tree
@@ -31,10 +34,10 @@ pub(crate) struct Args {
     #[arg(long)]
     chess960: bool,
     /// Show the count below each move, in Stockfish's form
-    #[arg(long)]
+    #[arg(long, conflicts_with = "engine")]
     divide: bool,
     /// Classify the moves of the last ply: captures, castles, checks and so on
-    #[arg(long)]
+    #[arg(long, conflicts_with = "engine")]
     stats: bool,
     /// Count every depth from 1 up
     #[arg(long)]
@@ -43,8 +46,13 @@ pub(crate) struct Args {
     #[arg(long, value_name = "N", value_parser = parse_count)]
     expect: Option<u128>,
     /// Only sample the tree, and tell its size and how long a count would take
-    #[arg(long, conflicts_with_all = ["divide", "stats", "each_depth", "expect", "detach"])]
+    #[arg(long, conflicts_with_all = ["divide", "stats", "each_depth", "expect", "detach", "engine"])]
     estimate: bool,
+    /// Compare your program's divide, pasted into this file or `-`, and tell what to try next
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["engine", "estimate", "stats", "each_depth", "expect", "detach"])]
+    against: Option<PathBuf>,
+    #[command(flatten)]
+    subject: SubjectOptions,
     #[command(flatten)]
     count: CountOptions,
     #[command(flatten)]
@@ -62,6 +70,9 @@ impl Args {
         if self.estimate {
             return estimate::run(&board, self.depth, &self.count, &self.run).await;
         }
+        if let Some(file) = &self.against {
+            return against::run(&board, self.depth, file, &self.count, &self.run.execution);
+        }
         let spec = self.run.spec(Kind::Perft(PerftSpec {
             fen: board.to_string(),
             depth: self.depth,
@@ -71,6 +82,7 @@ impl Args {
             each_depth: self.each_depth,
             expect: self.expect.map(|nodes| nodes.to_string()),
             counting: Some(self.count.counting(&self.run.execution)?),
+            subject: self.subject.subject()?,
         }));
         follow::launch(&self.run, spec, &[], follow::local_worker(&self.run.execution), &mut ())
             .await

@@ -17,10 +17,14 @@ use crate::{
     exit::Exit,
     follow,
     options::{CountOptions, RunOptions},
+    subject::{FirstFault, SubjectOptions},
 };
 
 /// The default depth keeps a suite within this many nodes, which take seconds.
 const DEFAULT_NODES: u128 = 25_000_000_000;
+
+/// The same for an outside engine, which may be a thousand times slower.
+const DEFAULT_ENGINE_NODES: u128 = 250_000_000;
 
 const MAX_WARNINGS: usize = 10;
 
@@ -37,6 +41,8 @@ pub(crate) struct Args {
     /// The files' encoding, if it is not UTF-8 and they have no byte-order mark
     #[arg(long, value_name = "NAME")]
     encoding: Option<Encoding>,
+    #[command(flatten)]
+    subject: SubjectOptions,
     #[command(flatten)]
     count: CountOptions,
     #[command(flatten)]
@@ -67,28 +73,30 @@ impl Args {
             files.push(SuiteFile { name, artifact: sha256_hex(text.as_bytes()) });
             artifacts.push(text.into_bytes());
         }
+        let subject = self.subject.subject()?;
+        let budget = if subject.is_some() { DEFAULT_ENGINE_NODES } else { DEFAULT_NODES };
         let depth = match self.depth {
             Some(depth) => depth,
-            None if files.is_empty() => default_depth(&Suite::parse(suite::BUNDLED)?.cases),
-            None => default_depth(&cases),
+            None if files.is_empty() => default_depth(&Suite::parse(suite::BUNDLED)?.cases, budget),
+            None => default_depth(&cases, budget),
         };
         let counting = Some(self.count.counting(&self.run.execution)?);
-        let spec = self.run.spec(Kind::Suite(SuiteSpec { files, depth, counting }));
+        let spec = self.run.spec(Kind::Suite(SuiteSpec { files, depth, counting, subject }));
         let worker = follow::local_worker(&self.run.execution);
-        follow::launch(&self.run, spec, &artifacts, worker, &mut ()).await
+        follow::launch(&self.run, spec, &artifacts, worker, &mut FirstFault::default()).await
     }
 }
 
-/// The deepest that stays within [`DEFAULT_NODES`], but deep enough to check every position.
-fn default_depth(cases: &[Case]) -> u32 {
+/// The deepest that stays within `budget` nodes, but deep enough to check every position.
+fn default_depth(cases: &[Case], budget: u128) -> u32 {
     let mut nodes_by_depth = BTreeMap::<u32, u128>::new();
     for &(depth, nodes) in cases.iter().flat_map(|case| &case.counts) {
-        *nodes_by_depth.entry(depth).or_default() += nodes.min(DEFAULT_NODES + 1);
+        *nodes_by_depth.entry(depth).or_default() += nodes.min(budget + 1);
     }
     let mut total = 0;
     let affordable = nodes_by_depth.into_iter().take_while(|(_, nodes)| {
         total += nodes;
-        total <= DEFAULT_NODES
+        total <= budget
     });
     let shallowest = cases.iter().map(|case| case.counts[0].0);
     affordable.map(|(depth, _)| depth).chain(shallowest).max().unwrap_or(0)

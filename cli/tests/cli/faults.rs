@@ -25,7 +25,8 @@ use crate::{
 const LEASE: Duration = Duration::from_secs(1);
 
 /// With a node limit and one seed the games are the same, wherever and whenever they are played.
-const MATCH: &str = "match --engine cmd=builtin nodes=300 --engine cmd=builtin nodes=200 --rounds 60 --seed 7";
+const MATCH: &str =
+    "match --engine cmd=builtin nodes=300 --engine cmd=builtin nodes=200 --rounds 60 --seed 7";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Fault {
@@ -50,7 +51,8 @@ struct Cluster<'a> {
 impl<'a> Cluster<'a> {
     fn start(home: &'a Home, store: &'a TestStore) -> Self {
         let proxies = [Proxy::start(), Proxy::start()];
-        let mut cluster = Self { home, store, proxies, coordinators: [None, None], workers: [None, None] };
+        let mut cluster =
+            Self { home, store, proxies, coordinators: [None, None], workers: [None, None] };
         (0..2).for_each(|index| cluster.replace_coordinator(index));
         (0..2).for_each(|index| cluster.replace_worker(index));
         cluster
@@ -64,14 +66,16 @@ impl<'a> Cluster<'a> {
         // Until the new one is up, the relay connects to nothing.
         self.proxies[index].0.point_at("");
         self.coordinators[index] = None;
-        let (server, url) = self.home.serve(&format!("{} --lease {}s", self.store.db(), LEASE.as_secs()));
+        let (server, url) =
+            self.home.serve(&format!("{} --lease {}s", self.store.db(), LEASE.as_secs()));
         self.proxies[index].0.point_at(&url);
         self.coordinators[index] = Some(server);
     }
 
     fn replace_worker(&mut self, index: usize) {
         self.workers[index] = None;
-        self.workers[index] = Some(self.home.worker(&self.urls(index), &format!("--name worker-{index}")));
+        self.workers[index] =
+            Some(self.home.worker(&self.urls(index), &format!("--name worker-{index}")));
     }
 
     fn suffer(&mut self, fault: Fault, index: usize) {
@@ -97,7 +101,8 @@ impl<'a> Cluster<'a> {
                 proxy.cut();
             }
             Fault::RestartPostgres => {
-                let restart = env::var("PLYFLEET_TEST_POSTGRES_RESTART").expect("a command that restarts Postgres");
+                let restart = env::var("PLYFLEET_TEST_POSTGRES_RESTART")
+                    .expect("a command that restarts Postgres");
                 assert!(Command::new("sh").args(["-c", &restart]).status().unwrap().success());
             }
         }
@@ -123,10 +128,18 @@ fn games(pgn: &str) -> Vec<String> {
 
 fn every_result_is_exact_under_faults(store: &TestStore) {
     use Fault::*;
-    let setting = |name, default| env::var(name).map_or(default, |value: String| value.parse().unwrap());
+    let setting =
+        |name, default| env::var(name).map_or(default, |value: String| value.parse().unwrap());
     let mut random = ChaCha8Rng::seed_from_u64(setting("PLYFLEET_TEST_SEED", 1));
     let wanted = setting("PLYFLEET_TEST_FAULTS", 14);
-    let mut kinds = vec![KillWorker, KillCoordinator, FreezeWorker, CutConnections, DelayConnections, LoseReplies];
+    let mut kinds = vec![
+        KillWorker,
+        KillCoordinator,
+        FreezeWorker,
+        CutConnections,
+        DelayConnections,
+        LoseReplies,
+    ];
     kinds.extend(store.is_postgres().then_some(RestartPostgres));
 
     let home = Home::new();
@@ -140,8 +153,12 @@ fn every_result_is_exact_under_faults(store: &TestStore) {
     while suffered.values().sum::<u64>() < wanted {
         let runs = [perft.as_str(), "suite --depth 4 --hash 0 --verify", MATCH];
         let runs = runs.map(|line| cluster.ask(&format!("{line} --detach")).trim().to_owned());
-        let mut watchers = runs.each_ref().map(|run| home.start(&format!("watch {run} --json --coordinator {}", cluster.urls(1))));
-        while watchers.iter_mut().any(Process::is_running) && suffered.values().sum::<u64>() < wanted {
+        let mut watchers = runs.each_ref().map(|run| {
+            home.start(&format!("watch {run} --json --coordinator {}", cluster.urls(1)))
+        });
+        while watchers.iter_mut().any(Process::is_running)
+            && suffered.values().sum::<u64>() < wanted
+        {
             // Every kind comes up once before any comes up again.
             if deck.is_empty() {
                 deck = kinds.clone();
@@ -151,7 +168,8 @@ fn every_result_is_exact_under_faults(store: &TestStore) {
             *suffered.entry(fault).or_default() += 1;
             sleep(Duration::from_millis(random.next_u64() % 600));
         }
-        let [perft, suite, played]: [Value; 3] = watchers.map(|watcher| watcher.wait().exits(0).json());
+        let [perft, suite, played]: [Value; 3] =
+            watchers.map(|watcher| watcher.wait().exits(0).json());
         assert_eq!(perft["nodes"], "8031647685");
         assert_eq!(suite["checks"], 4 * suite["positions"].as_u64().unwrap());
         assert_eq!(played["pentanomial"], undisturbed["pentanomial"]);

@@ -3,9 +3,14 @@
 mod access;
 mod chess;
 mod cluster;
+mod diagnosis;
+#[cfg(unix)]
+mod faults;
 mod matches;
 mod perft;
 mod protocol;
+#[cfg(unix)]
+mod proxy;
 mod scripted;
 mod stores;
 mod suite;

@@ -226,7 +226,7 @@ fn artifacts_and_submissions_may_be_repeated(store: &TestStore) {
         let keyed = SubmitRequest { idempotency_key: "once".into(), ..perft(3, <_>::default()) };
         assert_eq!(submit(&connection, keyed.clone()).await, submit(&connection, keyed).await);
         let files = vec![SuiteFile { name: "lost.epd".into(), artifact: "00".into() }];
-        let kind = Some(Kind::Suite(SuiteSpec { files, depth: 1, counting: None }));
+        let kind = Some(Kind::Suite(SuiteSpec { files, depth: 1, ..<_>::default() }));
         let lost =
             SubmitRequest { spec: Some(RunSpec { kind, ..<_>::default() }), ..<_>::default() };
         for bad in [lost, perft(9999, <_>::default()), SubmitRequest::default()] {

@@ -34,7 +34,8 @@ impl Proxy {
                 for (from, to, is_reply) in [(&client, &server, false), (&server, &client, true)] {
                     from.set_nodelay(true).ok();
                     relay.sockets.lock().unwrap().push(from.try_clone().unwrap());
-                    let (relay, from, to) = (relay.clone(), from.try_clone().unwrap(), to.try_clone().unwrap());
+                    let (relay, from, to) =
+                        (relay.clone(), from.try_clone().unwrap(), to.try_clone().unwrap());
                     thread::spawn(move || relay.pump(from, to, is_reply));
                 }
             }

@@ -1,5 +1,6 @@
 //! One value for each run, from which the terminal, JSON and every other form are rendered.
 
+mod cause;
 mod counts;
 mod matches;
 mod perft;
@@ -14,6 +15,7 @@ use serde_json::{Value, json};
 
 pub use {
     crate::runs::matches::Scoreboard,
+    cause::{Cause, move_kind},
     counts::{Nodes, Verification, WrongCount},
     matches::{
         EngineReport, FaultReport, MatchReport, PlayedGame, Standing, Statistics, WorkerReport,

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, fmt};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Nodes, Verification};
+use super::{Nodes, SuiteFailure, Verification, cause::write_failures};
 
 /// The figures of `--stats`, in the order in which workers report them.
 pub const STAT_NAMES: [&str; 8] = [
@@ -19,7 +19,7 @@ pub const STAT_NAMES: [&str; 8] = [
 ];
 
 /// The count of one tree. No figure is shown before it is final.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct PerftReport {
     /// The position, after any `--moves`.
@@ -40,6 +40,12 @@ pub struct PerftReport {
     /// Under `--each-depth`, every depth that is finished.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub depths: Vec<DepthCount>,
+    /// Under `--engine`, its name.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub engine: Option<String>,
+    /// Under `--engine`, the shallowest depth at which it is wrong, if there is one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub failures: Option<Vec<SuiteFailure>>,
     /// Under `--verify`, what it found.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub verification: Option<Verification>,
@@ -61,6 +67,9 @@ pub struct DepthCount {
 /// The divide and the total are Stockfish's lines, so that the two can be compared with `diff`.
 impl fmt::Display for PerftReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(failures) = self.failures.as_ref().filter(|failures| !failures.is_empty()) {
+            return write_failures(f, failures);
+        }
         let last = self.nodes.filter(|_| self.stats.is_some() && self.depths.is_empty());
         let last =
             last.map(|nodes| DepthCount { depth: self.depth, nodes, stats: self.stats.clone() });

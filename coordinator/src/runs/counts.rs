@@ -61,10 +61,7 @@ pub(super) const OVERFLOW: &str = "the count does not fit 128 bits; choose a sma
 
 /// Checks a job's result, and says whether it can be used.
 pub(super) fn judge(job: &FinishedJob, verification: &mut Verification) -> Result<Counted, String> {
-    let (Some(work::Kind::Count(work)), Some(outcome::Kind::Count(outcome))) = (
-        job.work.as_ref().and_then(|work| work.kind.as_ref()),
-        job.outcome.as_ref().and_then(|outcome| outcome.kind.as_ref()),
-    ) else {
+    let (Some(work::Kind::Count(work)), Some(outcome::Kind::Count(outcome))) = job.kinds() else {
         return Err("it holds no counts".into());
     };
     let mut note = CountNote::decode(job.note.as_slice()).map_err(|error| error.to_string())?;

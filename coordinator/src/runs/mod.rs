@@ -6,6 +6,7 @@ pub(crate) mod matches;
 mod needs;
 mod pace;
 mod perft;
+mod probe;
 mod suite;
 
 use std::collections::HashMap;
@@ -22,8 +23,8 @@ pub(crate) type Inputs = HashMap<String, Vec<u8>>;
 /// Checks a spec quickly, and says what the scheduler has to know of it.
 pub(crate) fn outline(spec: &RunSpec) -> Result<Outline, String> {
     match spec.kind.as_ref().ok_or(UNKNOWN_KIND)? {
-        Kind::Perft(perft) => perft::outline(perft),
-        Kind::Suite(suite) => suite::outline(suite),
+        Kind::Perft(perft) => probe::outline(perft::outline(perft)?, perft.subject.as_ref()),
+        Kind::Suite(suite) => probe::outline(suite::outline(suite)?, suite.subject.as_ref()),
         Kind::Match(spec) => matches::outline(spec),
     }
 }
@@ -35,6 +36,12 @@ pub(crate) fn open(
     inputs: Inputs,
 ) -> Result<Box<dyn Logic>, String> {
     Ok(match spec.kind.as_ref().ok_or(UNKNOWN_KIND)? {
+        Kind::Perft(perft) if let Some(subject) = &perft.subject => {
+            Box::new(probe::Probing::of_perft(perft, subject, restore(saved)?)?)
+        }
+        Kind::Suite(suite) if let Some(subject) = &suite.subject => {
+            Box::new(probe::Probing::of_suite(suite, subject, restore(saved)?, &inputs)?)
+        }
         Kind::Perft(perft) => Box::new(perft::Perft::open(perft, spec.seed, restore(saved)?)?),
         Kind::Match(games) => {
             Box::new(matches::Match::open(games, spec.seed, restore(saved)?, &inputs)?)

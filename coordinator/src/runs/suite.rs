@@ -28,6 +28,30 @@ pub(super) fn outline(spec: &SuiteSpec) -> Result<Outline, String> {
     })
 }
 
+/// A position, with the number of its file.
+type FiledCase = (usize, Case);
+
+/// The names of the suite's files, and its positions.
+pub(super) fn read(
+    spec: &SuiteSpec,
+    inputs: &Inputs,
+) -> Result<(Vec<String>, Vec<FiledCase>), String> {
+    let mut texts = Vec::new();
+    for file in &spec.files {
+        let text = inputs.get(&file.artifact).and_then(|bytes| str::from_utf8(bytes).ok());
+        texts.push((file.name.as_str(), text.ok_or(format!("{} is not UTF-8", file.name))?));
+    }
+    if texts.is_empty() {
+        texts.push((suite::BUNDLED_NAME, suite::BUNDLED));
+    }
+    let mut cases = Vec::new();
+    for (number, (name, text)) in texts.iter().enumerate() {
+        let suite = suite::Suite::parse(text).map_err(|error| format!("{name}: {error}"))?;
+        cases.extend(suite.cases.into_iter().map(|case| (number, case)));
+    }
+    Ok((texts.iter().map(|(name, _)| name.to_string()).collect(), cases))
+}
+
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct State {
     planned_checks: usize,
@@ -64,8 +88,7 @@ pub(super) struct Suite {
     counting: Counting,
     seed: u64,
     files: Vec<String>,
-    /// Each with the number of its file.
-    cases: Vec<(usize, Case)>,
+    cases: Vec<FiledCase>,
     checks: Vec<Check>,
     positions: u64,
     deeper_counts: u64,
@@ -82,19 +105,7 @@ impl Suite {
         state: State,
         inputs: &Inputs,
     ) -> Result<Self, String> {
-        let mut texts = Vec::new();
-        for file in &spec.files {
-            let text = inputs.get(&file.artifact).and_then(|bytes| str::from_utf8(bytes).ok());
-            texts.push((file.name.as_str(), text.ok_or(format!("{} is not UTF-8", file.name))?));
-        }
-        if texts.is_empty() {
-            texts.push((suite::BUNDLED_NAME, suite::BUNDLED));
-        }
-        let mut cases = Vec::new();
-        for (number, (name, text)) in texts.iter().enumerate() {
-            let suite = suite::Suite::parse(text).map_err(|error| format!("{name}: {error}"))?;
-            cases.extend(suite.cases.into_iter().map(|case| (number, case)));
-        }
+        let (files, cases) = read(spec, inputs)?;
         let mut checks = Vec::new();
         for (case, (_, Case { counts, .. })) in cases.iter().enumerate() {
             let wanted = counts.iter().filter(|(depth, _)| *depth <= spec.depth);
@@ -115,7 +126,7 @@ impl Suite {
             depth: spec.depth,
             counting: spec.counting.clone().unwrap_or_default(),
             seed,
-            files: texts.iter().map(|(name, _)| name.to_string()).collect(),
+            files,
             cases,
             cost: checks.iter().map(Check::cost).sum(),
             unplanned_cost: checks.iter().skip(state.planned_checks).map(Check::cost).sum(),
@@ -202,7 +213,8 @@ impl Logic for Suite {
                 fen: fen.clone(),
                 depth,
                 expected: Nodes(expected),
-                found,
+                found: Some(found),
+                cause: None,
                 file,
                 line: *line,
             }
@@ -214,6 +226,8 @@ impl Logic for Suite {
             checks: found.checks,
             deeper_counts: self.deeper_counts,
             failed_checks: found.failed_checks,
+            skipped: 0,
+            engine: None,
             failures: found.failures.iter().map(failure).collect(),
             verification: self.counting.verify.then(|| found.verification.clone()),
         })

@@ -1,10 +1,12 @@
 //! Positions, moves and games as text.
 
 pub(crate) mod diagram;
+mod divide;
 mod fen;
 mod move_text;
 pub mod pgn;
 
+pub use divide::DivideLine;
 pub use fen::{Fen, FenError, FenWarning};
 pub use move_text::{MoveError, MoveListError};
 

@@ -2,6 +2,7 @@
 
 mod count;
 mod games;
+mod probe;
 mod tables;
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
@@ -60,6 +61,7 @@ pub(crate) enum JobError {
 #[derive(Default)]
 pub(crate) struct Runner {
     table: Option<games::Table>,
+    stand: Option<probe::Stand>,
 }
 
 impl Runner {
@@ -68,6 +70,9 @@ impl Runner {
             Some(work::Kind::Count(work)) => outcome::Kind::Count(count::run(work, context)?),
             Some(work::Kind::Games(work)) => {
                 outcome::Kind::Games(games::run(work, &mut self.table, context)?)
+            }
+            Some(work::Kind::Probe(work)) => {
+                outcome::Kind::Probe(probe::run(work, &mut self.stand, context)?)
             }
             None => {
                 let cause = "this worker does not know that kind of job; upgrade it";

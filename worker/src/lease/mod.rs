@@ -105,7 +105,7 @@ struct Held {
 }
 
 enum Stage {
-    Waiting { work: Work, since: Instant },
+    Waiting { work: Box<Work>, since: Instant },
     Running,
     Delivering,
 }
@@ -192,7 +192,7 @@ impl Shift {
             if busy > self.resources.config.threads {
                 break;
             }
-            let (lease, work) = (held.lease.clone(), std::mem::take(work));
+            let (lease, work) = (held.lease.clone(), std::mem::take(&mut **work));
             self.last_run = lease.run;
             held.stage = Stage::Running;
             self.slots.start(Task { lease, work, control: held.control.clone() })?;
@@ -218,7 +218,10 @@ impl Shift {
             lease: job.lease.unwrap_or_default(),
             cores: job.cores.clamp(1, self.resources.config.threads),
             control: Arc::default(),
-            stage: Stage::Waiting { work: job.work.unwrap_or_default(), since: Instant::now() },
+            stage: Stage::Waiting {
+                work: job.work.unwrap_or_default().into(),
+                since: Instant::now(),
+            },
         }));
     }
 

@@ -169,6 +169,11 @@ impl Channel {
         }
     }
 
+    /// What has arrived after the last whole line.
+    pub(super) fn unfinished_line(&self) -> String {
+        String::from_utf8_lossy(&self.buffer[self.start..self.end]).into_owned()
+    }
+
     /// Asks the engine to go, and gives it a moment. Dropping the channel does the rest.
     pub(super) fn quit(mut self) {
         let mut wait = Wait::new("exit", EXIT_GRACE, &|| false);

@@ -159,6 +159,14 @@ impl Engine {
         Ok(Reply { elapsed: wait.elapsed(), delay: wait.delay, ..reply })
     }
 
+    /// The channel, for commands beyond UCI, once the engine has its options.
+    pub(super) fn configured(&mut self, stop: Stop) -> Result<&mut Channel, Trouble> {
+        if self.needs_settings {
+            self.new_game(stop)?;
+        }
+        Ok(&mut self.channel)
+    }
+
     /// The evidence of a fault that followed `question`.
     pub(crate) fn fault(&mut self, question: &str) -> Fault {
         let (dialogue, stderr) = self.channel.last_words();

@@ -6,6 +6,8 @@ mod channel;
 mod engine;
 mod info;
 mod options;
+mod perft;
 
 pub(crate) use channel::{Stop, Trouble};
 pub(crate) use engine::{Engine, Reply, StartError};
+pub(crate) use perft::{Answer, PerftEngine, Question};

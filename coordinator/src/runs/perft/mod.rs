@@ -35,12 +35,12 @@ pub(super) fn outline(spec: &PerftSpec) -> Result<Outline, String> {
     })
 }
 
-fn root(spec: &PerftSpec) -> Result<Board, String> {
+pub(super) fn root(spec: &PerftSpec) -> Result<Board, String> {
     let board: Board = spec.fen.parse().map_err(|error| format!("bad FEN: {error}"))?;
     Ok(board.with_chess960(spec.chess960 || board.is_chess960()))
 }
 
-fn expected(spec: &PerftSpec) -> Result<Option<Nodes>, String> {
+pub(super) fn expected(spec: &PerftSpec) -> Result<Option<Nodes>, String> {
     let expected = spec.expect.clone().map(Nodes::try_from).transpose();
     expected.map_err(|error| format!("the expected count is no number: {error}"))
 }
@@ -232,6 +232,7 @@ impl Logic for Perft {
             stats: self.total().and_then(stats),
             depths: finished.map(row).collect(),
             verification: self.counting.verify.then(|| self.state.verification.clone()),
+            ..PerftReport::default()
         })
     }
 

@@ -10,7 +10,7 @@ use std::{
 };
 
 use plyfleet_proto::v1::{EngineSpec, Failure, GameRecord, GamesOutcome, GamesWork, Pairing};
-pub(super) use table::Table;
+pub(super) use table::{Table, refusal};
 
 use super::{Context, JobError};
 use crate::uci::Stop;
@@ -85,7 +85,7 @@ fn pause(length: Duration, stop: Stop) {
     }
 }
 
-fn bad_input(cause: impl ToString) -> JobError {
+pub(super) fn bad_input(cause: impl ToString) -> JobError {
     JobError::Failed(Failure::BadInput, cause.to_string())
 }
 

@@ -105,7 +105,7 @@ impl Drop for Table {
     }
 }
 
-fn refusal(spec: &EngineSpec, error: StartError) -> JobError {
+pub(crate) fn refusal(spec: &EngineSpec, error: StartError) -> JobError {
     let cause = match error {
         StartError::Refused(cause) => cause,
         StartError::Trouble(Trouble::Stopped, _) => return JobError::Stopped,

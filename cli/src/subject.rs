@@ -1,0 +1,63 @@
+//! `--engine` on `perft` and `suite`: an outside engine that does the counting.
+
+use std::ffi::OsString;
+
+use anyhow::{Context, Result};
+use plyfleet_coordinator::report::{Details, Report};
+use plyfleet_proto::{
+    Connection,
+    v1::{Run, Subject},
+};
+
+use crate::follow::Observer;
+
+#[derive(clap::Args, Clone, Debug)]
+pub(crate) struct SubjectOptions {
+    /// Check this engine's move generator: cmd=PROGRAM [perft=go|total|script] [timeout=SECONDS] …
+    #[arg(long, value_name = "KEY=VALUE", conflicts_with = "verify")]
+    engine: Vec<String>,
+}
+
+impl SubjectOptions {
+    pub(crate) fn subject(&self) -> Result<Option<Subject>> {
+        let keys = self.engine.iter().map(String::as_str);
+        (!self.engine.is_empty()).then(|| Subject::from_keys(keys)).transpose().context("--engine")
+    }
+}
+
+/// Gives each key of `perft` and `suite` an `--engine` of its own. A list of keys ends at the first
+/// word without `=`, such as a file's name, which the parser has no way to say.
+pub(crate) fn end_key_lists(arguments: impl Iterator<Item = OsString>) -> Vec<OsString> {
+    let mut words = Vec::<OsString>::new();
+    for word in arguments {
+        let is_key = word.to_str().is_some_and(|word| word.contains('=') && !word.starts_with('-'));
+        let is_counting =
+            words.get(1).is_some_and(|command| command == "perft" || command == "suite");
+        if is_key && is_counting && words[words.len() - 2] == "--engine" {
+            words.push("--engine".into());
+        }
+        words.push(word);
+    }
+    words
+}
+
+/// Shows an engine's first fault at once, while the rest of its depth is still being checked.
+#[derive(Default)]
+pub(crate) struct FirstFault {
+    is_shown: bool,
+}
+
+impl Observer for FirstFault {
+    async fn update(&mut self, _: &Connection, run: &Run) -> Result<()> {
+        if !self.is_shown
+            && run.status().is_active()
+            && let Some(Details::Suite(suite)) = Report::from(run.clone()).details
+            && let Some((failure, cause)) =
+                suite.failures.iter().find_map(|it| Some((it, it.cause.as_ref()?)))
+        {
+            note!("The first fault:\n{failure}{cause}");
+            self.is_shown = true;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,11 @@
+//! Looking into a finished job.
+
+use crate::v1::{FinishedJob, outcome, work};
+
+impl FinishedJob {
+    /// What was asked and what came back. A worker may have answered with any kind, or none.
+    pub fn kinds(&self) -> (Option<&work::Kind>, Option<&outcome::Kind>) {
+        let work = self.work.as_ref().and_then(|work| work.kind.as_ref());
+        (work, self.outcome.as_ref().and_then(|outcome| outcome.kind.as_ref()))
+    }
+}

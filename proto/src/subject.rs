@@ -1,0 +1,34 @@
+//! An engine whose move generator is to be checked, from the keys that describe it.
+
+use crate::{
+    KeyError, Setting,
+    v1::{EngineSpec, PerftDialect, Subject},
+};
+
+impl Subject {
+    /// Reads an engine's keys, and `perft=go|total|script`.
+    pub fn from_keys<'a>(words: impl IntoIterator<Item = &'a str>) -> Result<Self, KeyError> {
+        let (mut dialect, mut keys) = (PerftDialect::Unknown, Vec::new());
+        for word in words {
+            match Setting::parse(word)? {
+                setting if setting.key == "perft" => {
+                    dialect = setting.choice(&[
+                        ("auto", PerftDialect::Unknown),
+                        ("go", PerftDialect::Go),
+                        ("total", PerftDialect::Total),
+                        ("script", PerftDialect::Script),
+                    ])?;
+                }
+                _ => keys.push(word),
+            }
+        }
+        Ok(Self { engine: Some(EngineSpec::from_keys(keys)?), dialect: dialect.into() })
+    }
+
+    /// Refuses an engine that cannot be started as described. It needs no search limit.
+    pub fn check(&self) -> Result<(), KeyError> {
+        let mut engine = self.engine.clone().unwrap_or_default();
+        engine.limits.get_or_insert_default().depth = 1;
+        engine.check()
+    }
+}

@@ -1,0 +1,191 @@
+//! Asking an outside program for a perft count, in whichever dialect it speaks.
+
+use std::time::Duration;
+
+use plyfleet_engine::DivideLine;
+use plyfleet_proto::v1::{Ending, EngineSpec, GameRules, PerftDialect, engine_spec::Program};
+
+use super::{
+    Engine, StartError, Stop, Trouble,
+    channel::{Channel, Wait},
+};
+
+/// How long a program has to show that it speaks a dialect.
+const TRIAL: Duration = Duration::from_secs(5);
+
+/// A count may take this long, and as long again for each [`SLOWEST_NODES_PER_MINUTE`].
+const LEAST_WAIT: Duration = Duration::from_secs(60);
+const SLOWEST_NODES_PER_MINUTE: u128 = 300_000;
+
+const START: &str = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1";
+
+/// More rows than this are no divide.
+const MAX_ROWS: usize = 2000;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Question<'a> {
+    pub(crate) fen: &'a str,
+    pub(crate) moves: &'a [String],
+    pub(crate) depth: u32,
+}
+
+impl Question<'_> {
+    pub(crate) fn position(&self) -> String {
+        let moves = if self.moves.is_empty() { "" } else { " moves " };
+        format!("position fen {}{moves}{}", self.fen, self.moves.join(" "))
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Answer {
+    pub(crate) total: u128,
+    /// Empty if the program prints only a total.
+    pub(crate) rows: Vec<(String, u128)>,
+}
+
+/// A program that counts. After a breakdown it is started again for the next question.
+pub(crate) struct PerftEngine {
+    spec: EngineSpec,
+    rules: GameRules,
+    pub(crate) dialect: PerftDialect,
+    running: Option<Engine>,
+}
+
+impl PerftEngine {
+    /// Starts the program, and finds out its dialect if that is unknown. A wrong guess may start a
+    /// search without end, so each is made with a process of its own.
+    pub(crate) fn start(
+        spec: &EngineSpec,
+        dialect: PerftDialect,
+        chess960: bool,
+        stop: Stop,
+    ) -> Result<Self, StartError> {
+        let rules = GameRules { chess960, ..GameRules::default() };
+        let mut engine = Self { spec: spec.clone(), rules, dialect, running: None };
+        let mut no_uci = None;
+        if dialect != PerftDialect::Script {
+            match Engine::start(spec, &engine.rules, None, stop) {
+                Ok(started) => engine.running = Some(started),
+                Err(error @ StartError::Trouble(Trouble::Broke(..), _)) => no_uci = Some(error),
+                Err(error) => return Err(error),
+            }
+        }
+        let guesses = match (dialect, no_uci) {
+            (PerftDialect::Unknown, None) => &[PerftDialect::Go, PerftDialect::Total][..],
+            (PerftDialect::Unknown, Some(_)) => &[PerftDialect::Script],
+            (_, Some(error)) => return Err(error),
+            (_, None) => &[dialect],
+        };
+        let startup_ms = spec.waits.unwrap_or_default().startup_ms;
+        let limit = if startup_ms > 0 { Duration::from_millis(startup_ms) } else { TRIAL };
+        let mut causes = Vec::new();
+        for &guess in guesses {
+            engine.dialect = guess;
+            match engine.ask_within(Question { fen: START, moves: &[], depth: 1 }, limit, stop) {
+                Ok(_) => return Ok(engine),
+                Err(Trouble::Stopped) => {
+                    return Err(StartError::Trouble(Trouble::Stopped, <_>::default()));
+                }
+                Err(Trouble::Broke(_, cause)) => causes.push(match guess {
+                    PerftDialect::Go => format!("to `go perft 1`: {cause}"),
+                    PerftDialect::Total => format!("to `perft 1`: {cause}"),
+                    _ => format!("as a perftree script: {cause}"),
+                }),
+            }
+        }
+        Err(StartError::Refused(format!("gives no perft count\n{}", causes.join("\n"))))
+    }
+
+    /// Asks for a count of about `nodes`, which sets how long the program may take.
+    pub(crate) fn ask(
+        &mut self,
+        question: Question,
+        nodes: u128,
+        stop: Stop,
+    ) -> Result<Answer, Trouble> {
+        let limit = match self.spec.waits.unwrap_or_default().search_ms {
+            0 => LEAST_WAIT * (1 + (nodes / SLOWEST_NODES_PER_MINUTE).min(500_000) as u32),
+            ms => Duration::from_millis(ms),
+        };
+        self.ask_within(question, limit, stop)
+    }
+
+    fn ask_within(
+        &mut self,
+        question: Question,
+        limit: Duration,
+        stop: Stop,
+    ) -> Result<Answer, Trouble> {
+        if self.dialect == PerftDialect::Script {
+            return self.ask_script(question, limit, stop);
+        }
+        let started = self
+            .running
+            .take()
+            .map_or_else(|| Engine::start(&self.spec, &self.rules, None, stop), Ok);
+        let mut engine = started.map_err(|error| match error {
+            StartError::Trouble(trouble, _) => trouble,
+            StartError::Refused(cause) => Trouble::Broke(Ending::Crash, cause),
+        })?;
+        let go = if self.dialect == PerftDialect::Go { "go " } else { "" };
+        let lines = format!("{}\n{go}perft {}\n", question.position(), question.depth);
+        let channel = engine.configured(stop)?;
+        let sent = channel.send(&lines, limit, stop);
+        let answer = sent.and_then(|()| read_answer(channel, limit, stop));
+        let answer = answer.map_err(|trouble| with_errors(trouble, channel))?;
+        self.running = Some(engine);
+        Ok(answer)
+    }
+
+    fn ask_script(
+        &self,
+        question: Question,
+        limit: Duration,
+        stop: Stop,
+    ) -> Result<Answer, Trouble> {
+        let broke = |cause: String| Trouble::Broke(Ending::Crash, cause);
+        let Some(Program::Local(mut script)) = self.spec.program.clone() else {
+            return Err(broke("it is no script".into()));
+        };
+        script.args.extend([question.depth.to_string(), question.fen.to_owned()]);
+        script.args.extend((!question.moves.is_empty()).then(|| question.moves.join(" ")));
+        let path = script.path.clone();
+        let channel = Channel::open(&Program::Local(script), None, false);
+        let mut channel =
+            channel.map_err(|error| broke(format!("cannot start {path}: {error}")))?;
+        read_answer(&mut channel, limit, stop).map_err(|trouble| with_errors(trouble, &mut channel))
+    }
+}
+
+fn read_answer(channel: &mut Channel, limit: Duration, stop: Stop) -> Result<Answer, Trouble> {
+    let (mut wait, mut rows) = (Wait::new("count", limit, stop), Vec::new());
+    loop {
+        let (line, trouble) = match channel.line(&mut wait) {
+            Ok(line) => (String::from_utf8_lossy(line).into_owned(), None),
+            // A script may end without a newline.
+            Err(trouble @ Trouble::Broke(Ending::Crash, _)) => {
+                (channel.unfinished_line(), Some(trouble))
+            }
+            Err(trouble) => return Err(trouble),
+        };
+        if line.starts_with("bestmove")
+            || line.starts_with("info depth") && line.contains(" score ")
+        {
+            return Err(Trouble::Broke(Ending::Stall, "it began a search instead".into()));
+        }
+        match (DivideLine::parse(&line), trouble) {
+            (Some(DivideLine::Total(total)), _) => return Ok(Answer { total, rows }),
+            (_, Some(trouble)) => return Err(trouble),
+            (Some(DivideLine::Move(mv, nodes)), _) if rows.len() < MAX_ROWS => {
+                rows.push((mv, nodes))
+            }
+            _ => {}
+        }
+    }
+}
+
+/// Adds the last of the program's standard error.
+fn with_errors(trouble: Trouble, channel: &mut Channel) -> Trouble {
+    let Trouble::Broke(ending, cause) = trouble else { return trouble };
+    Trouble::Broke(ending, format!("{cause}\n{}", channel.last_words().1).trim_end().to_owned())
+}
