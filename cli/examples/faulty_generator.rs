@@ -92,10 +92,10 @@ impl Position {
     }
 
     fn moves(&self) -> Vec<Move> {
-        assert!(
-            self.bug != "crash" || !self.squares.contains(&b'Q') || self.squares[3] == b'Q',
-            "the queen moved"
-        );
+        if self.bug == "crash" && self.squares[3] != b'Q' {
+            eprintln!("the queen moved");
+            std::process::exit(3);
+        }
         let (us, mut moves) = (self.is_white, Vec::new());
         for from in (0..128).filter(|&from| self.holds(from, us)) {
             let kind = self.squares[from as usize].to_ascii_lowercase();

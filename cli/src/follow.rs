@@ -13,6 +13,7 @@ use crate::{
     exit::Exit,
     options::{Execution, RunOptions},
     progress::{self, ProgressView},
+    revisions::Uploads,
     session::Session,
     signals,
 };
@@ -48,12 +49,14 @@ pub(crate) fn local_worker(execution: &Execution) -> plyfleet_worker::Config {
 /// Uploads the `artifacts` that `spec` names, submits it, and follows it.
 pub(crate) async fn launch(
     options: &RunOptions,
-    spec: RunSpec,
+    mut spec: RunSpec,
     artifacts: &[Vec<u8>],
     worker: plyfleet_worker::Config,
     observer: &mut impl Observer,
 ) -> Result<Exit> {
     let execution = &options.execution;
+    let mut uploads = Uploads::default();
+    uploads.load(&mut spec, execution.listen.is_some() || execution.place.cluster().is_some())?;
     let request = SubmitRequest {
         spec: Some(spec),
         idempotency_key: random_secret(),
@@ -61,7 +64,7 @@ pub(crate) async fn launch(
         max_time_ms: execution.max_time_ms(),
     };
     let submit = async |connection: &Connection| {
-        for artifact in artifacts {
+        for artifact in artifacts.iter().chain(&uploads.0) {
             connection.upload(artifact).await?;
         }
         Ok(rpc!(connection, runs.submit(request)).await?)

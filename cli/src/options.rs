@@ -5,22 +5,26 @@ use std::{path::PathBuf, time::Duration};
 use anyhow::{Result, ensure};
 use clap::Args;
 use plyfleet_engine::perft::Kernel;
-use plyfleet_proto::v1::{Counting, RunSpec, run_spec::Kind};
+use plyfleet_proto::{
+    Connection,
+    v1::{Counting, RunSpec, run_spec::Kind},
+};
+use serde_json::Value;
 
-use crate::{home, output::OutputOptions};
+use crate::{exit::Exit, home, output::OutputOptions, session::Session};
 
 /// Where the runs are: on a cluster, or in a store that this command opens.
 #[derive(Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Where")]
 pub(crate) struct Place {
     /// A cluster's coordinator, several separated by commas, or @FILE [env: PLYFLEET_COORDINATOR]
-    #[arg(long, value_name = "URL", conflicts_with = "db", value_delimiter = ',')]
+    #[arg(long, value_name = "URL", conflicts_with = "db", value_delimiter = ',', global = true)]
     pub(crate) coordinator: Vec<String>,
     /// The store: a SQLite file or postgres://… [env: PLYFLEET_DB] [default: in your data folder]
-    #[arg(long, value_name = "PATH|URL")]
+    #[arg(long, value_name = "PATH|URL", global = true)]
     pub(crate) db: Option<String>,
     /// The certificate authority of an https:// coordinator, in PEM
-    #[arg(long, value_name = "FILE", env = "PLYFLEET_CA")]
+    #[arg(long, value_name = "FILE", env = "PLYFLEET_CA", global = true)]
     pub(crate) ca: Option<PathBuf>,
 }
 
@@ -41,6 +45,28 @@ impl Place {
             None if self.coordinator.is_empty() => String::new(),
             None => format!(" --coordinator {}", quoted(&self.coordinator.join(","))),
         }
+    }
+}
+
+/// The options of a command that asks something and prints the answer.
+#[derive(Args, Clone, Debug)]
+pub(crate) struct Query {
+    /// Print one JSON object in place of the text
+    #[arg(long, global = true)]
+    json: bool,
+    #[command(flatten)]
+    pub(crate) place: Place,
+}
+
+impl Query {
+    /// Prints the text or the JSON that `calls` give.
+    pub(crate) async fn answer(
+        &self,
+        calls: impl AsyncFnOnce(&Connection) -> Result<(String, Value)>,
+    ) -> Result<Exit> {
+        let (text, json) = Session::ask(&self.place, calls).await?;
+        OutputOptions { json: self.json, ..OutputOptions::default() }.write(&text, &json)?;
+        Ok(Exit::Success)
     }
 }
 

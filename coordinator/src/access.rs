@@ -30,8 +30,10 @@ fn allowed_roles(path: &str) -> Option<&'static [Role]> {
         ("grpc.health.v1.Health", _) => return None,
         ("grpc.reflection.v1.ServerReflection" | "grpc.reflection.v1alpha.ServerReflection", _)
         | ("plyfleet.v1.Runs", "GetRun" | "GetSpec" | "ListRuns" | "WatchRun" | "ListJobs")
+        | ("plyfleet.v1.Nightly", "ListSchedules")
         | ("plyfleet.v1.Fleet", "ListWorkers") => READERS,
         ("plyfleet.v1.Runs", "Submit" | "Pause" | "Cancel" | "Resume" | "SetPriority")
+        | ("plyfleet.v1.Nightly", "PutSchedule" | "FireSchedule" | "RemoveSchedule")
         | ("plyfleet.v1.Artifacts", "HasArtifact" | "PutArtifact") => &[Role::Submit],
         // Artifacts hold private sources and networks, which readers of results need not see.
         ("plyfleet.v1.Artifacts", "GetArtifact") => &[Role::Submit, Role::Work],

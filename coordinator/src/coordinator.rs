@@ -8,6 +8,7 @@ use tokio::{net::TcpListener, task::JoinSet};
 use crate::{
     access::Access,
     grpc,
+    nightly::{schedules, webhooks},
     scheduler::Scheduler,
     server::{self, Tls},
     store::{Holder, Store, StoreError},
@@ -60,6 +61,10 @@ impl Coordinator {
         let access = Arc::new(Access::new(store.clone(), &config.tokens));
         let scheduler = Scheduler::start(store, holder, config.lease, &mut tasks);
         tasks.spawn(server::serve(listener, config.tls, grpc::router(&scheduler, &access)));
+        if config.scope == Scope::Cluster {
+            tasks.spawn(schedules::keep(scheduler.clone()));
+            tasks.spawn(webhooks::keep(scheduler.clone()));
+        }
         Ok(Self { scheduler, address, tasks })
     }
 

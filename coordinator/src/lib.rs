@@ -6,9 +6,11 @@
 mod access;
 mod coordinator;
 mod grpc;
+mod nightly;
 pub mod report;
 mod runs;
 mod scheduler;
+pub mod series;
 mod server;
 pub mod stats;
 mod store;

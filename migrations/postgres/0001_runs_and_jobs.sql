@@ -7,6 +7,7 @@ CREATE TABLE runs (
     kind TEXT NOT NULL,
     title TEXT NOT NULL,
     search TEXT NOT NULL,
+    series TEXT NOT NULL DEFAULT '',
     priority BIGINT NOT NULL,
     created_ms BIGINT NOT NULL,
     changed_ms BIGINT NOT NULL,
@@ -32,6 +33,7 @@ CREATE TABLE runs (
     checkpoint TEXT
 );
 CREATE INDEX runs_by_status ON runs (status, id);
+CREATE INDEX runs_by_series ON runs (series, id);
 
 CREATE TABLE jobs (
     run_id BIGINT NOT NULL,

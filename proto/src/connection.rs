@@ -20,7 +20,7 @@ use crate::{
     MAX_MESSAGE_BYTES,
     v1::{
         artifacts_client::ArtifactsClient, fleet_client::FleetClient, jobs_client::JobsClient,
-        runs_client::RunsClient,
+        nightly_client::NightlyClient, runs_client::RunsClient,
     },
 };
 
@@ -192,6 +192,11 @@ impl Wire {
     /// The client for artifacts.
     pub fn artifacts(self) -> ArtifactsClient<Transport> {
         ArtifactsClient::new(self.0)
+    }
+
+    /// The client for schedules and webhooks.
+    pub fn nightly(self) -> NightlyClient<Transport> {
+        NightlyClient::new(self.0).max_decoding_message_size(MAX_MESSAGE_BYTES)
     }
 
     /// The client for workers and tokens.

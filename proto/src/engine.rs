@@ -4,7 +4,10 @@ use std::path::{self, Path};
 
 use crate::{
     KeyError, Setting,
-    v1::{BuiltinProgram, EngineOption, EngineSpec, LocalProgram, Waits, engine_spec::Program},
+    v1::{
+        BuiltinProgram, EngineOption, EngineSpec, GitProgram, LocalProgram, Waits,
+        engine_spec::Program,
+    },
 };
 
 const KEYS: &[&str] = &[
@@ -26,6 +29,14 @@ const KEYS: &[&str] = &[
     "initstr",
     "whitepov",
     "proto",
+    "git",
+    "rev",
+    "build",
+    "binary",
+    "buildtime",
+    "net",
+    "bench",
+    "nps",
 ];
 
 /// The longest name, option or line that an engine may be given, in bytes.
@@ -42,8 +53,12 @@ impl EngineSpec {
         let mut engine = Self::default();
         let (mut command, mut dir, mut args) = (None, "", Vec::new());
         let (mut timeout_ms, mut startup_ms) = (0, None);
+        let mut git = GitProgram::default();
         for word in words {
             let setting = Setting::parse(word)?;
+            if git.take_key(setting)? {
+                continue;
+            }
             let limits = engine.limits.get_or_insert_default();
             match setting.key {
                 "cmd" => command = Some(setting),
@@ -82,11 +97,31 @@ impl EngineSpec {
             search_ms: timeout_ms,
         });
 
-        let command = command.ok_or_else(|| KeyError("no cmd=PROGRAM or cmd=builtin".into()))?;
-        let program = locate(command, dir, args)?;
+        let program = match command {
+            Some(command) => {
+                let net = std::mem::take(&mut git.net_name);
+                if git != (GitProgram { recipe: Some(<_>::default()), ..<_>::default() }) {
+                    return Err(command.refuse("git=, rev=, build=, binary=, bench= and nps= are for an engine that is built"));
+                }
+                if !net.is_empty() {
+                    engine.set_option("EvalFile", &net);
+                }
+                locate(command, dir, args)?
+            }
+            None if git.url.is_empty() => {
+                return Err(KeyError("no cmd=PROGRAM, cmd=builtin or git=URL".into()));
+            }
+            None => {
+                git.recipe.get_or_insert_default().dir = dir.into();
+                let rev = if git.rev.is_empty() { "HEAD".into() } else { git.rev.clone() };
+                Program::Git(GitProgram { rev, args, ..git })
+            }
+        };
         if engine.name.is_empty() {
             engine.name = match &program {
                 Program::Builtin(_) => "builtin".into(),
+                Program::Git(git) => git.rev.clone(),
+                Program::Shipped(shipped) => shipped.file_name.clone(),
                 Program::Local(local) => {
                     Path::new(&local.path).file_stem().unwrap_or_default().display().to_string()
                 }
@@ -129,7 +164,11 @@ impl EngineSpec {
     pub fn set_option(&mut self, name: &str, value: &str) {
         match self.options.iter_mut().find(|option| option.name.eq_ignore_ascii_case(name)) {
             Some(option) => option.value = value.into(),
-            None => self.options.push(EngineOption { name: name.into(), value: value.into() }),
+            None => self.options.push(EngineOption {
+                name: name.into(),
+                value: value.into(),
+                ..<_>::default()
+            }),
         }
     }
 
@@ -140,7 +179,7 @@ impl EngineSpec {
 
     /// Whether it is a program other than plyfleet.
     pub fn is_external(&self) -> bool {
-        !matches!(self.program, Some(Program::Builtin(_)))
+        !matches!(self.program, Some(Program::Builtin(_))) || !self.artifacts().is_empty()
     }
 }
 
@@ -181,7 +220,7 @@ fn locate(command: Setting, dir: &str, args: Vec<String>) -> Result<Program, Key
 }
 
 /// Splits at spaces outside quotes. A backslash is an ordinary character, as in a Windows path.
-fn split_words(setting: Setting) -> Result<Vec<String>, KeyError> {
+pub(crate) fn split_words(setting: Setting) -> Result<Vec<String>, KeyError> {
     let (mut words, mut word, mut quote) = (Vec::new(), None::<String>, None);
     for character in setting.value.chars() {
         match (quote, character) {

@@ -8,12 +8,15 @@ mod job;
 mod keys;
 mod limits;
 mod names;
+mod program;
 mod subject;
+mod tune;
 
 pub use artifact::{CHUNK_BYTES, MAX_ARTIFACT_BYTES, sha256_hex};
 pub use connection::{Backoff, ConnectError, Connection, Wire, is_transient};
 pub use games::Score;
 pub use keys::{KeyError, Setting, closest};
+pub use program::is_commit_hash;
 
 /// The messages and services of package `plyfleet.v1`. Messages gain fields, so build them with
 /// `..Default::default()`.

@@ -1,6 +1,8 @@
 //! What a worker's owner allows it.
 
-use std::time::Duration;
+use std::{path::PathBuf, time::Duration};
+
+use etcetera::BaseStrategy;
 
 use plyfleet_engine::perft::Kernel;
 
@@ -20,6 +22,10 @@ pub struct Config {
     pub kernel: Kernel,
     /// Whether it may start programs other than plyfleet.
     pub allow_external: bool,
+    /// Where it keeps fetched files and built engines.
+    pub cache_folder: PathBuf,
+    /// How much it keeps there, beyond what is in use.
+    pub cache_bytes: u64,
     /// It leaves after this long without a job.
     pub exit_when_idle: Option<Duration>,
 }
@@ -27,12 +33,16 @@ pub struct Config {
 /// Every core that the process may use, the best kernel, and only built-in code.
 impl Default for Config {
     fn default() -> Self {
+        let caches = etcetera::choose_base_strategy()
+            .map_or_else(|_| std::env::temp_dir(), |base| base.cache_dir());
         Self {
             name: format!("{}-{}", Machine::host_name(), std::process::id()),
             threads: Machine::cores(),
             hash_bytes: None,
             kernel: Kernel::best(),
             allow_external: false,
+            cache_folder: caches.join("plyfleet"),
+            cache_bytes: 4 << 30,
             exit_when_idle: None,
         }
     }

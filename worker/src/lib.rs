@@ -1,6 +1,7 @@
 //! The plyfleet worker: leases jobs, counts nodes and plays games.
 
 mod arbiter;
+mod build;
 mod config;
 mod jobs;
 mod lease;

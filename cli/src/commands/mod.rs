@@ -3,10 +3,12 @@
 mod against;
 mod audit;
 mod bench;
+mod bisect;
 mod board;
 mod doctor;
 mod estimate;
 mod export;
+mod init;
 mod manual;
 mod matches;
 mod perft;
@@ -14,6 +16,7 @@ mod pgn;
 mod rerun;
 mod resume;
 mod runs;
+mod schedule;
 mod serve;
 mod show;
 mod slurm;
@@ -21,9 +24,12 @@ mod stats;
 mod steer;
 mod store;
 mod suite;
+mod test;
 mod token;
+mod tune;
 mod uci;
 mod watch;
+mod webhook;
 mod worker;
 mod workers;
 
@@ -37,6 +43,10 @@ pub(crate) enum Command {
     Suite(suite::Args),
     Match(Box<matches::Args>),
     Stats(stats::Args),
+    Tune(tune::Args),
+    Init(init::Args),
+    Test(test::Args),
+    Bisect(bisect::Args),
     Serve(serve::Args),
     Worker(worker::Args),
     Runs(runs::Args),
@@ -52,6 +62,8 @@ pub(crate) enum Command {
     Audit(audit::Args),
     Workers(workers::Args),
     Token(token::Args),
+    Schedule(schedule::Args),
+    Webhook(webhook::Args),
     Store(store::Args),
     Slurm(slurm::Args),
     Doctor(doctor::Args),
@@ -70,6 +82,10 @@ impl Command {
             Self::Suite(args) => block_on(args.run()),
             Self::Match(args) => block_on(args.run()),
             Self::Stats(args) => args.run(),
+            Self::Tune(args) => block_on(args.run()),
+            Self::Init(args) => args.run(),
+            Self::Test(args) => block_on(args.run()),
+            Self::Bisect(args) => block_on(args.run()),
             Self::Serve(args) => block_on(args.run()),
             Self::Worker(args) => block_on(args.run()),
             Self::Runs(args) => block_on(args.run()),
@@ -89,6 +105,8 @@ impl Command {
             Self::Pgn(args) => args.run(),
             Self::Workers(args) => block_on(args.run()),
             Self::Token(args) => block_on(args.run()),
+            Self::Schedule(args) => block_on(args.run()),
+            Self::Webhook(args) => block_on(args.run()),
             Self::Store(args) => block_on(args.run()),
             Self::Slurm(args) => args.run(),
             Self::Doctor(args) => block_on(args.run()),

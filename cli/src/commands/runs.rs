@@ -9,7 +9,7 @@ use plyfleet_proto::{
 };
 use serde_json::json;
 
-use crate::{exit::Exit, options::Place, output, progress, session::Session, table};
+use crate::{exit::Exit, options::Query, progress, table};
 
 /// List runs, newest first
 #[derive(clap::Args)]
@@ -24,6 +24,9 @@ pub(crate) struct Args {
     /// Only runs with this status, such as running or failed
     #[arg(long, value_parser = |word: &str| RunStatus::from_word(word).ok_or("no such status"))]
     status: Option<RunStatus>,
+    /// Only the nights of this series, whose JSON then has their findings
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["search", "kind", "status", "before"])]
+    series: Option<String>,
     /// How many to list
     #[arg(long, value_name = "N", default_value_t = 100)]
     #[arg(value_parser = clap::value_parser!(u32).range(1..=1000))]
@@ -31,11 +34,8 @@ pub(crate) struct Args {
     /// Only runs older than this one
     #[arg(long, value_name = "RUN")]
     before: Option<i64>,
-    /// Print one JSON object in place of the text
-    #[arg(long)]
-    json: bool,
     #[command(flatten)]
-    place: Place,
+    query: Query,
 }
 
 impl Args {
@@ -46,18 +46,16 @@ impl Args {
             search: self.search.join(" "),
             before: self.before.unwrap_or_default(),
             limit: self.limit,
+            series: self.series.unwrap_or_default(),
         };
-        let list =
-            async |connection: &Connection| Ok(rpc!(connection, runs.list_runs(request)).await?);
-        let runs = Session::ask(&self.place, list).await?.runs.into_iter();
-        if self.json {
-            let runs: Vec<_> = runs.map(|run| Report::from(run).to_json()).collect();
-            output::print_json(&json!({ "runs": runs }))?;
-        } else {
-            let header = ["RUN", "KIND", "STATUS", "DONE", "TIME", "STARTED", "TITLE"];
-            output::print(&table::render(header, runs.map(row)))?;
-        }
-        Ok(Exit::Success)
+        let list = async |connection: &Connection| {
+            let runs = rpc!(connection, runs.list_runs(request)).await?.runs;
+            let objects: Vec<_> =
+                runs.iter().map(|run| Report::from(run.clone()).to_json()).collect();
+            let header = "RUN KIND STATUS DONE TIME STARTED TITLE";
+            Ok((table::render(header, runs.into_iter().map(row)), json!({ "runs": objects })))
+        };
+        self.query.answer(list).await
     }
 }
 

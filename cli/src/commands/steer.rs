@@ -8,17 +8,14 @@ use plyfleet_proto::{
 };
 use tonic::Status;
 
-use crate::{exit::Exit, options::Place, output, progress, session::Session};
+use crate::{exit::Exit, options::Query, progress};
 
 #[derive(clap::Args)]
 struct Target {
     /// The run's id
     run: i64,
-    /// Print one JSON object in place of the text
-    #[arg(long)]
-    json: bool,
     #[command(flatten)]
-    place: Place,
+    query: Query,
 }
 
 impl Target {
@@ -26,15 +23,11 @@ impl Target {
         &self,
         call: impl AsyncFnOnce(&Connection, i64) -> Result<Run, Status>,
     ) -> Result<Exit> {
-        let run =
-            Session::ask(&self.place, async |connection| Ok(call(connection, self.run).await?))
-                .await?;
-        if self.json {
-            output::print_json(&Report::from(run).to_json())?;
-        } else {
-            output::print(&format!("{}\n", progress::summary(&run)))?;
-        }
-        Ok(Exit::Success)
+        let answer = async |connection: &Connection| {
+            let run = call(connection, self.run).await?;
+            Ok((format!("{}\n", progress::summary(&run)), Report::from(run).to_json()))
+        };
+        self.query.answer(answer).await
     }
 }
 

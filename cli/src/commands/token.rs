@@ -8,7 +8,7 @@ use plyfleet_proto::{
 use serde_json::{Value, json};
 
 use super::runs::local_time;
-use crate::{exit::Exit, options::Place, output::OutputOptions, session::Session, table};
+use crate::{exit::Exit, options::Query, table};
 
 /// Create, list and revoke access tokens
 #[derive(clap::Args)]
@@ -16,6 +16,8 @@ use crate::{exit::Exit, options::Place, output::OutputOptions, session::Session,
 pub(crate) struct Args {
     #[command(subcommand)]
     action: Action,
+    #[command(flatten)]
+    query: Query,
 }
 
 #[derive(clap::Subcommand)]
@@ -27,49 +29,26 @@ enum Action {
         /// read, submit (which may also read), work or admin
         #[arg(long, value_parser = |word: &str| Role::from_word(word).ok_or("expected read, submit, work or admin"))]
         role: Role,
-        #[command(flatten)]
-        common: Common,
     },
     /// List the tokens' names and roles
-    List {
-        #[command(flatten)]
-        common: Common,
-    },
+    List,
     /// Revoke a token
     Revoke {
         /// Its name
         name: String,
-        #[command(flatten)]
-        common: Common,
     },
-}
-
-#[derive(clap::Args)]
-struct Common {
-    /// Print one JSON object in place of the text
-    #[arg(long)]
-    json: bool,
-    #[command(flatten)]
-    place: Place,
 }
 
 impl Args {
     pub(super) async fn run(self) -> Result<Exit> {
-        let (Action::Create { common, .. }
-        | Action::List { common }
-        | Action::Revoke { common, .. }) = &self.action;
-        let (text, json) =
-            Session::ask(&common.place, async |connection| self.action.call(connection).await)
-                .await?;
-        OutputOptions { json: common.json, ..OutputOptions::default() }.write(&text, &json)?;
-        Ok(Exit::Success)
+        self.query.answer(async |connection| self.action.call(connection).await).await
     }
 }
 
 impl Action {
     async fn call(&self, connection: &Connection) -> Result<(String, Value)> {
         Ok(match self {
-            Self::Create { name, role, .. } => {
+            Self::Create { name, role } => {
                 let name = name
                     .clone()
                     .unwrap_or_else(|| format!("{}-{}", role.word(), &random_secret()[..6]));
@@ -81,7 +60,7 @@ impl Action {
                     json!({ "name": name, "role": role.word(), "token": secret }),
                 )
             }
-            Self::List { .. } => {
+            Self::List => {
                 let tokens =
                     rpc!(connection, fleet.list_tokens(ListTokensRequest {})).await?.tokens;
                 let row = |token: &Token| {
@@ -93,11 +72,10 @@ impl Action {
                         state.into(),
                     ]
                 };
-                let text =
-                    table::render(["NAME", "ROLE", "CREATED", "STATE"], tokens.iter().map(row));
+                let text = table::render("NAME ROLE CREATED STATE", tokens.iter().map(row));
                 (text, json!({ "tokens": tokens.iter().map(to_json).collect::<Vec<_>>() }))
             }
-            Self::Revoke { name, .. } => {
+            Self::Revoke { name } => {
                 let request = RevokeTokenRequest { name: name.clone() };
                 let token = rpc!(connection, fleet.revoke_token(request)).await?;
                 (format!("revoked {name}\n"), to_json(&token))

@@ -38,6 +38,12 @@ pub(crate) struct Args {
     /// Build and start the engines that runs name; whoever may submit can then run code here
     #[arg(long)]
     allow_external: bool,
+    /// Where built engines and fetched files are kept [default: in your cache folder]
+    #[arg(long, value_name = "DIR")]
+    cache: Option<PathBuf>,
+    /// How much is kept there
+    #[arg(long, value_name = "SIZE", default_value = "4G", value_parser = parse_size)]
+    cache_size: u64,
     /// Leave after this long without a job, such as 5m
     #[arg(long, value_name = "TIME", value_parser = parse_duration)]
     exit_when_idle: Option<Duration>,
@@ -59,6 +65,8 @@ impl Args {
         config.threads = self.threads.unwrap_or(config.threads);
         config.hash_bytes = self.hash;
         config.kernel = self.kernel;
+        config.cache_folder = std::path::absolute(self.cache.unwrap_or(config.cache_folder))?;
+        config.cache_bytes = self.cache_size;
         config.allow_external = self.allow_external;
         config.exit_when_idle = self.exit_when_idle;
         let cluster = self.coordinator.join(",");

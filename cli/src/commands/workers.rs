@@ -9,45 +9,27 @@ use plyfleet_proto::{
 };
 use serde_json::json;
 
-use crate::{exit::Exit, options::Place, output, progress::amount, session::Session, table};
+use crate::{exit::Exit, options::Query, progress::amount, table};
 
 /// List the live workers, with their hardware and rates
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  plyfleet workers")]
 pub(crate) struct Args {
-    /// Print one JSON object in place of the text
-    #[arg(long)]
-    json: bool,
     #[command(flatten)]
-    place: Place,
+    query: Query,
 }
 
 impl Args {
     pub(super) async fn run(self) -> Result<Exit> {
         let list = async |connection: &Connection| {
-            Ok(rpc!(connection, fleet.list_workers(ListWorkersRequest {})).await?)
+            let workers =
+                rpc!(connection, fleet.list_workers(ListWorkersRequest {})).await?.workers;
+            let json = json!({ "workers": workers.iter().map(worker_json).collect::<Vec<_>>() });
+            let header =
+                "NAME THREADS MEMORY KERNEL VERSION RUNS NODES/S GAMES/MIN JOBS FAILED CPU";
+            Ok((table::render(header, workers.into_iter().map(row)), json))
         };
-        let workers = Session::ask(&self.place, list).await?.workers;
-        if self.json {
-            let workers: Vec<_> = workers.iter().map(worker_json).collect();
-            output::print_json(&json!({ "workers": workers }))?;
-        } else {
-            let header = [
-                "NAME",
-                "THREADS",
-                "MEMORY",
-                "KERNEL",
-                "VERSION",
-                "RUNS",
-                "NODES/S",
-                "GAMES/MIN",
-                "JOBS",
-                "FAILED",
-                "CPU",
-            ];
-            output::print(&table::render(header, workers.into_iter().map(row)))?;
-        }
-        Ok(Exit::Success)
+        self.query.answer(list).await
     }
 }
 

@@ -7,6 +7,7 @@ const ENGINE_HELP: &str = "\
 An engine; give two or more. The first is the candidate.
 
 cmd=PROGRAM or cmd=builtin, and a limit: tc=[MOVES/]SECONDS[+INCREMENT], st=SECONDS, nodes=N or depth=N.
+git=URL rev=REV builds an engine instead, with dir=, build=, binary=, net=, bench= and nps=.
 Also name=, option.NAME=VALUE, args=, dir=, timemargin=MS, restart=on,
 timeout=SECONDS (the wait for a move where no clock runs) and startup=SECONDS.";
 

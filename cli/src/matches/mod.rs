@@ -10,6 +10,7 @@ mod script;
 
 use anyhow::{Result, ensure};
 pub(crate) use args::MatchArgs;
+use clap::{Args, FromArgMatches};
 use plyfleet_proto::v1::{Dialect, EngineSpec, MatchSpec, RunSpec, run_spec::Kind};
 pub(crate) use recorder::Recorder;
 use request::Request;
@@ -19,12 +20,35 @@ use crate::{
     exit::Exit,
     follow,
     options::{Execution, RunOptions},
+    revisions::Uploads,
 };
 
 /// Plays a match as `plyfleet match` does.
 pub(crate) async fn play(args: &MatchArgs, options: &RunOptions) -> Result<Exit> {
     let request = Request::new(args, Dialect::Plyfleet)?;
     launch(request, args.records.ratinginterval, None, options).await
+}
+
+/// Options as words, without those that have no values.
+pub(crate) fn words<const N: usize>(
+    options: [(&str, Vec<String>); N],
+) -> impl Iterator<Item = String> {
+    let given = options.into_iter().filter(|(_, values)| !values.is_empty());
+    given.flat_map(|(flag, values)| [flag.to_owned()].into_iter().chain(values))
+}
+
+/// The match that these options of `plyfleet match` describe.
+pub(crate) fn spec_of(words: Vec<String>, uploads: &mut Uploads) -> Result<MatchSpec> {
+    let command = MatchArgs::augment_args(clap::Command::new("match").no_binary_name(true));
+    let args =
+        command.try_get_matches_from(words).and_then(|found| MatchArgs::from_arg_matches(&found));
+    let args = args.map_err(|usage| {
+        anyhow::anyhow!("{}", usage.to_string().lines().next().unwrap_or_default())
+    })?;
+    let request = Request::new(&args, Dialect::Plyfleet)?;
+    request.warnings.iter().for_each(|warning| note!("warning: {warning}"));
+    request.book.map(|book| uploads.add(book));
+    Ok(request.spec)
 }
 
 async fn launch(
@@ -76,7 +100,10 @@ fn cores_per_game(spec: &MatchSpec) -> u32 {
     spec.engines.iter().map(EngineSpec::threads).max().unwrap_or(1)
 }
 
-fn local_worker(spec: &MatchSpec, execution: &Execution) -> Result<plyfleet_worker::Config> {
+pub(crate) fn local_worker(
+    spec: &MatchSpec,
+    execution: &Execution,
+) -> Result<plyfleet_worker::Config> {
     let mut worker = follow::local_worker(execution);
     let (cores, wanted) =
         (cores_per_game(spec), spec.concurrency.saturating_mul(cores_per_game(spec)));

@@ -19,9 +19,12 @@ fn allowed(method: &str) -> &'static [Role] {
         | "WatchRun"
         | "ListJobs"
         | "ListWorkers"
+        | "ListSchedules"
         | "ServerReflectionInfo" => &[Role::Read, Role::Submit],
         "Submit" | "Pause" | "Cancel" | "Resume" | "SetPriority" | "HasArtifact"
         | "PutArtifact" => &[Role::Submit],
+        "PutSchedule" | "FireSchedule" | "RemoveSchedule" => &[Role::Submit],
+        "PutWebhook" | "ListWebhooks" | "RemoveWebhook" => &[],
         "GetArtifact" => &[Role::Submit, Role::Work],
         "Register" | "Lease" | "Heartbeat" | "Complete" | "Fail" | "Leave" => &[Role::Work],
         "Purge" | "CreateToken" | "ListTokens" | "RevokeToken" => &[],

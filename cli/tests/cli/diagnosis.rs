@@ -7,10 +7,12 @@ use serde_json::{Value, json};
 use crate::support::{Home, KIWIPETE, public_data};
 
 /// Compiled here, since not every way of running tests builds the examples.
-static GENERATOR: LazyLock<String> = LazyLock::new(|| {
+pub(crate) static GENERATOR: LazyLock<String> = LazyLock::new(|| {
     let source = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/faulty_generator.rs");
     let program = format!("{}/faulty_generator{EXE_SUFFIX}", env!("CARGO_TARGET_TMPDIR"));
-    let compiled = Command::new("rustc").args(["--edition=2024", source, "-o", &program]).status();
+    let compiled = Command::new("rustc")
+        .args(["--edition=2024", "-Copt-level=1", source, "-o", &program])
+        .status();
     assert!(compiled.unwrap().success());
     program
 });

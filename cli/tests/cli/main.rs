@@ -7,12 +7,18 @@ mod diagnosis;
 #[cfg(unix)]
 mod faults;
 mod matches;
+#[cfg(unix)]
+mod nightly;
 mod perft;
 mod protocol;
 #[cfg(unix)]
 mod proxy;
+#[cfg(unix)]
+mod revisions;
 mod scripted;
 mod stores;
 mod suite;
 mod support;
+#[cfg(unix)]
+mod tune;
 mod upkeep;

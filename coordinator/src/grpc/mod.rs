@@ -3,6 +3,7 @@
 mod artifacts;
 mod fleet;
 mod jobs;
+mod nightly;
 mod runs;
 
 use std::sync::Arc;
@@ -12,7 +13,7 @@ use plyfleet_proto::{
     DESCRIPTORS, MAX_MESSAGE_BYTES,
     v1::{
         artifacts_server::ArtifactsServer, fleet_server::FleetServer, jobs_server::JobsServer,
-        runs_server::RunsServer,
+        nightly_server::NightlyServer, runs_server::RunsServer,
     },
 };
 use tonic::{Response, Status, service::Routes};
@@ -34,6 +35,7 @@ pub(crate) fn router(scheduler: &Arc<Scheduler>, access: &Arc<Access>) -> Router
         .add_service(jobs.max_decoding_message_size(MAX_MESSAGE_BYTES))
         .add_service(ArtifactsServer::new(artifacts::ArtifactService(store.clone())))
         .add_service(FleetServer::new(fleet))
+        .add_service(NightlyServer::new(nightly::NightlyService(store.clone())))
         .add_service(tonic_health::server::health_reporter().1);
     if !scheduler.holder.is_local {
         let reflection = || {

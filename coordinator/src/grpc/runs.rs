@@ -6,7 +6,7 @@ use std::{
 };
 
 use plyfleet_proto::{
-    MAX_MESSAGE_BYTES, random_secret,
+    MAX_MESSAGE_BYTES,
     v1::{
         JobList, ListJobsRequest, ListRunsRequest, PurgeRequest, ResumeRequest, Run, RunId,
         RunList, RunSpec, RunStatus, SetPriorityRequest, SubmitRequest, runs_server::Runs,
@@ -17,15 +17,13 @@ use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::{Request, Response, Status};
 
-use super::{Reply, required};
+use super::Reply;
 use crate::{
     runs,
-    scheduler::Scheduler,
-    store::{Holder, NewRun, Notice, Resumption},
+    scheduler::{Scheduler, time_limit},
+    store::{Holder, Notice, Resumption},
 };
 
-const MAX_ACTIVE_RUNS: usize = 1000;
-const MAX_SPEC_BYTES: usize = 1 << 20;
 const MAX_RUNS_PER_PAGE: u32 = 1000;
 const JOBS_PER_PAGE: u64 = 128;
 
@@ -83,45 +81,10 @@ fn no_run(id: i64) -> Status {
     Status::not_found(format!("there is no run {id}"))
 }
 
-/// A limit in milliseconds, small enough to be added to a time.
-fn time_limit(ms: Option<u64>) -> Option<i64> {
-    ms.map(|ms| ms.min(1 << 52) as i64)
-}
-
 #[tonic::async_trait]
 impl Runs for RunService {
     async fn submit(&self, request: Request<SubmitRequest>) -> Reply<Run> {
-        let Scheduler { store, holder, .. } = &*self.0;
-        let mut request = request.into_inner();
-        let spec = required(request.spec, "spec")?;
-        if spec.encoded_len() > MAX_SPEC_BYTES || request.idempotency_key.len() > 200 {
-            let limits = "a run's spec may have 1 MiB, and its idempotency key 200 bytes";
-            return Err(Status::invalid_argument(limits));
-        }
-        let outline = runs::outline(&spec).map_err(Status::invalid_argument)?;
-        for sha256 in outline.artifacts() {
-            if !store.touch_artifact(sha256).await? {
-                return Err(Status::invalid_argument(format!(
-                    "artifact {sha256} was not uploaded"
-                )));
-            }
-        }
-        if store.active_runs(holder).await?.len() >= MAX_ACTIVE_RUNS {
-            let limit = format!("{MAX_ACTIVE_RUNS} runs are queued or running, which is the limit");
-            return Err(Status::resource_exhausted(limit));
-        }
-        if request.idempotency_key.is_empty() {
-            request.idempotency_key = random_secret();
-        }
-        let new = NewRun {
-            idempotency_key: &request.idempotency_key,
-            spec: &spec,
-            outline: &outline,
-            priority: request.priority,
-            max_time_ms: time_limit(request.max_time_ms),
-        };
-        let id = store.create_run(new, holder).await?;
-        tracing::info!(run = id, title = outline.title, "run submitted");
+        let id = self.0.submit(request.into_inner()).await?;
         self.reply(id).await
     }
 
@@ -138,7 +101,12 @@ impl Runs for RunService {
         if !(1..=MAX_RUNS_PER_PAGE).contains(&filter.limit) {
             filter.limit = MAX_RUNS_PER_PAGE;
         }
-        Ok(Response::new(RunList { runs: self.0.store.runs(&filter, &self.0.holder).await? }))
+        let Scheduler { store, holder, .. } = &*self.0;
+        let runs = match filter.series.as_str() {
+            "" => store.runs(&filter, holder).await?,
+            series => store.runs_of_series(series, filter.limit, holder).await?,
+        };
+        Ok(Response::new(RunList { runs }))
     }
 
     type WatchRunStream = ReceiverStream<Result<Run, Status>>;

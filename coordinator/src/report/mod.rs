@@ -4,7 +4,10 @@ mod cause;
 mod counts;
 mod matches;
 mod perft;
+mod revisions;
+mod speed;
 mod suite;
+mod tune;
 mod workers;
 
 use std::fmt;
@@ -21,7 +24,10 @@ pub use {
         EngineReport, FaultReport, MatchReport, PlayedGame, Standing, Statistics, WorkerReport,
     },
     perft::{DepthCount, PerftReport, STAT_NAMES},
+    revisions::{BisectReport, BuildReport, Revision, StageReport, TestReport},
+    speed::Speed,
     suite::{SuiteFailure, SuiteReport},
+    tune::{TuneReport, TunedParameter},
     workers::worker_json,
 };
 
@@ -44,6 +50,11 @@ pub enum Details {
     Perft(PerftReport),
     Suite(SuiteReport),
     Match(Box<MatchReport>),
+    Tune(TuneReport),
+    Test(Box<TestReport>),
+    Bisect(BisectReport),
+    /// Only as a stage of those two.
+    Build(BuildReport),
 }
 
 impl Details {
@@ -59,6 +70,10 @@ impl fmt::Display for Details {
             Self::Perft(perft) => perft.fmt(f),
             Self::Suite(suite) => suite.fmt(f),
             Self::Match(report) => report.fmt(f),
+            Self::Tune(tune) => tune.fmt(f),
+            Self::Test(test) => test.fmt(f),
+            Self::Bisect(bisect) => bisect.fmt(f),
+            Self::Build(build) => build.fmt(f),
         }
     }
 }

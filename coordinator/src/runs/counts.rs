@@ -52,7 +52,7 @@ pub(super) fn job(size: u64, work: CountWork, note: &CountNote) -> NewJob {
 pub(super) enum Counted {
     /// For each sub-tree its nodes, and under `stats` the other figures.
     Settled(Vec<Vec<u128>>, CountNote),
-    Recount(NewJob),
+    Recount(Box<NewJob>),
     /// The run cannot go on, for this cause.
     Unsettled(String),
 }
@@ -101,7 +101,7 @@ pub(super) fn judge(job: &FinishedJob, verification: &mut Verification) -> Resul
     note.earlier = standing;
     let work =
         CountWork { round: work.round + 1, earlier_kernel: outcome.kernel.clone(), ..work.clone() };
-    Ok(Counted::Recount(NewJob { avoid, ..self::job(job.size, work, &note) }))
+    Ok(Counted::Recount(NewJob { avoid, ..self::job(job.size, work, &note) }.into()))
 }
 
 fn parse(work: &CountWork, texts: &[String]) -> Result<Vec<Vec<u128>>, String> {

@@ -7,14 +7,19 @@ mod needs;
 mod pace;
 mod perft;
 mod probe;
+mod revisions;
 mod suite;
+mod tune;
 
 use std::collections::HashMap;
 
-use plyfleet_proto::v1::{FinishedJob, Progress, RunSpec, RunStatus, Work, run_spec::Kind};
+use plyfleet_proto::v1::{
+    EngineSpec, FinishedJob, Progress, RunSpec, RunStatus, Work, run_spec::Kind,
+};
 use serde::de::DeserializeOwned;
 
 use crate::report::Details;
+use revisions::{Staged, bisect::Bisect, test::Test};
 pub(crate) use {needs::Needs, pace::Pace};
 
 /// The contents of the artifacts that a run's [`Outline`] reads, by SHA-256.
@@ -26,6 +31,9 @@ pub(crate) fn outline(spec: &RunSpec) -> Result<Outline, String> {
         Kind::Perft(perft) => probe::outline(perft::outline(perft)?, perft.subject.as_ref()),
         Kind::Suite(suite) => probe::outline(suite::outline(suite)?, suite.subject.as_ref()),
         Kind::Match(spec) => matches::outline(spec),
+        Kind::Tune(tune) => tune::outline(tune),
+        Kind::Test(test) => revisions::test::outline(test),
+        Kind::Bisect(bisect) => revisions::bisect::outline(bisect),
     }
 }
 
@@ -41,6 +49,13 @@ pub(crate) fn open(
         }
         Kind::Suite(suite) if let Some(subject) = &suite.subject => {
             Box::new(probe::Probing::of_suite(suite, subject, restore(saved)?, &inputs)?)
+        }
+        Kind::Tune(tune) => Box::new(tune::Tune::open(tune, spec.seed, restore(saved)?, &inputs)?),
+        Kind::Test(test) => {
+            Box::new(Staged::open(Test(test.clone()), spec.seed, restore(saved)?, inputs))
+        }
+        Kind::Bisect(bisect) => {
+            Box::new(Staged::open(Bisect(bisect.clone()), spec.seed, restore(saved)?, inputs))
         }
         Kind::Perft(perft) => Box::new(perft::Perft::open(perft, spec.seed, restore(saved)?)?),
         Kind::Match(games) => {
@@ -74,6 +89,8 @@ pub(crate) struct Outline {
     /// One line for lists and searches.
     pub(crate) title: String,
     pub(crate) needs: Needs,
+    /// The history that it belongs to; empty for none.
+    pub(crate) series: String,
     /// The artifacts that its plan reads.
     pub(crate) reads: Vec<String>,
     /// The artifacts that only its workers fetch.
@@ -83,6 +100,14 @@ pub(crate) struct Outline {
 }
 
 impl Outline {
+    /// Adds what it takes to run these engines.
+    fn with_engines(mut self, engines: &[EngineSpec]) -> Self {
+        self.needs.external |= engines.iter().any(EngineSpec::is_external);
+        self.needs.platform = engines.iter().find_map(EngineSpec::platform).map(String::from);
+        self.ships.extend(engines.iter().flat_map(EngineSpec::artifacts));
+        self
+    }
+
     pub(crate) fn artifacts(&self) -> impl Iterator<Item = &String> {
         self.reads.iter().chain(&self.ships)
     }

@@ -9,11 +9,17 @@ pub(crate) struct Pace {
     /// How many of the run's jobs can run at once; at least 1.
     pub(crate) slots: u64,
     size_per_second: Option<f64>,
+    most: u64,
 }
 
 impl Pace {
     pub(crate) fn new(slots: u64, size_per_second: Option<f64>) -> Self {
-        Self { slots, size_per_second }
+        Self { slots, size_per_second, most: u64::MAX }
+    }
+
+    /// The same, with no job larger than this.
+    pub(crate) fn at_most(self, most: u64) -> Self {
+        Self { most, ..self }
     }
 
     /// The size of the next job, given how much is left to plan. `guess` is the size that might take
@@ -25,7 +31,7 @@ impl Pace {
         let full = self.size_per_second.map_or(guess / 4.0, |measured| measured * seconds);
         let fair = left.map_or(f64::INFINITY, |left| left as f64 / (4 * self.slots) as f64);
         let size = full.min(fair).max(per_second * SHORTEST_SECONDS) as u64;
-        size.min(left.unwrap_or(u64::MAX)).max(1)
+        size.min(left.unwrap_or(u64::MAX)).min(self.most).max(1)
     }
 }
 

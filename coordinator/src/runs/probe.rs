@@ -26,10 +26,11 @@ pub(super) fn outline(counted: Outline, subject: Option<&Subject>) -> Result<Out
     let engine = subject.engine.clone().unwrap_or_default();
     Ok(Outline {
         title: format!("{}: {}", engine.name, counted.title),
-        needs: Needs { external: engine.is_external(), ..Needs::default() },
+        needs: Needs::default(),
         has_follow_ups: false,
         ..counted
-    })
+    }
+    .with_engines(&[engine]))
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]

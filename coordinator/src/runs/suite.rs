@@ -164,7 +164,7 @@ impl Logic for Suite {
     fn fold(&mut self, job: &FinishedJob) -> Result<Option<NewJob>, String> {
         let found = &mut self.state.found;
         match counts::judge(job, &mut found.verification)? {
-            Counted::Recount(job) => return Ok(Some(job)),
+            Counted::Recount(job) => return Ok(Some(*job)),
             Counted::Unsettled(cause) => found.dead_end = Some(cause),
             Counted::Settled(counts, note) => {
                 for (row, number) in counts.iter().zip(note.place as usize..) {

@@ -5,6 +5,7 @@ mod committer;
 mod dispatcher;
 mod driver;
 mod fold;
+mod intake;
 mod meter;
 mod shares;
 mod supervisor;
@@ -22,6 +23,7 @@ use tokio::{
 use tonic::Status;
 
 use crate::store::{Completion, Holder, KnownWorker, Store, StoreError};
+pub(crate) use intake::time_limit;
 use supervisor::Overview;
 
 /// After an outage, the time that workers get to report back before they are given up on.

@@ -24,7 +24,7 @@ impl Store {
         );
         let stopped = stop.bind(id).bind(status.word()).bind(cause).execute(&mut *tx).await?;
         if stopped.rows_affected() > 0 && status == RunStatus::Cancelled {
-            self.clear_queue(&mut tx, id).await?;
+            self.close_run(&mut tx, id).await?;
         }
         self.commit_command(tx).await
     }

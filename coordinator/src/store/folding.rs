@@ -153,7 +153,7 @@ impl Store {
             insert.execute(&mut *tx).await?;
         }
         if !folding.status.is_active() {
-            self.clear_queue(&mut tx, folding.run).await?;
+            self.close_run(&mut tx, folding.run).await?;
         } else if !step.new_jobs.is_empty() {
             let enqueue = self.sql(
                 "INSERT INTO queue (run_id, number, avoid)
@@ -185,7 +185,7 @@ impl Store {
         );
         let update = update.bind(folding.run).bind(folding.epoch).bind(storable(cause));
         if update.bind(i64::from(bad_input)).execute(&mut *tx).await?.rows_affected() > 0 {
-            self.clear_queue(&mut tx, folding.run).await?;
+            self.close_run(&mut tx, folding.run).await?;
         }
         tx.commit().await?;
         self.notify(Notice::Fleet);

@@ -7,6 +7,7 @@ mod control;
 mod dialect;
 mod error;
 mod folding;
+mod nightly;
 mod notices;
 mod open;
 mod queue;
@@ -21,6 +22,7 @@ use dialect::Dialect;
 pub(crate) use {
     control::Resumption,
     folding::{Checkpoint, Folding, QueueState},
+    nightly::Delivery,
     notices::Notice,
     queue::{Completion, Waiting},
     runs::{ActiveRun, Holder, NewRun},

@@ -53,7 +53,7 @@ macro_rules! select_runs {
     ($details:literal, $rest:literal) => {
         concat!(
             "SELECT * FROM (SELECT id, kind, title, priority, created_ms, elapsed_ms, cause,
-                bad_input, pruned, folded_jobs, progress, spec, search, ",
+                bad_input, pruned, folded_jobs, progress, spec, search, series, ",
             $details,
             " AS details,
                 CASE WHEN status IN ('queued', 'running') AND is_local = 1 AND holder <> $1
@@ -73,9 +73,10 @@ impl Store {
         let id = self
             .sql(
                 "INSERT INTO runs (idempotency_key, kind, title, search, priority, created_ms,
-                    changed_ms, pause_at_ms, status, is_local, holder, held_until_ms, needs, spec)
+                    changed_ms, pause_at_ms, status, is_local, holder, held_until_ms, needs, spec,
+                    series)
                  VALUES ($1, $2, $3, $4, $5, {now}, {now}, {now} + $6, 'queued', $7, $8,
-                    {now} + $9, $10, $11)
+                    {now} + $9, $10, $11, $12)
                  ON CONFLICT (idempotency_key) DO UPDATE SET kind = runs.kind RETURNING id",
             )
             .bind(storable(new.idempotency_key))
@@ -89,6 +90,7 @@ impl Store {
             .bind(Holder::HOLD_MS)
             .bind(serde_json::to_string(&new.outline.needs).expect("needs are plain data"))
             .bind(new.spec.encode_to_vec())
+            .bind(&new.outline.series)
             .fetch_one(&mut *tx)
             .await?
             .try_get(0)?;
@@ -138,6 +140,19 @@ impl Store {
             select = select.bind(format!("%{}%", words.next().unwrap_or_default()));
         }
         select = select.bind(format!("%{}%", words.collect::<Vec<_>>().join("%")));
+        select.fetch_all(&self.readers).await?.iter().map(read_run).collect()
+    }
+
+    /// The latest runs of a series with their details, newest first.
+    pub(crate) async fn runs_of_series(
+        &self,
+        series: &str,
+        limit: u32,
+        viewer: &Holder,
+    ) -> Result<Vec<Run>> {
+        let select =
+            self.sql(select_runs!("details", "WHERE series = $2 ORDER BY id DESC LIMIT $3"));
+        let select = select.bind(&viewer.name).bind(storable(series)).bind(i64::from(limit));
         select.fetch_all(&self.readers).await?.iter().map(read_run).collect()
     }
 

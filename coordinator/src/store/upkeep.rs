@@ -134,7 +134,8 @@ impl Store {
         release.execute(&mut *tx).await?;
         let unused = self.sql(
             "DELETE FROM artifacts WHERE used_ms <= {now} - $1
-                AND sha256 NOT IN (SELECT sha256 FROM run_artifacts) RETURNING upload",
+                AND sha256 NOT IN (SELECT sha256 FROM run_artifacts)
+                AND sha256 NOT IN (SELECT sha256 FROM schedule_artifacts) RETURNING upload",
         );
         let unused = unused.bind(age_ms).fetch_all(&mut *tx).await?;
         for artifact in &unused {

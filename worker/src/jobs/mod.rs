@@ -5,24 +5,44 @@ mod games;
 mod probe;
 mod tables;
 
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::{
+    sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
+    time::Duration,
+};
 
-use plyfleet_proto::v1::{Failure, Outcome, Work, outcome, work};
+use plyfleet_proto::{
+    Connection,
+    v1::{Failure, Outcome, Work, outcome, work},
+};
 
-use crate::Config;
+use tokio::runtime::Handle;
+
+use crate::{Config, build};
+pub(crate) use games::bad_input;
 
 /// What all of a worker's jobs share.
 pub(crate) struct Resources {
     pub(crate) config: Config,
     pub(crate) tables: tables::Tables,
+    pub(crate) workshop: build::Workshop,
+    connection: Connection,
+    runtime: Handle,
     /// What was done since the last heartbeat.
     pub(crate) nodes: AtomicU64,
     pub(crate) games: AtomicU64,
 }
 
 impl Resources {
-    pub(crate) fn new(config: Config) -> Self {
-        Self { config, tables: <_>::default(), nodes: 0.into(), games: 0.into() }
+    pub(crate) fn new(config: Config, connection: &Connection) -> Self {
+        Self {
+            config,
+            tables: <_>::default(),
+            workshop: <_>::default(),
+            connection: connection.with_patience(Duration::MAX),
+            runtime: Handle::current(),
+            nodes: 0.into(),
+            games: 0.into(),
+        }
     }
 }
 
@@ -50,7 +70,30 @@ pub(crate) struct Context<'a> {
     pub(crate) resources: &'a Resources,
 }
 
-#[derive(Debug)]
+impl Context<'_> {
+    pub(crate) fn check_stop(&self) -> Result<(), JobError> {
+        if self.control.stop.load(Relaxed) { Err(JobError::Stopped) } else { Ok(()) }
+    }
+
+    /// An artifact, checked against its name.
+    pub(crate) fn download(&self, sha256: &str) -> Result<Vec<u8>, JobError> {
+        let stopped = async {
+            while self.check_stop().is_ok() {
+                tokio::time::sleep(Duration::from_millis(50)).await;
+            }
+        };
+        self.resources.runtime.block_on(async {
+            tokio::select! {
+                bytes = self.resources.connection.download(sha256) => {
+                    bytes.map_err(|status| JobError::Failed(Failure::Attempt, status.message().into()))
+                }
+                () = stopped => Err(JobError::Stopped),
+            }
+        })
+    }
+}
+
+#[derive(Clone, Debug)]
 pub(crate) enum JobError {
     Stopped,
     Failed(Failure, String),
@@ -74,6 +117,7 @@ impl Runner {
             Some(work::Kind::Probe(work)) => {
                 outcome::Kind::Probe(probe::run(work, &mut self.stand, context)?)
             }
+            Some(work::Kind::Build(work)) => outcome::Kind::Build(build::run(work, context)?),
             None => {
                 let cause = "this worker does not know that kind of job; upgrade it";
                 return Err(JobError::Failed(Failure::UnfitWorker, cause.into()));

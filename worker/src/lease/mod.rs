@@ -88,7 +88,7 @@ pub async fn work(
         () = &mut stop => return Ok(()),
     }
     tracing::info!(name = config.name, threads = config.threads, kernel = %config.kernel, "joined");
-    let mut shift = Shift::new(link, config);
+    let mut shift = Shift::new(link, Resources::new(config, connection));
     let ending = tokio::select! {
         ending = shift.keep_working() => ending,
         () = stop => Ok(()),
@@ -128,8 +128,8 @@ struct Shift {
 }
 
 impl Shift {
-    fn new(link: Link, config: Config) -> Self {
-        let resources = Arc::new(Resources::new(config));
+    fn new(link: Link, resources: Resources) -> Self {
+        let resources = Arc::new(resources);
         Self {
             link,
             slots: Slots::new(resources.clone()),

@@ -4,6 +4,7 @@
 //! the worker dies in any way.
 
 mod cores;
+mod finish;
 #[cfg(unix)]
 mod polled;
 mod tail;
@@ -23,6 +24,7 @@ use std::{
 };
 
 pub(crate) use cores::Cores;
+pub(crate) use finish::finish;
 #[cfg(unix)]
 pub(crate) use polled::Pipes;
 pub(crate) use tail::Tail;
@@ -34,7 +36,7 @@ use unix as system;
 use windows as system;
 
 /// How much of a program's standard error is kept.
-const ERROR_TAIL_BYTES: usize = 2048;
+const ERROR_TAIL_BYTES: usize = 4096;
 
 /// Variables that begin so lead to a coordinator or a database.
 const SECRET_PREFIXES: &[&str] = &[

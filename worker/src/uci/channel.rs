@@ -120,6 +120,9 @@ impl Channel {
             Program::Builtin(_) => {
                 (None, cores.map_or_else(builtin, |cores| cores.confine(builtin))?)
             }
+            Program::Shipped(_) | Program::Git(_) => {
+                return Err(io::Error::other("it was not made ready"));
+            }
             Program::Local(local) => {
                 let mut command = Command::new(&local.path);
                 command.args(&local.args);

@@ -83,7 +83,7 @@ impl Engine {
                 Program::Local(local) => {
                     format!("cannot start: {} in {}: {error}", local.path, local.dir)
                 }
-                Program::Builtin(_) => format!("cannot start: {error}"),
+                _ => format!("cannot start: {error}"),
             })
         })?;
         let mut engine = Self {

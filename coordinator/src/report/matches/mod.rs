@@ -39,6 +39,8 @@ pub struct MatchReport {
     pub workers: Vec<WorkerReport>,
     /// Whether they agree. Its lists are in the order of `workers`.
     pub worker_check: WorkerCheck,
+    /// Where both engines were built and have a bench, the first's speed beside the second's.
+    pub speed: Option<super::Speed>,
 }
 
 /// One engine's counts, and all that follows from them.
@@ -126,6 +128,8 @@ pub struct WorkerReport {
     pub name: String,
     /// The results there of the engine that comes first in each pairing.
     pub counts: Counts,
+    /// What the clocks were multiplied by there.
+    pub time_scale: Option<f64>,
     /// The games that any engine forfeited there, by cause.
     pub faults: BTreeMap<String, u64>,
 }
@@ -187,6 +191,7 @@ impl Scoreboard {
             .map(|(name, worker)| WorkerReport {
                 name: name.clone(),
                 counts: self.counts(worker.results),
+                time_scale: worker.time_scale,
                 faults: worker.faults.clone(),
             })
             .collect();
@@ -201,6 +206,13 @@ impl Scoreboard {
             terminations: tally.terminations.clone(),
             standings: if tally.engines.len() > 2 { self.standings() } else { Vec::new() },
             faults: tally.faults.clone(),
+            speed: super::Speed::of(
+                &tally
+                    .workers
+                    .values()
+                    .flat_map(|worker| worker.bench_rounds.clone())
+                    .collect::<Vec<_>>(),
+            ),
             worker_check: WorkerCheck::of(&compared.collect::<Vec<_>>()),
             workers,
         }

@@ -213,9 +213,21 @@ impl Display for MatchReport {
         }
         self.faults.iter().try_for_each(|fault| writeln!(f, "{fault}"))?;
         write!(f, "{}", self.block())?;
+        self.speed.iter().try_for_each(|speed| writeln!(f, "Speed: {speed}"))?;
         writeln!(f, "Endings: {}", list(&self.terminations))?;
         for engine in self.engines.iter().filter(|engine| !engine.faults.is_empty()) {
             writeln!(f, "Faults of {}: {}", engine.name, list(&engine.faults))?;
+        }
+        for worker in
+            self.workers.iter().filter(|worker| self.workers.len() > 1 && !worker.faults.is_empty())
+        {
+            writeln!(
+                f,
+                "Faults on {}, in {} games: {}",
+                worker.name,
+                worker.counts.games(),
+                list(&worker.faults)
+            )?;
         }
         if let Some(p) =
             self.worker_check.p.filter(|&p| p < 0.001 || self.worker_check.flagged.is_some())

@@ -36,14 +36,15 @@ pub(super) fn outline(spec: &MatchSpec) -> Result<Outline, String> {
     let needs = Needs {
         // The two engines of a game take turns.
         cores: spec.engines.iter().map(EngineSpec::threads).max().unwrap_or(1),
-        external: reads_files || spec.engines.iter().any(EngineSpec::is_external),
+        external: reads_files,
         ..Needs::default()
     };
     let reads = match book_source(spec)? {
         Source::Artifact(sha256) => vec![sha256.clone()],
         _ => Vec::new(),
     };
-    Ok(Outline { kind: "match", title, needs, reads, ..Outline::default() })
+    Ok(Outline { kind: "match", title, needs, reads, ..Outline::default() }
+        .with_engines(&spec.engines))
 }
 
 /// The match with more rounds. Those that were planned stay as they are.

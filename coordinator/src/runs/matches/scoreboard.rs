@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Schedule;
 use crate::{
-    report::{EngineReport, FaultReport, PlayedGame},
+    report::{EngineReport, FaultReport, PlayedGame, Speed},
     stats::{Counts, Decision, Sprt},
 };
 
@@ -59,6 +59,10 @@ pub(crate) struct Results {
 pub(crate) struct WorkerTally {
     pub(crate) results: Results,
     pub(crate) faults: BTreeMap<String, u64>,
+    /// The two engines' bench speeds there, round by round.
+    #[serde(default)]
+    pub(crate) bench_rounds: Vec<[f64; 2]>,
+    pub(crate) time_scale: Option<f64>,
 }
 
 impl Results {
@@ -141,6 +145,9 @@ impl Scoreboard {
                 })
                 .collect();
             self.count(encounter, &games, &job.worker_name);
+            let worker = self.tally.workers.entry(job.worker_name.clone()).or_default();
+            worker.bench_rounds = Speed::rounds(&outcome.benches);
+            worker.time_scale = outcome.time_scale.filter(|scale| scale.is_finite());
             counted(self, &games);
         }
     }

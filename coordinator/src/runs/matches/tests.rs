@@ -71,7 +71,11 @@ fn finish(work: GamesWork, mut half_points: impl FnMut(&Pairing, usize) -> usize
             });
         }
     }
-    let outcome = GamesOutcome { games, engines: vec![Default::default(); work.engines.len()] };
+    let outcome = GamesOutcome {
+        games,
+        engines: vec![Default::default(); work.engines.len()],
+        ..<_>::default()
+    };
     FinishedJob {
         work: Some(Work { kind: Some(work::Kind::Games(work)) }),
         outcome: Some(Outcome { kind: Some(outcome::Kind::Games(outcome)) }),

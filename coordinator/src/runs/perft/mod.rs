@@ -172,7 +172,7 @@ impl Logic for Perft {
 
     fn fold(&mut self, job: &FinishedJob) -> Result<Option<NewJob>, String> {
         match counts::judge(job, &mut self.state.verification)? {
-            Counted::Recount(job) => return Ok(Some(job)),
+            Counted::Recount(job) => return Ok(Some(*job)),
             Counted::Unsettled(cause) => self.state.dead_end = Some(cause),
             Counted::Settled(counts, note) => {
                 let mut tallies = self.state.tallies.iter_mut();

@@ -9,11 +9,11 @@ use std::{
     time::{Duration, Instant},
 };
 
-use plyfleet_proto::v1::{EngineSpec, Failure, GameRecord, GamesOutcome, GamesWork, Pairing};
+use plyfleet_proto::v1::{Failure, GameRecord, GamesOutcome, GamesWork, Pairing};
 pub(super) use table::{Table, refusal};
 
 use super::{Context, JobError};
-use crate::uci::Stop;
+use crate::{build, uci::Stop};
 
 /// How often a pairing is begun before the worker admits that it cannot keep time.
 const MAX_TRIES: u32 = 4;
@@ -26,12 +26,13 @@ pub(super) fn run(
 ) -> Result<GamesOutcome, JobError> {
     // The coordinator knows better than to ask, but the owner's word must not depend on that.
     let reads_files = work.rules.as_ref().is_some_and(|rules| rules.tablebases.is_some());
-    let is_external = reads_files || work.engines.iter().any(EngineSpec::is_external);
-    if is_external && !context.resources.config.allow_external {
-        let cause = "it runs only built-in code without --allow-external";
+    if reads_files && !context.resources.config.allow_external {
+        let cause = "it reads no tablebases without --allow-external";
         return Err(JobError::Failed(Failure::UnfitWorker, cause.into()));
     }
     let stop: Stop = &|| context.control.stop.load(Relaxed);
+    let prepared = build::prepare(&work.engines, context)?;
+    let work = &GamesWork { engines: prepared.engines, ..work.clone() };
     let table = match table.take().filter(|table| table.suits(work)) {
         Some(kept) => table.insert(kept),
         None => table.insert(Table::set(work, stop)?),
@@ -42,7 +43,12 @@ pub(super) fn run(
         context.resources.games.fetch_add(pairing.first_is_white.len() as u64, Relaxed);
         context.control.set_progress(done, work.pairings.len());
     }
-    Ok(GamesOutcome { games, engines: table.identities.clone() })
+    Ok(GamesOutcome {
+        games,
+        engines: table.identities.clone(),
+        benches: prepared.benches,
+        time_scale: prepared.time_scale,
+    })
 }
 
 /// If one game is spoilt, all of the opening's are played again.
@@ -85,25 +91,28 @@ fn pause(length: Duration, stop: Stop) {
     }
 }
 
-pub(super) fn bad_input(cause: impl ToString) -> JobError {
+pub(crate) fn bad_input(cause: impl ToString) -> JobError {
     JobError::Failed(Failure::BadInput, cause.to_string())
 }
 
 #[cfg(test)]
 mod tests {
+    use plyfleet_proto::{Connection, v1::EngineSpec};
+
     use super::*;
     use crate::{
         Config,
         jobs::{Control, Resources},
     };
 
-    #[test]
-    fn a_worker_starts_no_program_without_its_owners_leave() {
+    #[tokio::test]
+    async fn a_worker_starts_no_program_without_its_owners_leave() {
         let engine = EngineSpec::from_keys(["cmd=./absent", "depth=1"]).unwrap();
         let work = GamesWork { engines: vec![engine], ..GamesWork::default() };
+        let unused = Connection::new("127.0.0.1:1", None, None).unwrap();
         for (allow_external, expected) in [(false, Failure::UnfitWorker), (true, Failure::BadInput)]
         {
-            let resources = Resources::new(Config { allow_external, ..Config::default() });
+            let resources = Resources::new(Config { allow_external, ..Config::default() }, &unused);
             let context = Context { run: 1, control: &Control::default(), resources: &resources };
             let outcome = run(&work, &mut None, &context);
             assert!(matches!(outcome, Err(JobError::Failed(failure, _)) if failure == expected));

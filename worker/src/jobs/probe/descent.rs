@@ -150,16 +150,23 @@ impl<'a> Descent<'a> {
         // It lists no moves. Most engines pass over a move that they think illegal, which shows in
         // their counts; the result stands only if it explains the total.
         let board = self.board();
-        let unmoved = [answer.total, self.ask(from, 2)?.total];
+        // Small counts may agree by chance, so they are taken deeper.
+        let mut unmoved = vec![answer.total];
+        while unmoved.len() < 2 || unmoved.len() < 5 && unmoved[unmoved.len() - 1] < 500 {
+            unmoved.push(self.ask(from, unmoved.len() as u32 + 1)?.total);
+        }
         let mut is_played = |text: &str| {
             self.moves.push(text.to_owned());
-            let counts = [1, 2].map(|depth| self.ask(from, depth).map(|answer| answer.total));
+            let mut counts = unmoved
+                .iter()
+                .zip(1..)
+                .map(|(&nodes, depth)| Ok(self.ask(from, depth)?.total == nodes));
+            let change = counts.find(|is_same| !matches!(is_same, Ok(true)));
             self.moves.pop();
-            match counts {
-                [Ok(first), Ok(second)] => Ok([first, second] != unmoved),
-                [Err(Trouble::Stopped), _] | [_, Err(Trouble::Stopped)] => Err(Trouble::Stopped),
-                // As it may, once a king can be taken.
-                _ => Ok(true),
+            match change {
+                Some(Err(Trouble::Stopped)) => Err(Trouble::Stopped),
+                // A breakdown is a change too: it may come once a king can be taken.
+                change => Ok(change.is_some()),
             }
         };
         let mut found = Difference::default();

@@ -16,7 +16,10 @@ use super::{
     Context, JobError,
     games::{bad_input, refusal},
 };
-use crate::uci::{PerftEngine, Question, StartError, Stop, Trouble};
+use crate::{
+    build,
+    uci::{PerftEngine, Question, StartError, Stop, Trouble},
+};
 use descent::{Descent, Halt};
 
 /// A job ends after this many faults: they are mostly of one cause, and each takes many questions.
@@ -66,7 +69,8 @@ pub(super) fn run(
     context: &Context,
 ) -> Result<ProbeOutcome, JobError> {
     let stop: Stop = &|| context.control.stop.load(Relaxed);
-    let subject = work.subject.clone().unwrap_or_default();
+    let mut subject = work.subject.clone().unwrap_or_default();
+    subject.engine = build::prepare(subject.engine.as_slice(), context)?.engines.pop();
     let stand = match stand.take().filter(|stand| stand.subject == subject) {
         Some(kept) => stand.insert(kept),
         None => stand.insert(Stand::set(subject, stop)?),

@@ -1,0 +1,76 @@
+//! `plyfleet bisect`
+
+use anyhow::{Result, ensure};
+use plyfleet_proto::v1::{BisectSpec, GitProgram, run_spec::Kind, stage};
+
+use super::test::StageNotes;
+use crate::{
+    exit::Exit,
+    follow,
+    options::RunOptions,
+    revisions::{
+        Repository, Uploads,
+        config::{Config, Purpose, StageOptions},
+    },
+};
+
+/// Keeps the spec within its limit.
+const MAX_COMMITS: usize = 2000;
+
+/// Find the commit that broke the build or the move generator, or that lost strength
+///
+/// The bad commit goes through the stages of plyfleet.toml until it fails one, which then judges the
+/// others. Of the matches only the first is played, against the good commit.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  plyfleet bisect HEAD~16 HEAD")]
+pub(crate) struct Args {
+    /// A revision that is good
+    good: String,
+    /// A later one that is bad
+    bad: String,
+    /// The loss of normalized Elo that makes a commit bad
+    #[arg(long, value_name = "ELO", default_value_t = 30.0)]
+    loss: f64,
+    #[command(flatten)]
+    stages: StageOptions,
+    #[command(flatten)]
+    run: RunOptions,
+}
+
+impl Args {
+    pub(super) async fn run(self) -> Result<Exit> {
+        let (repository, mut uploads) = (Repository::here()?, Uploads::default());
+        let config = Config::read(&repository, &self.stages)?;
+        // A wrong number in an old commit's message is not what is being looked for.
+        let template =
+            GitProgram { bench: Some(0), ..config.revision(&self.stages, &mut uploads)? };
+        let mut stages = config.stages(&self.stages, Purpose::Loss(self.loss), &mut uploads)?;
+        let first_match =
+            stages.iter().position(|stage| matches!(stage.kind, Some(stage::Kind::Match(_))));
+        stages.truncate(first_match.map_or(usize::MAX, |place| place + 1));
+
+        let (good, bad) = (repository.commit(&self.good)?, repository.commit(&self.bad)?);
+        let range = format!("{good}..{bad}");
+        let later = repository.text(&["rev-list", "--first-parent", "--reverse", &range])?;
+        let is_ancestor = repository.text(&["merge-base", "--is-ancestor", &good, &bad]).is_ok();
+        ensure!(
+            is_ancestor && !later.is_empty(),
+            "{} does not come before {}",
+            self.good,
+            self.bad
+        );
+        let hashes: Vec<_> = [good.as_str()].into_iter().chain(later.lines()).collect();
+        ensure!(
+            hashes.len() <= MAX_COMMITS,
+            "there are {} commits, and the limit is {MAX_COMMITS}",
+            hashes.len()
+        );
+        let template = GitProgram { pack: uploads.add(repository.pack(&hashes)?), ..template };
+        let commits =
+            hashes.iter().map(|hash| repository.pin(&template, hash)).collect::<Result<_>>()?;
+
+        let spec = self.run.spec(Kind::Bisect(BisectSpec { commits, stages }));
+        let worker = follow::local_worker(&self.run.execution);
+        follow::launch(&self.run, spec, &uploads.0, worker, &mut StageNotes::default()).await
+    }
+}

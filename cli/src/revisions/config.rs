@@ -1,0 +1,312 @@
+//! `plyfleet.toml`: how an engine is built, and the stages that its revisions go through.
+
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, anyhow, bail};
+use plyfleet_proto::v1::{
+    EngineSpec, GitProgram, Stage, Subject, SuiteFile, SuiteSpec, engine_spec::Program, stage,
+};
+use plyfleet_suites::{
+    suite::Suite,
+    text::{Encoding, Text},
+};
+use serde::Deserialize;
+use toml::{
+    Spanned, Value,
+    de::{DeTable, DeValue, Deserializer},
+};
+
+use super::{Repository, Uploads};
+use crate::matches;
+
+pub(crate) const FILE_NAME: &str = "plyfleet.toml";
+
+/// The usual bounds, in normalized Elo.
+const PRESETS: [(&str, [f64; 2]); 6] = [
+    ("gainer", [0.0, 5.0]),
+    ("non-regression", [-5.0, 0.0]),
+    ("beginner", [0.0, 10.0]),
+    ("fishtest-stc", [0.0, 2.0]),
+    ("fishtest-ltc", [0.5, 2.5]),
+    ("fishtest-non-regression", [-1.75, 0.25]),
+];
+
+/// Values that are passed on as the command line's `KEY=VALUE`, which also checks them.
+type Keys = BTreeMap<String, Value>;
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Config {
+    #[serde(skip)]
+    path: PathBuf,
+    /// The branch that changes are compared with.
+    pub(crate) base: Option<String>,
+    book: Option<String>,
+    draw: Option<String>,
+    resign: Option<String>,
+    engine: Keys,
+    perft: Option<Perft>,
+    #[serde(rename = "match")]
+    matches: Vec<Match>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Perft {
+    depth: u32,
+    file: Option<String>,
+    dialect: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Match {
+    name: String,
+    sprt: Option<Value>,
+    rounds: Option<u64>,
+    book: Option<String>,
+    #[serde(flatten)]
+    engine: Keys,
+}
+
+/// What the command line changes in the file's stages.
+#[derive(clap::Args, Clone, Debug)]
+#[command(next_help_heading = "Stages")]
+pub(crate) struct StageOptions {
+    /// The settings [default: plyfleet.toml in the repository's root]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Only these stages, after the build; names separated by commas
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    stage: Vec<String>,
+    /// Engine keys that override the file's, such as tc=1+0.01, nodes=5000 or bench=none
+    #[arg(long, num_args = 1.., value_name = "KEY=VALUE")]
+    each: Vec<String>,
+    /// The bounds of every match: elo0=0 elo1=5 …, or gainer, non-regression, beginner, fishtest-stc, fishtest-ltc, fishtest-non-regression
+    #[arg(long, num_args = 1.., value_name = "PRESET|KEY=VALUE", alias = "preset")]
+    sprt: Vec<String>,
+    /// The most pairs of each match; in a series, their number [default there: 500]
+    #[arg(long, value_name = "PAIRS")]
+    rounds: Option<u64>,
+}
+
+/// What the matches of a run are for.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Purpose {
+    Verdict,
+    /// A test that stops early biases its Elo, so a series plays a fixed number of pairs.
+    Series,
+    /// Whether a commit has lost this much normalized Elo.
+    Loss(f64),
+}
+
+impl Config {
+    pub(crate) fn read(repository: &Repository, options: &StageOptions) -> Result<Self> {
+        let root = repository.work_tree().unwrap_or(Path::new(""));
+        let path = options.config.clone().unwrap_or_else(|| root.join(FILE_NAME));
+        let name = path.display().to_string();
+        let text = Text::read(&path, Encoding::default());
+        let Text { text, warning, .. } =
+            text.with_context(|| format!("cannot read {name} (`plyfleet init` writes one)"))?;
+        anyhow::ensure!(warning.is_none(), "{name}: it is not UTF-8, as TOML must be");
+        Ok(Self { path, ..Self::parse(&text).context(name)? })
+    }
+
+    pub(crate) fn parse(text: &str) -> Result<Self> {
+        let parsed = DeTable::parse(text).and_then(|mut table| {
+            lower_keys(table.get_mut());
+            Self::deserialize(Deserializer::from(table))
+        });
+        parsed.map_err(|error| {
+            let line = text[..error.span().map_or(0, |span| span.start)].matches('\n').count() + 1;
+            anyhow!("line {line}: {}", error.message())
+        })
+    }
+
+    /// A path that the file gives, from the file's own folder.
+    fn resolve(&self, path: &str) -> String {
+        self.path.with_file_name(path).display().to_string()
+    }
+
+    fn engine_keys(&self, stage: &Keys, options: &StageOptions) -> Vec<String> {
+        let mut words = vec!["git=.".to_owned()];
+        for (key, value) in self.engine.iter().chain(stage) {
+            match (key.as_str(), value) {
+                ("options" | "option", Value::Table(table)) => {
+                    words.extend(
+                        table.iter().map(|(name, value)| format!("option.{name}={}", plain(value))),
+                    );
+                }
+                ("net", path) => words.push(format!("net={}", self.resolve(&plain(path)))),
+                _ => words.push(format!("{key}={}", plain(value))),
+            }
+        }
+        // A limit on the command line takes the place of the file's.
+        let is_limit = |word: &String| {
+            ["tc=", "st=", "nodes=", "depth="].iter().any(|key| word.starts_with(key))
+        };
+        if options.each.iter().any(is_limit) {
+            words.retain(|word| !is_limit(word));
+        }
+        words.extend(options.each.iter().cloned());
+        words
+    }
+
+    /// How any revision is built.
+    pub(crate) fn revision(
+        &self,
+        options: &StageOptions,
+        uploads: &mut Uploads,
+    ) -> Result<GitProgram> {
+        let keys = self.engine_keys(&Keys::new(), options);
+        let engine = EngineSpec::from_keys(keys.iter().map(String::as_str));
+        let engine = engine.with_context(|| format!("{}, [engine]", self.path.display()))?;
+        let Some(Program::Git(mut git)) = engine.program else {
+            unreachable!("its keys hold git=")
+        };
+        uploads.add_net(&mut git)?;
+        Ok(git)
+    }
+
+    pub(crate) fn stages(
+        &self,
+        options: &StageOptions,
+        purpose: Purpose,
+        uploads: &mut Uploads,
+    ) -> Result<Vec<Stage>> {
+        let place = |name: &str| format!("{}, stage {name}", self.path.display());
+        let mut stages = Vec::new();
+        if let Some(perft) = &self.perft {
+            let suite = self.suite(perft, options, uploads).with_context(|| place("perft"))?;
+            stages.push(Stage { name: "perft".into(), kind: Some(stage::Kind::Suite(suite)) });
+        }
+        for games in &self.matches {
+            let spec = self
+                .match_words(games, options, purpose)
+                .and_then(|words| matches::spec_of(words, uploads));
+            let kind = Some(stage::Kind::Match(spec.with_context(|| place(&games.name))?));
+            stages.push(Stage { name: games.name.clone(), kind });
+        }
+        let is_named = |stage: &Stage, name: &String| stage.name.eq_ignore_ascii_case(name);
+        if let Some(unknown) = options
+            .stage
+            .iter()
+            .find(|name| *name != "build" && !stages.iter().any(|stage| is_named(stage, name)))
+        {
+            bail!("{} has no stage `{unknown}`", self.path.display());
+        }
+        stages.retain(|stage| {
+            options.stage.is_empty() || options.stage.iter().any(|name| is_named(stage, name))
+        });
+        Ok(stages)
+    }
+
+    fn suite(
+        &self,
+        perft: &Perft,
+        options: &StageOptions,
+        uploads: &mut Uploads,
+    ) -> Result<SuiteSpec> {
+        let mut keys = self.engine_keys(&Keys::new(), options);
+        keys.extend(perft.dialect.iter().map(|dialect| format!("perft={dialect}")));
+        let mut files = Vec::new();
+        if let Some(name) = &perft.file {
+            let text = Text::read(self.resolve(name).as_ref(), Encoding::default());
+            let text = text.with_context(|| format!("cannot read {name}"))?.text;
+            Suite::parse(&text).context(name.clone())?;
+            files.push(SuiteFile { name: name.clone(), artifact: uploads.add(text.into_bytes()) });
+        }
+        let subject = Some(Subject::from_keys(keys.iter().map(String::as_str))?);
+        anyhow::ensure!(perft.depth > 0, "its depth must be at least 1");
+        Ok(SuiteSpec { files, depth: perft.depth, subject, counting: None })
+    }
+
+    /// The stage as the options of `plyfleet match`.
+    fn match_words(
+        &self,
+        games: &Match,
+        options: &StageOptions,
+        purpose: Purpose,
+    ) -> Result<Vec<String>> {
+        let split = |text: &Option<String>| {
+            text.iter().flat_map(|text| text.split_whitespace()).map(String::from).collect()
+        };
+        let rounds =
+            options.rounds.or(games.rounds).or((purpose == Purpose::Series).then_some(500));
+        let bounds = match (purpose, &games.sprt) {
+            (Purpose::Series, _) => Vec::new(),
+            _ if !options.sprt.is_empty() => options.sprt.clone(),
+            (Purpose::Loss(elo), _) => vec![
+                format!("elo0={}", -elo),
+                "elo1=0".into(),
+                "alpha=0.01".into(),
+                "beta=0.01".into(),
+            ],
+            (_, Some(Value::Array(bounds))) if bounds.len() == 2 => {
+                vec![format!("elo0={}", bounds[0]), format!("elo1={}", bounds[1])]
+            }
+            (_, Some(bounds)) => split(&Some(plain(bounds))),
+            (_, None) if games.rounds.is_some() => Vec::new(),
+            (_, None) => vec!["gainer".into()],
+        };
+        let words = matches::words([
+            ("--engine", vec!["name=dev".into()]),
+            ("--engine", vec!["name=base".into()]),
+            ("--each", self.engine_keys(&games.engine, options)),
+            ("--draw", split(&self.draw)),
+            ("--resign", split(&self.resign)),
+            (
+                "--openings",
+                games
+                    .book
+                    .iter()
+                    .chain(&self.book)
+                    .take(1)
+                    .map(|book| format!("file={}", self.resolve(book)))
+                    .collect(),
+            ),
+            ("--rounds", rounds.iter().map(u64::to_string).collect()),
+            ("--sprt", bounds.into_iter().map(expand_preset).collect::<Result<Vec<_>>>()?.concat()),
+        ]);
+        Ok(words.collect())
+    }
+}
+
+fn expand_preset(word: String) -> Result<Vec<String>> {
+    match PRESETS.iter().find(|(name, _)| name.eq_ignore_ascii_case(&word)) {
+        Some((_, [elo0, elo1])) => Ok(vec![format!("elo0={elo0}"), format!("elo1={elo1}")]),
+        None if word.contains('=') => Ok(vec![word]),
+        None => {
+            bail!("`{word}` is no preset; there are {}", PRESETS.map(|(name, _)| name).join(", "))
+        }
+    }
+}
+
+/// A value without TOML's quotes; a list as words.
+fn plain(value: &Value) -> String {
+    match value {
+        Value::String(text) => text.clone(),
+        Value::Array(words) => {
+            words.iter().map(|word| format!("\"{}\"", plain(word))).collect::<Vec<_>>().join(" ")
+        }
+        other => other.to_string(),
+    }
+}
+
+/// Keys ignore case. UCI options do so anyway.
+fn lower_keys(table: &mut DeTable) {
+    for (key, mut value) in std::mem::take(table) {
+        match value.get_mut() {
+            DeValue::Table(inner) => lower_keys(inner),
+            DeValue::Array(items) => items.iter_mut().for_each(|item| {
+                if let DeValue::Table(inner) = item.get_mut() {
+                    lower_keys(inner);
+                }
+            }),
+            _ => {}
+        }
+        table.insert(Spanned::new(key.span(), key.get_ref().to_lowercase().into()), value);
+    }
+}

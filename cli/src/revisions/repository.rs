@@ -1,0 +1,127 @@
+//! An engine's repository, through the user's own git and credentials.
+
+use std::{
+    io::Write,
+    path::{Path, PathBuf},
+    process::{Command, Stdio},
+    thread,
+};
+
+use anyhow::{Context, Result, ensure};
+use plyfleet_proto::v1::GitProgram;
+use tempfile::TempDir;
+
+pub(crate) struct Repository {
+    folder: PathBuf,
+    /// Its address, without any password or token.
+    url: String,
+    /// Holds the clone of a remote one.
+    clone: Option<TempDir>,
+}
+
+impl Repository {
+    /// Opens a folder, or clones a URL.
+    pub(crate) fn open(url: &str) -> Result<Self> {
+        if Path::new(url).is_dir() {
+            let folder = std::path::absolute(url)?;
+            return Ok(Self { url: folder.display().to_string(), folder, clone: None });
+        }
+        let clone = TempDir::new()?;
+        let source = if Path::new(url).is_file() {
+            &std::path::absolute(url)?.display().to_string()
+        } else {
+            url
+        };
+        let repository =
+            Self { folder: clone.path().into(), url: without_credentials(url), clone: Some(clone) };
+        let cloned = repository.git(&["clone", "--quiet", "--bare", "--", source, "."], b"");
+        cloned.with_context(|| format!("cannot clone {}", repository.url))?;
+        Ok(repository)
+    }
+
+    /// The repository that the working directory is in.
+    pub(crate) fn here() -> Result<Self> {
+        let root = Self::open(".")?.text(&["rev-parse", "--show-toplevel"]);
+        Self::open(&root.context("this command is for an engine's git repository")?)
+    }
+
+    /// Its folder, unless it is remote.
+    pub(crate) fn work_tree(&self) -> Option<&Path> {
+        self.clone.is_none().then_some(&self.folder)
+    }
+
+    /// The full hash of a revision.
+    pub(crate) fn commit(&self, rev: &str) -> Result<String> {
+        let found = self.text(&[
+            "rev-parse",
+            "--quiet",
+            "--verify",
+            "--end-of-options",
+            &format!("{rev}^{{commit}}"),
+        ]);
+        found.ok().with_context(|| format!("{} has no revision `{rev}`", self.url))
+    }
+
+    /// `template` with this repository and the commit that `rev` names now.
+    pub(crate) fn pin(&self, template: &GitProgram, rev: &str) -> Result<GitProgram> {
+        let commit = self.commit(rev)?;
+        let subject = self.text(&["log", "-1", "--no-show-signature", "--format=%s", &commit])?;
+        Ok(GitProgram {
+            url: self.url.clone(),
+            rev: rev.into(),
+            commit,
+            subject,
+            ..template.clone()
+        })
+    }
+
+    /// A git pack with these commits and their files, but none of their history.
+    pub(crate) fn pack(&self, commits: &[&str]) -> Result<Vec<u8>> {
+        let objects = self.git(
+            &["rev-list", "--objects", "--no-walk", "--stdin"],
+            (commits.join("\n") + "\n").as_bytes(),
+        )?;
+        self.git(&["pack-objects", "--quiet", "--stdout"], &objects)
+    }
+
+    pub(crate) fn text(&self, arguments: &[&str]) -> Result<String> {
+        Ok(String::from_utf8_lossy(&self.git(arguments, b"")?).trim_end().to_owned())
+    }
+
+    fn git(&self, arguments: &[&str], input: &[u8]) -> Result<Vec<u8>> {
+        let mut git = Command::new("git");
+        git.args(arguments).current_dir(&self.folder);
+        let git = git.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+        let mut git = git.context("cannot start git")?;
+        let mut stdin = git.stdin.take().expect("it is piped");
+        let output = thread::scope(|scope| {
+            // If it stops reading, its own message says why.
+            scope.spawn(move || stdin.write_all(input).ok());
+            git.wait_with_output()
+        })?;
+        ensure!(output.status.success(), "git: {}", String::from_utf8_lossy(&output.stderr).trim());
+        Ok(output.stdout)
+    }
+}
+
+fn without_credentials(url: &str) -> String {
+    let Some((scheme, rest)) =
+        url.split_once("://").filter(|(scheme, _)| scheme.starts_with("http"))
+    else {
+        return url.to_owned();
+    };
+    let host_end = rest.find('/').unwrap_or(rest.len());
+    format!("{scheme}://{}", &rest[rest[..host_end].rfind('@').map_or(0, |at| at + 1)..])
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_token_in_a_url_is_not_kept() {
+        assert_eq!(
+            super::without_credentials("https://me:secret@host/a@b.git"),
+            "https://host/a@b.git"
+        );
+        assert_eq!(super::without_credentials("git@host:a.git"), "git@host:a.git");
+    }
+}

@@ -1,0 +1,136 @@
+//! Telling webhooks that a run has ended: at least once, signed, and with growing waits.
+
+use std::{sync::Arc, time::Duration};
+
+use plyfleet_proto::v1::{RunStatus, WebhookFormat};
+use reqwest::{Client, header::CONTENT_TYPE, redirect::Policy};
+use ring::hmac;
+use serde_json::{Value, json};
+use tokio::task::JoinSet;
+
+use crate::{
+    report::{Details, Report},
+    scheduler::Scheduler,
+    store::{Delivery, StoreError},
+};
+
+const TIME_LIMIT: Duration = Duration::from_secs(15);
+
+/// With waits that double from 2 s to an hour, these take about half a day.
+const MAX_ATTEMPTS: i64 = 24;
+
+const MAX_AT_ONCE: usize = 16;
+
+/// Discord takes 2,000 characters, escapes included.
+const MAX_MESSAGE_CHARS: usize = 900;
+
+pub(crate) async fn keep(scheduler: Arc<Scheduler>) {
+    let mut sending = JoinSet::new();
+    loop {
+        while sending.try_join_next().is_some() {}
+        while sending.len() < MAX_AT_ONCE
+            && let Ok(Some(delivery)) =
+                scheduler.store.claim_delivery(4 * TIME_LIMIT.as_millis() as i64).await
+        {
+            sending.spawn(deliver(scheduler.clone(), delivery));
+        }
+        tokio::time::sleep(Duration::from_secs(1)).await;
+    }
+}
+
+/// If the store fails here, the claim lapses and the delivery is made again.
+async fn deliver(scheduler: Arc<Scheduler>, delivery: Delivery) -> Result<(), StoreError> {
+    let Delivery { webhook, run, attempts } = &delivery;
+    let report = scheduler.store.run(*run, &scheduler.holder).await?.map(Report::from);
+    let body = report.and_then(|report| body(&report, webhook.format(), webhook.only_regressions));
+    let mut retry_ms = None;
+    if let Some(body) = body
+        && let Err(error) = post(&delivery, body.to_string()).await
+    {
+        // The URL may itself be a secret.
+        tracing::warn!(webhook = webhook.name, run, attempts, error = %error.without_url(), "a webhook failed");
+        retry_ms = (*attempts < MAX_ATTEMPTS).then(|| (1000 << attempts).min(3_600_000));
+    }
+    scheduler.store.settle_delivery(&delivery, retry_ms).await
+}
+
+async fn post(Delivery { webhook, run, .. }: &Delivery, body: String) -> reqwest::Result<()> {
+    #[expect(deprecated, reason = "the providers that replace ring need a larger C toolchain")]
+    rustls::crypto::ring::default_provider().install_default().ok();
+    let signature =
+        hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, webhook.secret.as_bytes()), body.as_bytes());
+    let client = Client::builder()
+        .timeout(TIME_LIMIT)
+        .redirect(Policy::none())
+        .user_agent("plyfleet")
+        .build()?;
+    let request = (client.post(&webhook.url))
+        .header(CONTENT_TYPE, "application/json")
+        .header("X-Plyfleet-Run", *run)
+        .header("X-Plyfleet-Signature", format!("sha256={}", hex::encode(signature)));
+    request.body(body).send().await?.error_for_status().map(drop)
+}
+
+/// `None` if this webhook is not to hear of the run.
+fn body(report: &Report, format: WebhookFormat, only_regressions: bool) -> Option<Value> {
+    let run = &report.run;
+    let test = match &report.details {
+        Some(Details::Test(test)) => Some(test),
+        _ => None,
+    };
+    let regressions = test.map_or(&[][..], |test| &test.regressions);
+    let was_skipped = test.is_some() && run.status() == RunStatus::Done;
+    if was_skipped || run.status().is_active() || only_regressions && regressions.is_empty() {
+        return None;
+    }
+    let mut lines = vec![format!(
+        "plyfleet run {} {}: {} {}",
+        run.id,
+        run.status().word(),
+        run.kind,
+        run.title
+    )];
+    lines.extend(regressions.iter().map(|regression| format!("Regression: {regression}")));
+    lines.extend(run.cause.lines().take(1).map(String::from));
+    let text: String = lines.join("\n").chars().take(MAX_MESSAGE_CHARS).collect();
+    Some(match format {
+        WebhookFormat::Json => {
+            let event = if regressions.is_empty() { "run_ended" } else { "regression" };
+            json!({ "event": event, "text": text, "run": report.to_json() })
+        }
+        WebhookFormat::Discord => {
+            let escape = |c: char| c.is_ascii_punctuation().then_some('\\').into_iter().chain([c]);
+            json!({ "content": text.chars().flat_map(escape).collect::<String>(), "allowed_mentions": { "parse": [] } })
+        }
+        WebhookFormat::Slack => {
+            let text = text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+            json!({ "text": text, "mrkdwn": false })
+        }
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use plyfleet_proto::v1::Run;
+
+    use super::*;
+
+    #[test]
+    fn a_title_stays_text_in_every_form() {
+        let title = "<!channel> **a** \"&\"".to_owned();
+        let report =
+            Run { id: 1, title: title.clone(), status: RunStatus::Done.into(), ..Run::default() }
+                .into();
+        let body = |format| body(&report, format, false).unwrap();
+        assert_eq!(body(WebhookFormat::Json)["run"]["title"], title);
+        assert_eq!(
+            body(WebhookFormat::Slack)["text"],
+            "plyfleet run 1 done:  &lt;!channel&gt; **a** \"&amp;\""
+        );
+        assert_eq!(
+            body(WebhookFormat::Discord)["content"],
+            r#"plyfleet run 1 done\:  \<\!channel\> \*\*a\*\* \"\&\""#
+        );
+        assert_eq!(super::body(&report, WebhookFormat::Json, true), None);
+    }
+}

@@ -1,0 +1,198 @@
+//! `plyfleet bisect`: the bad commit goes through the stages until it fails one, and that stage then
+//! halves the commits before it. A commit that does not build is passed over.
+
+use std::cmp::Reverse;
+
+use plyfleet_proto::v1::{BisectSpec, BuildWork, RunStatus};
+
+use super::{Course, Step, instantiate};
+use crate::{
+    report::{BisectReport, Details, StageReport},
+    runs::{Ending, Outline},
+};
+
+pub(in crate::runs) fn outline(spec: &BisectSpec) -> Result<Outline, String> {
+    let [good, .., bad] = &spec.commits[..] else {
+        return Err("a bisection needs a good commit and a later bad one".into());
+    };
+    if spec.commits.iter().any(|git| git.commit.is_empty()) {
+        return Err("a bisection needs the full hash of every commit".into());
+    }
+    let title =
+        format!("{}..{}, {} commits", good.short_name(), bad.short_name(), spec.commits.len() - 1);
+    super::outline("bisect", title, &spec.stages, &spec.commits.iter().collect::<Vec<_>>())
+}
+
+pub(in crate::runs) struct Bisect(pub(in crate::runs) BisectSpec);
+
+/// What the stages so far say. Commits go by their place.
+struct Knowledge<'a> {
+    /// The stage that the bad commit fails.
+    criterion: Option<&'a str>,
+    last_good: usize,
+    first_bad: usize,
+    /// Those between the two that may yet be tried.
+    untried: Vec<usize>,
+}
+
+impl Bisect {
+    fn status<'a>(
+        &self,
+        ended: &'a [StageReport],
+        place: usize,
+        name: &str,
+    ) -> Option<&'a StageReport> {
+        let commit = &self.0.commits[place].commit;
+        ended.iter().find(|stage| {
+            stage.commit == *commit && stage.name == name && stage.status != "running"
+        })
+    }
+
+    fn knowledge<'a>(&self, ended: &'a [StageReport]) -> Knowledge<'a> {
+        let last = self.0.commits.len() - 1;
+        let has_failed = |stage: &&StageReport| stage.status == "failed";
+        let of_last = ended.iter().filter(|stage| stage.commit == self.0.commits[last].commit);
+        let criterion = of_last.into_iter().find(has_failed).map(|stage| stage.name.as_str());
+        let result = |place| self.status(ended, place, criterion?);
+        let first_bad =
+            (1..last).find(|&place| result(place).filter(has_failed).is_some()).unwrap_or(last);
+        let last_good = (1..first_bad)
+            .rfind(|&place| result(place).is_some_and(StageReport::is_good))
+            .unwrap_or(0);
+        let is_untried = |&place: &usize| {
+            result(place).is_none()
+                && self.status(ended, place, "build").is_none_or(StageReport::is_good)
+        };
+        Knowledge {
+            criterion,
+            last_good,
+            first_bad,
+            untried: (last_good + 1..first_bad).filter(is_untried).collect(),
+        }
+    }
+
+    /// The next step toward a commit's result in a stage; `None` once it has one, or does not build.
+    fn toward(&self, ended: &[StageReport], place: usize, name: &str) -> Option<Step> {
+        let (git, good) = (&self.0.commits[place], &self.0.commits[0]);
+        let commit = git.commit.clone();
+        let Some(build) = self.status(ended, place, "build") else {
+            let work = BuildWork {
+                revisions: vec![git.clone()],
+                skip_bench: true,
+                ..BuildWork::default()
+            };
+            return Some(Step::Build { commit, work });
+        };
+        let stage = self.0.stages.iter().find(|stage| stage.name == name)?;
+        (build.is_good() && self.status(ended, place, name).is_none()).then(|| {
+            match instantiate(stage, [git, good]) {
+                Ok(kind) => Step::Run { commit, name: name.to_owned(), kind: kind.into() },
+                Err(cause) => Step::End(Ending::bad_input(cause)),
+            }
+        })
+    }
+}
+
+impl Course for Bisect {
+    fn next(&self, ended: &[StageReport]) -> Step {
+        let undecided = |cause: String| Step::End(Ending { cause, ..RunStatus::Undecided.into() });
+        let Knowledge { criterion, last_good, first_bad, untried } = self.knowledge(ended);
+        let Some(criterion) = criterion else {
+            let names =
+                ["build"].into_iter().chain(self.0.stages.iter().map(|stage| stage.name.as_str()));
+            let step = names.into_iter().find_map(|name| self.toward(ended, first_bad, name));
+            return step.unwrap_or_else(|| undecided("the bad commit fails no stage".into()));
+        };
+        let middle = untried
+            .into_iter()
+            .max_by_key(|&place| (Reverse((2 * place).abs_diff(last_good + first_bad)), place));
+        if let Some(step) = middle.and_then(|place| self.toward(ended, place, criterion)) {
+            return step;
+        }
+        // The good commit was taken on trust. It is the base of a match, and need not play itself.
+        let is_match = ended
+            .iter()
+            .any(|stage| stage.name == criterion && matches!(stage.report, Details::Match(_)));
+        if last_good == 0 && !is_match {
+            if let Some(step) = self.toward(ended, 0, criterion) {
+                return step;
+            }
+            if !self.status(ended, 0, criterion).is_some_and(StageReport::is_good) {
+                return undecided(format!(
+                    "the good commit does not pass stage {criterion} either"
+                ));
+            }
+        }
+        if first_bad - last_good > 1 {
+            let [from, to] = [last_good, first_bad].map(|place| self.0.commits[place].short_name());
+            return undecided(format!(
+                "it is in {from}..{to}, where no other commit builds and gets a verdict"
+            ));
+        }
+        Step::End(RunStatus::Done.into())
+    }
+
+    fn details(&self, stages: Vec<StageReport>) -> Details {
+        let Knowledge { criterion, last_good, first_bad, .. } = self.knowledge(&stages);
+        let is_found =
+            matches!(self.next(&stages), Step::End(ending) if ending.status == RunStatus::Done);
+        let (criterion, suspects) = (criterion.map(String::from), (first_bad - last_good) as u64);
+        let first_bad = is_found.then(|| (&self.0.commits[first_bad]).into());
+        Details::Bisect(BisectReport { first_bad, suspects, criterion, stages })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use plyfleet_proto::v1::{GitProgram, Stage, SuiteSpec, stage};
+
+    use super::*;
+
+    /// Bisects commits that are good (`+`), bad (`-`) or do not build (`x`).
+    fn bisect(history: &str) -> (Option<usize>, usize) {
+        let commit = |place| GitProgram { commit: format!("{place:040}"), ..GitProgram::default() };
+        let stages = vec![Stage {
+            name: "perft".into(),
+            kind: Some(stage::Kind::Suite(SuiteSpec::default())),
+        }];
+        let course =
+            Bisect(BisectSpec { commits: (0..history.len()).map(commit).collect(), stages });
+        let mut ended = Vec::new();
+        loop {
+            let (commit, name, fails_at) = match course.next(&ended) {
+                Step::Build { commit, .. } => (commit, "build".into(), b'x'),
+                Step::Run { commit, name, .. } => (commit, name, b'-'),
+                Step::End(_) => break,
+            };
+            let has_failed = history.as_bytes()[commit.parse::<usize>().unwrap()] == fails_at;
+            let status = if has_failed { "failed" } else { "passed" }.into();
+            ended.push(StageReport {
+                name,
+                commit,
+                status,
+                report: Details::Build(<_>::default()),
+            });
+        }
+        let builds = ended.iter().filter(|stage| stage.name == "build").count();
+        let Details::Bisect(report) = course.details(ended) else { unreachable!() };
+        (report.first_bad.map(|revision| revision.commit.parse().unwrap()), builds)
+    }
+
+    #[test]
+    fn any_of_16_commits_is_found_in_a_few_builds() {
+        for first_bad in 1..=16 {
+            let (found, builds) = bisect(&("+".repeat(first_bad) + &"-".repeat(17 - first_bad)));
+            assert_eq!(found, Some(first_bad));
+            assert!(builds <= 6);
+        }
+    }
+
+    #[test]
+    fn no_commit_is_blamed_without_proof() {
+        assert_eq!(bisect("++xx+-xx-").0, Some(5));
+        assert_eq!(bisect("+++xxx").0, Some(3));
+        for unclear in ["++x--", "+++++", "-----"] {
+            assert_eq!(bisect(unclear).0, None, "{unclear}");
+        }
+    }
+}

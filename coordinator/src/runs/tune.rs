@@ -1,0 +1,221 @@
+//! A tune: a match in which each job plays the parameters shifted one way against the other, and
+//! moves them toward the winner.
+
+use plyfleet_proto::v1::{
+    FinishedJob, MatchSpec, Progress, TuneParameter, TuneSpec, outcome, work,
+};
+use rand_chacha::{
+    ChaCha8Rng,
+    rand_core::{Rng, SeedableRng},
+};
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Ending, Inputs, Logic, NewJob, Outline, Pace,
+    matches::{self, Match},
+    restore,
+};
+use crate::{
+    report::{Details, TuneReport, TunedParameter},
+    stats::{Parameter, Schedule},
+};
+
+/// The most pairs that share one shift, as in OpenBench.
+const MOST_PAIRS: u64 = 8;
+
+/// The history keeps about this many values in all, and between these bounds for each parameter.
+const HISTORY_VALUES: usize = 5000;
+const HISTORY_POINTS: (usize, usize) = (10, 200);
+
+const MAX_PARAMETERS: usize = 5000;
+
+pub(super) fn outline(spec: &TuneSpec) -> Result<Outline, String> {
+    let games = games(spec)?;
+    if !(1..=MAX_PARAMETERS).contains(&spec.parameters.len()) {
+        return Err(format!("a tune has 1 to {MAX_PARAMETERS} parameters"));
+    }
+    if ![spec.a_ratio, spec.alpha, spec.gamma].iter().all(|number| (0.0..=2.0).contains(number)) {
+        return Err("--a-ratio, --alpha and --gamma must lie from 0 to 2".into());
+    }
+    spec.parameters.iter().try_for_each(TuneParameter::check).map_err(|error| error.to_string())?;
+    let names: Vec<_> =
+        spec.parameters.iter().take(3).map(|parameter| parameter.name.as_str()).collect();
+    let title = format!("{} parameters: {}", spec.parameters.len(), names.join(", "));
+    Ok(Outline { kind: "tune", title, ..matches::outline(games)? })
+}
+
+fn games(spec: &TuneSpec) -> Result<&MatchSpec, &'static str> {
+    let is_plain = |games: &&MatchSpec| {
+        games.engines.len() == 2
+            && games.games == 2
+            && games.rounds.is_some()
+            && games.sprt.is_none()
+    };
+    spec.r#match
+        .as_ref()
+        .filter(is_plain)
+        .ok_or("a tune plays a fixed number of pairs between two engines")
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct State {
+    games: Option<String>,
+    pairs: u64,
+    values: Vec<f64>,
+    /// The pairs played, and the values then.
+    history: Vec<(u64, Vec<f64>)>,
+}
+
+pub(super) struct Tune {
+    parameters: Vec<TuneParameter>,
+    schedule: Schedule,
+    seed: u64,
+    games: Match,
+    state: State,
+}
+
+impl Tune {
+    pub(super) fn open(
+        spec: &TuneSpec,
+        seed: u64,
+        state: State,
+        inputs: &Inputs,
+    ) -> Result<Self, String> {
+        let (games, &TuneSpec { a_ratio, alpha, gamma, .. }) = (games(spec)?, spec);
+        Ok(Self {
+            parameters: spec.parameters.clone(),
+            schedule: Schedule { pairs: games.rounds(), a_ratio, alpha, gamma },
+            seed,
+            games: Match::open(games, seed, restore(state.games.as_deref())?, inputs)?,
+            state,
+        })
+    }
+
+    fn values(&self) -> Vec<f64> {
+        let start = || self.parameters.iter().map(|parameter| parameter.start).collect();
+        if self.state.values.is_empty() { start() } else { self.state.values.clone() }
+    }
+
+    /// For each parameter its range, its sign, and two numbers from 0 to 1 to round with. They follow
+    /// from the job's first pair, so the fold finds them again.
+    fn draws(&self, first_pair: u64) -> impl Iterator<Item = (Parameter, f64, [f64; 2])> {
+        let mut random = ChaCha8Rng::seed_from_u64(self.seed);
+        random.set_stream(first_pair + 1);
+        self.parameters.iter().map(move |&TuneParameter { min, max, c_end, r_end, .. }| {
+            let sign = if random.next_u32() % 2 == 0 { 1.0 } else { -1.0 };
+            let fractions = [(); 2].map(|()| f64::from(random.next_u32()) / 2f64.powi(32));
+            (Parameter { min, max, c_end, r_end }, sign, fractions)
+        })
+    }
+}
+
+impl Logic for Tune {
+    fn plan(&mut self, pace: &Pace) -> Option<NewJob> {
+        // A short tune needs small batches to have many steps.
+        let mut job =
+            self.games.plan(&pace.at_most((self.schedule.pairs / 200).clamp(1, MOST_PAIRS)))?;
+        let Some(work::Kind::Games(work)) = &mut job.work.kind else { return None };
+        let draws = self.draws(work.pairings.first()?.number);
+        for ((option, value), (parameter, sign, fractions)) in
+            self.parameters.iter().zip(self.values()).zip(draws)
+        {
+            let shifted =
+                parameter.perturbed(value, self.schedule.gains(&parameter, self.state.pairs), sign);
+            for ((engine, value), fraction) in work.engines.iter_mut().zip(shifted).zip(fractions) {
+                let value = if option.is_integer {
+                    (value + fraction).floor().min(option.max) + 0.0
+                } else {
+                    value
+                };
+                engine.set_option(&option.name, &value.to_string());
+            }
+        }
+        job.note = self.state.pairs.to_le_bytes().into();
+        Some(job)
+    }
+
+    fn fold(&mut self, job: &FinishedJob) -> Result<Option<NewJob>, String> {
+        let (Some(work::Kind::Games(work)), Some(outcome::Kind::Games(outcome))) = job.kinds()
+        else {
+            return Err("it holds no games".into());
+        };
+        let issued_at = job.note.first_chunk().map_or(0, |&bytes| u64::from_le_bytes(bytes));
+        self.games.fold(job)?;
+        let colours = work.pairings.iter().flat_map(|pairing| &pairing.first_is_white);
+        let net_wins = colours
+            .zip(&outcome.games)
+            .map(|(&is_white, game)| game.result().half_points(is_white) as i64 - 1)
+            .sum();
+        let draws = self.draws(work.pairings.first().map_or(0, |pairing| pairing.number));
+        let updated = |(value, (parameter, sign, _)): (f64, (Parameter, f64, _))| {
+            parameter.updated(value, self.schedule.gains(&parameter, issued_at), sign, net_wins)
+        };
+        let values: Vec<_> = self.values().into_iter().zip(draws).map(updated).collect();
+
+        let state = &mut self.state;
+        state.pairs += work.pairings.len() as u64;
+        let points =
+            (HISTORY_VALUES / values.len()).clamp(HISTORY_POINTS.0, HISTORY_POINTS.1) as u64;
+        let since = state.pairs - state.history.last().map_or(0, |(pairs, _)| *pairs);
+        if since >= self.schedule.pairs.div_ceil(points) || state.pairs == self.schedule.pairs {
+            state.history.push((state.pairs, values.clone()));
+        }
+        state.values = values;
+        Ok(None)
+    }
+
+    fn verdict(&self) -> Option<Ending> {
+        self.games.verdict()
+    }
+
+    fn conclusion(&self) -> Ending {
+        self.games.conclusion()
+    }
+
+    fn progress(&self) -> Progress {
+        self.games.progress()
+    }
+
+    fn details(&self) -> Details {
+        let history = &self.state.history;
+        let tuned = |(place, (parameter, value)): (usize, (&TuneParameter, f64))| TunedParameter {
+            name: parameter.name.clone(),
+            integer: parameter.is_integer,
+            start: parameter.start,
+            min: parameter.min,
+            max: parameter.max,
+            value,
+            history: [parameter.start]
+                .into_iter()
+                .chain(history.iter().map(|(_, values)| values[place]))
+                .collect(),
+        };
+        Details::Tune(TuneReport {
+            pairs: self.state.pairs,
+            rounds: self.schedule.pairs,
+            parameters: self.parameters.iter().zip(self.values()).enumerate().map(tuned).collect(),
+            history_pairs: [0].into_iter().chain(history.iter().map(|(pairs, _)| *pairs)).collect(),
+            faults: if let Details::Match(games) = self.games.details() {
+                games.faults
+            } else {
+                Vec::new()
+            },
+        })
+    }
+
+    fn save(&self) -> String {
+        let State { pairs, values, history, .. } = &self.state;
+        let state = State {
+            games: Some(self.games.save()),
+            pairs: *pairs,
+            values: values.clone(),
+            history: history.clone(),
+        };
+        serde_json::to_string(&state).expect("the state is plain data")
+    }
+
+    fn rewind(&mut self) {
+        self.games.rewind();
+        self.state = State::default();
+    }
+}

@@ -1,0 +1,152 @@
+//! An engine's `bench`: its node count shows that the right thing was built, and its speed how fast
+//! this machine is. The forms that are read are OpenBench's.
+
+use std::{
+    process::Command,
+    thread,
+    time::{Duration, Instant},
+};
+
+use plyfleet_proto::v1::Bench;
+
+use super::{Built, bad_revision, unfit};
+use crate::{
+    jobs::{Context, JobError},
+    process,
+};
+
+const TIME_LIMIT: Duration = Duration::from_secs(180);
+
+/// Rounds go on for about this long, within these bounds. Their spread gives the interval.
+const ENOUGH: Duration = Duration::from_secs(10);
+const LEAST_ROUNDS: usize = 3;
+const MOST_ROUNDS: usize = 8;
+
+/// Benches the revisions in turns, each with a copy on every core, as in a match.
+pub(super) fn measure(
+    revisions: &[Option<Built>],
+    context: &Context,
+) -> Result<Vec<Bench>, JobError> {
+    let mut benches = vec![Bench::default(); revisions.len()];
+    let began = Instant::now();
+    for round in
+        (0..MOST_ROUNDS).take_while(|&round| round < LEAST_ROUNDS || began.elapsed() < ENOUGH)
+    {
+        for (revision, bench) in revisions.iter().zip(&mut benches) {
+            let Some(revision) = revision.as_ref().filter(|_| bench.nps.len() == round) else {
+                continue;
+            };
+            match run_copies(revision, context) {
+                Ok((nodes, nps)) => {
+                    bench.nodes = nodes;
+                    bench.nps.push(nps);
+                }
+                // Nobody relies on this engine's bench, and it may well have none.
+                Err(JobError::Failed(..))
+                    if revision.expected_nodes.is_none() && revision.reference_nps == 0 => {}
+                Err(error) => return Err(error),
+            }
+        }
+    }
+    Ok(benches)
+}
+
+fn run_copies(revision: &Built, context: &Context) -> Result<(u64, f64), JobError> {
+    let copies = thread::scope(|scope| {
+        let copies: Vec<_> = (0..context.resources.config.threads)
+            .map(|_| scope.spawn(|| run(revision, context)))
+            .collect();
+        copies
+            .into_iter()
+            .map(|copy| copy.join().expect("a bench does not panic"))
+            .collect::<Result<Vec<_>, _>>()
+    })?;
+    Ok((copies[0].0, copies.iter().map(|copy| copy.1).sum::<f64>() / copies.len() as f64))
+}
+
+fn run(revision: &Built, context: &Context) -> Result<(u64, f64), JobError> {
+    let Built { name, program, expected_nodes, .. } = revision;
+    let mut command = Command::new(program);
+    command.arg("bench").current_dir(program.parent().unwrap_or(program));
+    let began = Instant::now();
+    // An engine that has no bench waits for commands instead.
+    let ended = process::finish(command, b"quit\n", TIME_LIMIT, &|| context.check_stop().is_err());
+    let ended = ended.map_err(|error| unfit(format!("cannot start {name}: {error}")))?;
+    context.check_stop()?;
+    let log = ended.log();
+    let Some(nodes) =
+        figure(&log, &["nodes"], &[&["nodes"], &["nodes", "searched"]]).filter(|&nodes| nodes > 0)
+    else {
+        let how =
+            ended.status.map_or("ran out of time".into(), |status| format!("ended with {status}"));
+        return Err(bad_revision(format!(
+            "the bench of {name} {how}, and printed no `N nodes`\n{log}"
+        )));
+    };
+    if let Some(expected) = expected_nodes.filter(|&expected| expected != nodes) {
+        return Err(bad_revision(format!(
+            "{name} misses its bench: it searched {nodes} nodes, not {expected}"
+        )));
+    }
+    let nps = figure(&log, &["nps"], &[&["nps"], &["nodes", "second"]]).filter(|&nps| nps > 0);
+    Ok((nodes, nps.map_or(nodes as f64 / began.elapsed().as_secs_f64(), |nps| nps as f64)))
+}
+
+/// The leftmost number, on the last line that has one, before a word of `units` or after one of `labels`.
+fn figure(output: &str, units: &[&str], labels: &[&[&str]]) -> Option<u64> {
+    output.to_lowercase().lines().rev().find_map(|line| {
+        let words: Vec<_> =
+            line.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+        (0..words.len()).find_map(|place| {
+            let has_unit = words.get(place + 1).is_some_and(|next| units.contains(next));
+            let has_label = labels.iter().any(|label| words[..place].ends_with(label));
+            words[place].parse().ok().filter(|_| has_unit || has_label)
+        })
+    })
+}
+
+/// The last number in a commit message that follows `bench` or `nodes`.
+pub(super) fn in_message(message: &str) -> Option<u64> {
+    let message = message.to_lowercase();
+    let places = ["bench", "nodes"].into_iter().flat_map(|word| message.match_indices(word));
+    let found = places.filter_map(|(place, word)| {
+        let rest = &message[place + word.len()..];
+        let number = rest.trim_start_matches([' ', '\t', ':', '=']);
+        let digits: String =
+            number.chars().take_while(|c| c.is_ascii_digit() || *c == ',').collect();
+        Some((place, digits.replace(',', "").parse().ok().filter(|_| number.len() < rest.len())?))
+    });
+    found.max().map(|(_, nodes)| nodes)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_usual_bench_outputs_are_read() {
+        for output in [
+            "position 1: 5 nodes 7 nps\nOVERALL: 123 nodes 456 nps",
+            "Total time (ms) : 9\nNodes searched  : 123\nNodes/second    : 456",
+            "NODES: 123\nNPS: 456\nbye",
+        ] {
+            assert_eq!(
+                figure(output, &["nodes"], &[&["nodes"], &["nodes", "searched"]]),
+                Some(123),
+                "{output}"
+            );
+            assert_eq!(
+                figure(output, &["nps"], &[&["nps"], &["nodes", "second"]]),
+                Some(456),
+                "{output}"
+            );
+        }
+    }
+
+    #[test]
+    fn the_last_bench_of_a_message_counts() {
+        assert_eq!(in_message("Try nodes=5000\n\nBENCH : 4,123,456\n"), Some(4_123_456));
+        assert_eq!(in_message("bench 7\nAdd a bench command"), Some(7));
+        assert_eq!(in_message("Speed up bench2"), None);
+    }
+}

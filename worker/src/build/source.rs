@@ -1,0 +1,95 @@
+//! A revision's sources: from the pack that came with the run, or else from its repository.
+
+use std::{fs, path::PathBuf, process::Command, time::Duration};
+
+use plyfleet_proto::{is_commit_hash, v1::GitProgram};
+use tempfile::TempDir;
+
+use super::{cache, text, unfit};
+use crate::{
+    jobs::{Context, JobError, bad_input},
+    process,
+};
+
+const GIT_TIME_LIMIT: Duration = Duration::from_secs(1800);
+
+pub(super) struct Source {
+    scratch: TempDir,
+    pub(super) commit: String,
+    pub(super) message: String,
+}
+
+impl Source {
+    pub(super) fn open(git: &GitProgram, context: &Context) -> Result<Self, JobError> {
+        git.check().map_err(bad_input)?;
+        let mut source = Self {
+            scratch: cache::scratch(context)?,
+            commit: git.commit.clone(),
+            message: String::new(),
+        };
+        let format =
+            if git.commit.len() == 64 { "--object-format=sha256" } else { "--object-format=sha1" };
+        source.git(&["init", "--quiet", "--bare", "--template=", format], context)?;
+        if git.pack.is_empty() {
+            let wanted = if git.commit.is_empty() { &git.rev } else { &git.commit };
+            source.git(
+                &["fetch", "--quiet", "--depth=1", "--no-tags", "--", &git.url, wanted],
+                context,
+            )?;
+            source.commit =
+                source.git(&["rev-parse", "FETCH_HEAD^{commit}"], context)?.trim().to_owned();
+        } else {
+            let pack = source.scratch.path().join("git/objects/pack/pack-source.pack");
+            let cached = cache::artifact(&git.pack, "source.pack", context)?;
+            let placed =
+                fs::hard_link(&cached, &pack).or_else(|_| fs::copy(&cached, &pack).map(drop));
+            placed.map_err(cache::trouble(context))?;
+            source.git(&["index-pack", &text(&pack)], context)?;
+        }
+        if !is_commit_hash(&source.commit) {
+            return Err(bad_input(format!("`{}` names no commit", git.rev)));
+        }
+        // Through a file, since only the end of a program's output is kept.
+        let message = source.scratch.path().join("message");
+        let output = format!("--output={}", text(&message));
+        fs::write(source.scratch.path().join("git/shallow"), format!("{}\n", source.commit))
+            .map_err(cache::trouble(context))?;
+        source.git(
+            &["log", "-1", "--no-show-signature", "--format=%B", &output, &source.commit],
+            context,
+        )?;
+        source.message =
+            String::from_utf8_lossy(&fs::read(message).map_err(cache::trouble(context))?)
+                .into_owned();
+        Ok(source)
+    }
+
+    /// Writes the files, with no `.git` among them, and returns their folder.
+    pub(super) fn check_out(&self, context: &Context) -> Result<PathBuf, JobError> {
+        let tree = self.scratch.path().join("tree");
+        fs::create_dir(&tree).map_err(cache::trouble(context))?;
+        self.git(
+            &["--work-tree", &text(&tree), "read-tree", "--reset", "-u", &self.commit],
+            context,
+        )?;
+        Ok(tree)
+    }
+
+    fn git(&self, arguments: &[&str], context: &Context) -> Result<String, JobError> {
+        let mut git = Command::new("git");
+        git.args(arguments)
+            .env("GIT_DIR", self.scratch.path().join("git"))
+            .env("GIT_TERMINAL_PROMPT", "0");
+        // A git hook that starts plyfleet has these set for its own repository.
+        git.env_remove("GIT_INDEX_FILE")
+            .env_remove("GIT_WORK_TREE")
+            .env_remove("GIT_OBJECT_DIRECTORY");
+        let ended = process::finish(git, b"", GIT_TIME_LIMIT, &|| context.check_stop().is_err());
+        let ended = ended.map_err(|error| unfit(format!("cannot start git: {error}")))?;
+        context.check_stop()?;
+        if !ended.succeeded() {
+            return Err(unfit(format!("git {} failed:\n{}", arguments[0], ended.log())));
+        }
+        Ok(ended.output)
+    }
+}
