@@ -4,6 +4,7 @@ use std::{
     fmt::Write,
     fs,
     path::{Path, PathBuf},
+    process::Command,
 };
 
 use anyhow::{Context, Result, ensure};
@@ -61,6 +62,19 @@ fn read_openbench(file: &Path) -> Result<Value> {
     Ok(engine)
 }
 
+/// OpenBench names to make the first of an engine's C or C++ compilers that is installed.
+fn make_command(engine: &Value) -> Option<String> {
+    let compilers = engine["build"]["compilers"].as_array()?.iter().filter_map(Value::as_str);
+    let mut names = compilers.filter_map(|entry| entry.split('>').next());
+    // Only these are started, since the file may be a stranger's.
+    let is_usable = |name: &&str| {
+        ["gcc", "g++", "clang", "clang++"].contains(name)
+            && Command::new(name).arg("--version").output().is_ok()
+    };
+    let name = names.find(is_usable)?;
+    Some(format!("make {}={name}", if name.ends_with("++") { "CXX" } else { "CC" }))
+}
+
 /// The file's text. `engine` is an OpenBench engine file, of the present form or the older one.
 fn settings(engine: &Value) -> Result<String> {
     let presets = engine.get("test_presets").unwrap_or(&engine["testmodes"]);
@@ -95,7 +109,7 @@ fn settings(engine: &Value) -> Result<String> {
         engine["build"]["path"].as_str().filter(|dir| !dir.is_empty()).map(quoted),
         "\"src\"",
     );
-    text += &line("build", None, "\"./build.sh\"");
+    text += &line("build", make_command(engine).as_deref().map(quoted), "\"./build.sh\"");
     text += &line("binary", None, "\"out/engine\"");
     text += &line("net", None, "\"best.nnue\"");
     text += "# Clocks are scaled so that every machine plays like one with this bench speed.\n";

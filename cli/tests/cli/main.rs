@@ -6,6 +6,7 @@ mod cluster;
 mod diagnosis;
 #[cfg(unix)]
 mod faults;
+mod manual;
 mod matches;
 #[cfg(unix)]
 mod nightly;

@@ -53,7 +53,7 @@ fn a_tune_closes_half_the_distance_on_three_seeds_and_survives_a_kill() {
     home.write("params.txt", "Y, int, 10, 0, 100, 8, 0.1\n");
     home.run(&format!("tune --engine cmd=bash args=engine.sh depth=1 --params params.txt {RULES}"))
         .exits(2)
-        .notes("`Y`");
+        .notes("option Y");
 }
 
 #[test]

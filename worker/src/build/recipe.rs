@@ -58,7 +58,7 @@ fn run(
     };
     let mut dir = tree.join(&recipe.dir);
     let is_obvious = has_makefile(&dir) || dir.join("Cargo.toml").is_file();
-    let uses_make = recipe.command.is_empty() || recipe.command == ["make"];
+    let uses_make = recipe.command.first().is_none_or(|program| program == "make");
     if recipe.dir.is_empty() && uses_make && !is_obvious && has_makefile(&tree.join("src")) {
         dir = tree.join("src");
     }
@@ -73,7 +73,8 @@ fn run(
         [] if !has_makefile(&dir) && !dir.join("Cargo.toml").is_file() => {
             return Err(bad_revision("it has no Makefile and no Cargo.toml; name the folder with dir=, or a command with build=".into()));
         }
-        [] | ["make"] if has_makefile(&dir) || !words.is_empty() => vec!["make", &jobs],
+        [] if has_makefile(&dir) => vec!["make", &jobs],
+        ["make", ref rest @ ..] => [&["make", &jobs], rest].concat(),
         [] | ["cargo"] => vec!["cargo", "build", "--release", &jobs],
         _ => words,
     };
