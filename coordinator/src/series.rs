@@ -3,7 +3,7 @@
 //! A night is compared with the pooled nights before it, never with one alone, and only a fall of
 //! three standard errors counts. So about one sound night in 700 raises a false alarm.
 
-use plyfleet_proto::v1::{Baseline, Run, RunStatus};
+use plyfleet_proto::v1::{Baseline, Run, RunStatus, TestSpec, stage};
 
 use crate::report::{Details, Report, TestReport};
 
@@ -49,17 +49,35 @@ fn speed_ratio(test: &TestReport) -> Option<f64> {
     Some(test.build()?.speed?.ratio)
 }
 
-/// What a new night against `base` is compared with. `nights` are the series', newest first.
-pub(crate) fn baseline(nights: &[Night], base: &str) -> Option<Baseline> {
+/// Whether a night's last match had the limit and the book that the new one's will have.
+fn has_same_match(test: &TestReport, tonight: &TestSpec) -> bool {
+    let planned = tonight.stages.iter().rev().find_map(|stage| match &stage.kind {
+        Some(stage::Kind::Match(games)) => {
+            Some((games.engines.first()?.limits?.to_string(), &games.book.as_ref()?.name))
+        }
+        _ => None,
+    });
+    planned
+        == test
+            .last_match()
+            .and_then(|games| Some((games.engines.first()?.limit.clone(), &games.book)))
+}
+
+/// What a new night is compared with. `nights` are the series', newest first.
+pub(crate) fn baseline(nights: &[Night], tonight: &TestSpec) -> Option<Baseline> {
     let last = &nights.first()?.test;
+    let base = &tonight.base.as_ref()?.commit;
     let mut baseline = Baseline {
         commit: last.candidate.commit.clone(),
         was_broken: broken_stage(last).is_some(),
         ..Baseline::default()
     };
     let comparable =
-        nights.iter().map(|night| &night.test).take_while(|test| test.base.commit == base);
-    for test in comparable.filter(|test| broken_stage(test).is_none()).take(POOLED_NIGHTS) {
+        nights.iter().map(|night| &night.test).take_while(|test| test.base.commit == *base);
+    for test in comparable
+        .filter(|test| broken_stage(test).is_none() && has_same_match(test, tonight))
+        .take(POOLED_NIGHTS)
+    {
         if let Some(pairs) = pairs(test) {
             baseline.pentanomial.resize(5, 0);
             baseline.pentanomial.iter_mut().zip(pairs).for_each(|(sum, count)| *sum += count);

@@ -45,6 +45,8 @@ impl GitProgram {
             "git= must name a repository, and rev= a revision"
         } else if !self.commit.is_empty() && !is_commit_hash(&self.commit) {
             "its commit is no full hash"
+        } else if self.net.is_empty() && !self.commit.is_empty() && !is_inside(&self.net_name) {
+            "its network was not uploaded"
         } else if !is_inside(&recipe.dir) || !is_inside(&recipe.binary) {
             "dir= and binary= must lie inside the repository"
         } else {

@@ -6,7 +6,7 @@ use plyfleet_proto::v1::{BisectSpec, GitProgram, run_spec::Kind, stage};
 use super::test::StageNotes;
 use crate::{
     exit::Exit,
-    follow,
+    follow, matches,
     options::RunOptions,
     revisions::{
         Repository, Uploads,
@@ -42,8 +42,10 @@ impl Args {
         let (repository, mut uploads) = (Repository::here()?, Uploads::default());
         let config = Config::read(&repository, &self.stages)?;
         // A wrong number in an old commit's message is not what is being looked for.
-        let template =
-            GitProgram { bench: Some(0), ..config.revision(&self.stages, &mut uploads)? };
+        let template = GitProgram {
+            bench: Some(0),
+            ..config.revision(&repository, &self.stages, &mut uploads)?
+        };
         let mut stages = config.stages(&self.stages, Purpose::Loss(self.loss), &mut uploads)?;
         let first_match =
             stages.iter().position(|stage| matches!(stage.kind, Some(stage::Kind::Match(_))));
@@ -65,12 +67,13 @@ impl Args {
             "there are {} commits, and the limit is {MAX_COMMITS}",
             hashes.len()
         );
+        let worker = matches::worker_for_stages(&stages, &self.run.execution)?;
         let template = GitProgram { pack: uploads.add(repository.pack(&hashes)?), ..template };
         let commits =
             hashes.iter().map(|hash| repository.pin(&template, hash)).collect::<Result<_>>()?;
 
         let spec = self.run.spec(Kind::Bisect(BisectSpec { commits, stages }));
-        let worker = follow::local_worker(&self.run.execution);
+
         follow::launch(&self.run, spec, &uploads.0, worker, &mut StageNotes::default()).await
     }
 }

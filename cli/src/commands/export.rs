@@ -6,11 +6,11 @@ use std::{
     path::PathBuf,
 };
 
-use anyhow::{Context, Error, Result, bail};
+use anyhow::{Context, Error, Result, bail, ensure};
 use plyfleet_coordinator::report::{Details, PlayedGame, Report, Scoreboard};
 use plyfleet_proto::{
     Connection, rpc,
-    v1::{FinishedJob, RunId, run_spec::Kind},
+    v1::{FinishedJob, RunId, TuneSpec, run_spec::Kind, stage},
 };
 
 use crate::{
@@ -46,6 +46,7 @@ impl Args {
 
     async fn export(&self, connection: &Connection) -> Result<()> {
         let report = Report::from(rpc!(connection, runs.get_run(RunId { run: self.run })).await?);
+        ensure!(!report.run.pruned, "the results of run {} were pruned", self.run);
         match report.details {
             Some(Details::Perft(perft)) => {
                 let heading = Heading { fen: perft.fen, depth: perft.depth, nodes: perft.nodes };
@@ -53,7 +54,9 @@ impl Args {
                     |job| sub_counts::of_job(job, heading.depth)?.iter().map(json_line).collect();
                 self.write(connection, json_line(&heading)?, lines).await
             }
-            Some(Details::Match(_)) => self.export_games(connection).await,
+            Some(Details::Match(_) | Details::Tune(_) | Details::Test(_)) => {
+                self.export_games(connection).await
+            }
             None => bail!("run {} has no results yet", self.run),
             Some(_) => {
                 bail!("a {} run has nothing to export beyond `show --json`", report.run.kind)
@@ -63,16 +66,34 @@ impl Args {
 
     async fn export_games(&self, connection: &Connection) -> Result<()> {
         let spec = rpc!(connection, runs.get_spec(RunId { run: self.run })).await?;
-        let Some(Kind::Match(spec)) = spec.kind else { bail!("run {} is no match", self.run) };
-        let mut scoreboard = Scoreboard::new(&spec).map_err(Error::msg)?;
-        let style = spec.pgn.unwrap_or_default();
+        // Each match with the note that its jobs end in, by which a test marks its stages.
+        let matches: Vec<_> = match spec.kind {
+            Some(Kind::Match(games) | Kind::Tune(TuneSpec { r#match: Some(games), .. })) => {
+                vec![(Vec::new(), games)]
+            }
+            Some(Kind::Test(test)) => (test.stages.into_iter().zip(1u32..))
+                .filter_map(|(stage, number)| match stage.kind? {
+                    stage::Kind::Match(games) => Some((number.to_le_bytes().into(), games)),
+                    stage::Kind::Suite(_) => None,
+                })
+                .collect(),
+            _ => Vec::new(),
+        };
+        let style = matches.first().and_then(|(_, games)| games.pgn.clone()).unwrap_or_default();
+        let board =
+            |(mark, games): (Vec<u8>, _)| Ok((mark, Scoreboard::new(&games).map_err(Error::msg)?));
+        let mut scoreboards = matches.into_iter().map(board).collect::<Result<Vec<_>>>()?;
         let text_of = |game: &PlayedGame| match self.faults {
             true => Ok(game.fault().map(|fault| format!("{fault}\n")).unwrap_or_default()),
             false => game.pgn(&style).map_err(Error::msg),
         };
-        let games = |job| {
+        let games = |job: FinishedJob| {
             let mut texts = Vec::new();
-            scoreboard.add_job(&job, |_, games| texts.extend(games.iter().map(text_of)));
+            for (_, scoreboard) in
+                scoreboards.iter_mut().filter(|(mark, _)| job.note.ends_with(mark))
+            {
+                scoreboard.add_job(&job, |_, games| texts.extend(games.iter().map(text_of)));
+            }
             texts.into_iter().collect()
         };
         self.write(connection, String::new(), games).await

@@ -73,8 +73,19 @@ impl Args {
         if let Some(file) = &self.against {
             return against::run(&board, self.depth, file, &self.count, &self.run.execution);
         }
+        let subject = self.subject.subject()?;
+        // As it was typed it may have an en passant square that the engine must see through.
+        let is_as_typed = subject.is_some()
+            && self.moves.is_none()
+            && self.fen.split_whitespace().count() > 3
+            && !self.fen.contains("moves");
+        let fen = if is_as_typed {
+            self.fen.split_whitespace().collect::<Vec<_>>().join(" ")
+        } else {
+            board.to_string()
+        };
         let spec = self.run.spec(Kind::Perft(PerftSpec {
-            fen: board.to_string(),
+            fen,
             depth: self.depth,
             chess960: board.is_chess960(),
             divide: self.divide,
@@ -82,7 +93,7 @@ impl Args {
             each_depth: self.each_depth,
             expect: self.expect.map(|nodes| nodes.to_string()),
             counting: Some(self.count.counting(&self.run.execution)?),
-            subject: self.subject.subject()?,
+            subject,
         }));
         follow::launch(&self.run, spec, &[], follow::local_worker(&self.run.execution), &mut ())
             .await

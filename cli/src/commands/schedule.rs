@@ -126,7 +126,7 @@ impl Add {
         let repository = self.git.as_deref().map_or_else(Repository::here, Repository::open)?;
         let mut uploads = Uploads::default();
         let config = Config::read(&repository, &self.stages)?;
-        let template = config.revision(&self.stages, &mut uploads)?;
+        let template = config.revision(&repository, &self.stages, &mut uploads)?;
         let stages = config.stages(&self.stages, Purpose::Series, &mut uploads)?;
         let head = repository.pin(&template, &self.branch)?;
         let mut base = match &self.base {

@@ -1,7 +1,10 @@
 //! `plyfleet test`
 
-use anyhow::Result;
-use plyfleet_coordinator::report::{Details, Report};
+use anyhow::{Result, bail};
+use plyfleet_coordinator::{
+    report::{Details, Report, StageReport},
+    series::Night,
+};
 use plyfleet_proto::{
     Connection, rpc,
     v1::{GitProgram, ListRunsRequest, Run, RunId, TestSpec, run_spec::Kind},
@@ -10,6 +13,7 @@ use plyfleet_proto::{
 use crate::{
     exit::Exit,
     follow::{self, Observer},
+    matches,
     options::{Place, RunOptions},
     revisions::{
         Repository, Uploads,
@@ -45,7 +49,7 @@ impl Args {
     pub(super) async fn run(self) -> Result<Exit> {
         let (repository, mut uploads) = (Repository::here()?, Uploads::default());
         let config = Config::read(&repository, &self.stages)?;
-        let template = config.revision(&self.stages, &mut uploads)?;
+        let template = config.revision(&repository, &self.stages, &mut uploads)?;
         let purpose = if self.series.is_some() { Purpose::Series } else { Purpose::Verdict };
         let stages = config.stages(&self.stages, purpose, &mut uploads)?;
         if self.rev == "HEAD"
@@ -54,13 +58,14 @@ impl Args {
             note!("warning: changes that are not committed are not tested");
         }
 
+        let worker = matches::worker_for_stages(&stages, &self.run.execution)?;
         let mut candidate = repository.pin(&template, &self.rev)?;
         // A bench that is typed in is the candidate's.
         let template = GitProgram { bench: template.bench.filter(|&nodes| nodes == 0), ..template };
         let mut base = match (&self.base, &self.series) {
             (Some(base), _) => repository.pin(&template, base)?,
             (None, None) => {
-                repository.pin(&template, &usual_base(&repository, &config, &candidate.commit))?
+                repository.pin(&template, &usual_base(&repository, &config, &candidate.commit)?)?
             }
             (None, Some(series)) => base_of_series(&self.run.execution.place, series)
                 .await?
@@ -77,7 +82,7 @@ impl Args {
             series,
             ..<_>::default()
         };
-        let worker = follow::local_worker(&self.run.execution);
+
         follow::launch(
             &self.run,
             self.run.spec(Kind::Test(spec)),
@@ -90,22 +95,27 @@ impl Args {
 }
 
 /// Where a commit left the main branch; for a commit on that branch, its parent.
-fn usual_base(repository: &Repository, config: &Config, commit: &str) -> String {
-    let branches = config
-        .base
-        .as_deref()
-        .map_or(vec!["main", "master", "origin/main", "origin/master"], |base| vec![base]);
-    let fork = branches.iter().find_map(|branch| {
-        repository.text(&["merge-base", "--end-of-options", branch, commit]).ok()
-    });
-    fork.filter(|fork| fork != commit).unwrap_or_else(|| format!("{commit}^"))
+fn usual_base(repository: &Repository, config: &Config, commit: &str) -> Result<String> {
+    let branches = config.base.as_deref().map_or(vec!["main", "master"], |base| vec![base]);
+    let mut names = ["", "origin/"]
+        .iter()
+        .flat_map(|remote| branches.iter().map(move |branch| format!("{remote}{branch}")));
+    let fork = names
+        .find_map(|name| repository.text(&["merge-base", "--end-of-options", &name, commit]).ok());
+    if let (None, Some(base)) = (&fork, &config.base) {
+        bail!("the base `{base}` is no branch that this revision comes from; name one with --base");
+    }
+    Ok(fork.filter(|fork| fork != commit).unwrap_or_else(|| format!("{commit}^")))
 }
 
-/// The base of the series' latest run.
+/// The base of the series' latest night in which it was built.
 pub(super) async fn base_of_series(place: &Place, series: &str) -> Result<Option<GitProgram>> {
     let latest = async |connection: &Connection| {
-        let request = ListRunsRequest { series: series.into(), limit: 1, ..<_>::default() };
-        let Some(run) = rpc!(connection, runs.list_runs(request)).await?.runs.pop() else {
+        let request = ListRunsRequest { series: series.into(), ..<_>::default() };
+        let mut nights =
+            rpc!(connection, runs.list_runs(request)).await?.runs.into_iter().filter_map(Night::of);
+        let was_built = |night: &Night| night.test.stages.first().is_some_and(StageReport::is_good);
+        let Some(Night { run, .. }) = nights.find(was_built) else {
             return Ok(None);
         };
         let spec = rpc!(connection, runs.get_spec(RunId { run: run.id })).await?;

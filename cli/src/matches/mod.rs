@@ -8,10 +8,13 @@ mod recorder;
 mod request;
 mod script;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 pub(crate) use args::MatchArgs;
 use clap::{Args, FromArgMatches};
-use plyfleet_proto::v1::{Dialect, EngineSpec, MatchSpec, RunSpec, run_spec::Kind};
+use plyfleet_proto::v1::{
+    BisectSpec, Dialect, EngineSpec, MatchSpec, RunSpec, Stage, TestSpec, TuneSpec, run_spec::Kind,
+    stage,
+};
 pub(crate) use recorder::Recorder;
 use request::Request;
 use script::Script;
@@ -81,8 +84,27 @@ pub(crate) fn take_up(
         Some(Kind::Match(spec)) if is_local(execution) => {
             Ok((local_worker(spec, execution)?, Recorder::resumed(spec)?))
         }
+        Some(Kind::Tune(TuneSpec { r#match: Some(games), .. })) => {
+            Ok((local_worker(games, execution)?, Recorder::default()))
+        }
+        Some(Kind::Test(TestSpec { stages, .. }) | Kind::Bisect(BisectSpec { stages, .. })) => {
+            Ok((worker_for_stages(stages, execution)?, Recorder::default()))
+        }
         _ => Ok((follow::local_worker(execution), Recorder::default())),
     }
+}
+
+/// The local worker, if it has the cores for every stage.
+pub(crate) fn worker_for_stages(
+    stages: &[Stage],
+    execution: &Execution,
+) -> Result<plyfleet_worker::Config> {
+    for stage in stages {
+        if let Some(stage::Kind::Match(games)) = &stage.kind {
+            local_worker(games, execution).with_context(|| format!("stage {}", stage.name))?;
+        }
+    }
+    Ok(follow::local_worker(execution))
 }
 
 /// Keeps a copy of a run from writing into the files of the original.

@@ -34,6 +34,9 @@ const PRESETS: [(&str, [f64; 2]); 6] = [
     ("fishtest-non-regression", [-1.75, 0.25]),
 ];
 
+const BUILD_KEYS: [&str; 9] =
+    ["dir", "build", "binary", "buildtime", "net", "bench", "nps", "args", "arg"];
+
 /// Values that are passed on as the command line's `KEY=VALUE`, which also checks them.
 type Keys = BTreeMap<String, Value>;
 
@@ -157,6 +160,7 @@ impl Config {
     /// How any revision is built.
     pub(crate) fn revision(
         &self,
+        repository: &Repository,
         options: &StageOptions,
         uploads: &mut Uploads,
     ) -> Result<GitProgram> {
@@ -166,7 +170,14 @@ impl Config {
         let Some(Program::Git(mut git)) = engine.program else {
             unreachable!("its keys hold git=")
         };
-        uploads.add_net(&mut git)?;
+        // A network that is committed changes with the revision, as any source file does.
+        match Some(&git.net_name)
+            .filter(|name| !name.is_empty())
+            .and_then(|name| repository.tracked(name))
+        {
+            Some(path) => git.net_name = path,
+            None => uploads.add_net(&mut git)?,
+        }
         Ok(git)
     }
 
@@ -188,6 +199,17 @@ impl Config {
                 .and_then(|words| matches::spec_of(words, uploads));
             let kind = Some(stage::Kind::Match(spec.with_context(|| place(&games.name))?));
             stages.push(Stage { name: games.name.clone(), kind });
+        }
+        for stage in &mut stages {
+            let engines = match &mut stage.kind {
+                Some(stage::Kind::Match(games)) => games.engines.iter_mut().collect(),
+                Some(stage::Kind::Suite(suite)) => {
+                    suite.subject.iter_mut().flat_map(|it| &mut it.engine).collect()
+                }
+                None => Vec::new(),
+            };
+            let folder = self.path.with_file_name("");
+            engines.into_iter().try_for_each(|engine| uploads.add_option_files(engine, &folder))?;
         }
         let is_named = |stage: &Stage, name: &String| stage.name.eq_ignore_ascii_case(name);
         if let Some(unknown) = options
@@ -230,12 +252,18 @@ impl Config {
         options: &StageOptions,
         purpose: Purpose,
     ) -> Result<Vec<String>> {
+        if let Some(key) = games.engine.keys().find(|key| BUILD_KEYS.contains(&key.as_str())) {
+            bail!("`{key}` is the same for every stage, and belongs in [engine]");
+        }
         let split = |text: &Option<String>| {
             text.iter().flat_map(|text| text.split_whitespace()).map(String::from).collect()
         };
         let rounds =
             options.rounds.or(games.rounds).or((purpose == Purpose::Series).then_some(500));
         let bounds = match (purpose, &games.sprt) {
+            (Purpose::Series, _) if !options.sprt.is_empty() => {
+                bail!("a series plays a fixed number of pairs, and takes no --sprt")
+            }
             (Purpose::Series, _) => Vec::new(),
             _ if !options.sprt.is_empty() => options.sprt.clone(),
             (Purpose::Loss(elo), _) => vec![

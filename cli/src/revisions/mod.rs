@@ -46,7 +46,7 @@ impl Uploads {
     }
 
     /// Packs the network that a revision names, if it names one.
-    pub(crate) fn add_net(&mut self, git: &mut GitProgram) -> Result<()> {
+    fn add_net(&mut self, git: &mut GitProgram) -> Result<()> {
         if git.net.is_empty() && !git.net_name.is_empty() {
             git.net = self.add(read(&git.net_name)?);
         }
@@ -104,16 +104,19 @@ impl Uploads {
             _ => {}
         }
         // A built engine runs in the cache, from where a relative path leads nowhere.
-        for option in engine
-            .options
-            .iter_mut()
-            .filter(|option| option.artifact.is_empty() && (travels || is_built))
-        {
+        if travels || is_built {
+            self.add_option_files(engine, Path::new(""))?;
+        }
+        Ok(())
+    }
+
+    /// Packs the files that an engine's options name, by paths that start at `folder`.
+    fn add_option_files(&mut self, engine: &mut EngineSpec, folder: &Path) -> Result<()> {
+        for option in engine.options.iter_mut().filter(|option| option.artifact.is_empty()) {
+            let path = folder.join(&option.value);
             let name = option.name.to_lowercase();
-            if FILE_OPTIONS.iter().any(|word| name.contains(word))
-                && Path::new(&option.value).is_file()
-            {
-                option.artifact = self.add(read(&option.value)?);
+            if FILE_OPTIONS.iter().any(|word| name.contains(word)) && path.is_file() {
+                option.artifact = self.add(read(&path)?);
                 option.value = file_name(&option.value);
             }
         }
@@ -121,8 +124,11 @@ impl Uploads {
     }
 }
 
-fn read(path: &str) -> Result<Vec<u8>> {
-    File::open(path).and_then(read_limited).with_context(|| format!("cannot read {path}"))
+fn read(path: impl AsRef<Path>) -> Result<Vec<u8>> {
+    let path = path.as_ref();
+    File::open(path)
+        .and_then(read_limited)
+        .with_context(|| format!("cannot read {}", path.display()))
 }
 
 fn file_name(path: &str) -> String {

@@ -75,6 +75,15 @@ impl Repository {
         })
     }
 
+    /// The path from the root of a file that git itself holds, and not Git LFS.
+    pub(crate) fn tracked(&self, file: &str) -> Option<String> {
+        let file = std::path::absolute(file).ok()?;
+        let path = self.text(&["ls-files", "--full-name", "-z", "--", file.to_str()?]).ok()?;
+        let path = path.strip_suffix('\0').filter(|path| !path.contains('\0'))?;
+        let filter = self.text(&["check-attr", "filter", "--", path]).ok()?;
+        (!filter.ends_with(": lfs")).then(|| path.to_owned())
+    }
+
     /// A git pack with these commits and their files, but none of their history.
     pub(crate) fn pack(&self, commits: &[&str]) -> Result<Vec<u8>> {
         let objects = self.git(

@@ -32,6 +32,7 @@ fn each_planted_bug_is_traced_to_its_position_and_move_in_every_dialect() {
     // The bug; a position; the line to the fault; the move that is missing or invented, and its kind.
     for (bug, fen, line, side, mv, kind) in [
         ("en-passant-pin", "7k/2p5/8/KP5r/8/8/8/8 b - -", "c7c5", "extra", "b5c6", "en passant"),
+        ("en-passant-pin", "8/8/8/K2pP2r/8/8/8/4k3 w - d6", "", "extra", "e5d6", "en passant"),
         ("no-en-passant", "7k/2p5/8/1P6/8/8/8/K7 b - -", "c7c5", "missing", "b5c6", "en passant"),
         ("captured-rook", "4k3/8/8/8/8/6n1/8/4K2R b K -", "g3h1", "extra", "e1g1", "castling"),
         ("castling-through-check", "k7/8/8/8/8/8/4p3/4K2R w K -", "", "extra", "e1g1", "castling"),

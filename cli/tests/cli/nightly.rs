@@ -115,12 +115,17 @@ fn a_schedule_marks_the_night_that_weakens_on_postgres() {
 
 #[test]
 #[ignore = "needs git and make"]
-fn three_nights_in_fresh_shallow_clones_make_one_history() {
+fn nights_in_fresh_shallow_clones_make_one_history() {
     let origin = Home::new();
     let engine = Engine::create(&origin, Play::Strong);
     engine.git("add plyfleet.toml suite.epd");
+    // A first night that does not build must not become the base.
+    let makefile = origin.read("src/Makefile");
+    origin.write("src/Makefile", "all:\n\tfalse\n");
     let mut last = None::<Home>;
-    for (play, exit) in [(Play::Strong, 0), (Play::Strong, 0), (Play::NoBishopPromotion, 1)] {
+    for (play, exit) in
+        [(Play::Strong, 1), (Play::Strong, 0), (Play::Strong, 0), (Play::NoBishopPromotion, 1)]
+    {
         engine.commit(play, "Tonight");
         let home = Home::new();
         engine.git(&format!(
@@ -133,6 +138,7 @@ fn three_nights_in_fresh_shallow_clones_make_one_history() {
         });
         home.run(&format!("test --series main {NIGHT} --db nights.db --seed 1")).exits(exit);
         last = Some(home);
+        origin.write("src/Makefile", &makefile);
     }
     let home = last.unwrap();
     let nights = home.run("runs --series main --db nights.db --json").json()["runs"].clone();

@@ -112,6 +112,10 @@ fn a_test_on_a_cluster_passes_only_a_sound_and_stronger_commit() {
         .prints("Speed: +0.0%")
         .prints("\nBench: 1234\n");
 
+    let games =
+        |stage: usize| passed["stages"][stage]["report"]["games"].as_u64().unwrap() as usize;
+    assert_eq!(run("export 1").exits(0).stdout.matches("[Result ").count(), games(2) + games(3));
+
     engine.commit(Play::Random, "Guess");
     assert_eq!(
         stages(&run("test --json").exits(1).json()),
@@ -121,6 +125,9 @@ fn a_test_on_a_cluster_passes_only_a_sound_and_stronger_commit() {
     run("test").exits(1).prints("missing: a7a8b (underpromotion)").prints("stc      not run");
     engine.commit(Play::Strong, "Miscount\n\nBench: 999");
     run("test").exits(1).prints("searched 1234 nodes, not 999");
+    home.write("src/engine.sh", "#!/bin/sh\nexit 3\n");
+    engine.git("commit -am Die");
+    run("test --base HEAD~2").exits(1).prints("does not answer `uci`");
     home.write("src/Makefile", "all:\n\t@echo 'engine.c:1: oops' >&2; false\n");
     engine.commit(Play::Strong, "Break");
     run("test").exits(1).prints("does not build").prints("engine.c:1: oops");
@@ -148,6 +155,19 @@ fn two_networks_on_one_commit_are_two_engines_and_the_base_scales_the_clocks() {
         .exits(1)
         .notes("took over 0.2 s");
     home.run("perft 1 --engine git=. dir=../up").exits(2).notes("inside the repository");
+}
+
+#[test]
+#[ignore = "needs git and make"]
+fn a_committed_network_is_each_revisions_own() {
+    let home = Home::new();
+    let engine = Engine::create(&home, Play::Strong);
+    home.write("plyfleet.toml", "[engine]\nnet = 'src/best.net'");
+    for nps in [1000, 3000] {
+        home.write("src/best.net", format!("# 7 nodes {nps} nps\n"));
+        engine.commit(Play::Strong, "Train");
+    }
+    home.run("test").exits(0).prints("3000 against 1000 nps");
 }
 
 #[test]
@@ -221,6 +241,8 @@ fn init_writes_settings_that_are_read_and_faults_in_them_are_named() {
         ("[engine]\nnsp = 1", "did you mean `nps`"),
         ("[[match]]\nname = 'a'\ntc = '1'\nsprt = 'gain'", "stage a: `gain` is no preset"),
         ("[[match]]\nname = 'a'", "no limit"),
+        ("[[match]]\nname = 'a'\nnet = 'b'", "belongs in [engine]"),
+        ("base = 'mian'", "`mian` is no branch"),
     ] {
         home.write("plyfleet.toml", text);
         check().exits(2).notes(cause);

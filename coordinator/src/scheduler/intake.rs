@@ -55,8 +55,7 @@ impl Scheduler {
         {
             let runs = store.runs_of_series(&test.series, NIGHTS_LOOKED_AT, holder).await?;
             let nights: Vec<_> = runs.into_iter().filter_map(Night::of).collect();
-            test.baseline =
-                series::baseline(&nights, test.base.as_ref().map_or("", |base| &base.commit));
+            test.baseline = series::baseline(&nights, test);
         }
         let new = NewRun {
             idempotency_key: &request.idempotency_key,

@@ -5,25 +5,25 @@ mod bench;
 mod cache;
 mod recipe;
 mod source;
+mod workshop;
 
 use std::{
     fmt::Display,
     path::{Path, PathBuf},
-    sync::{Arc, Mutex, MutexGuard, TryLockError},
-    thread,
-    time::Duration,
+    sync::Arc,
 };
 
 use plyfleet_proto::v1::{
     Bench, BuildOutcome, BuildWork, EngineSpec, Failure, GitProgram, LocalProgram, SearchLimits,
-    engine_spec::Program,
+    Waits, engine_spec::Program,
 };
 
-use crate::jobs::{Context, JobError};
+use crate::{
+    jobs::{Context, JobError, refusal},
+    uci::Engine,
+};
 use source::Source;
-
-/// How many sets of engines are remembered.
-const REMEMBERED: usize = 16;
+pub(crate) use workshop::Workshop;
 
 /// Engines that can be started as they are.
 #[derive(Debug, Default)]
@@ -34,52 +34,6 @@ pub(crate) struct Prepared {
     /// What the clocks were multiplied by.
     pub(crate) time_scale: Option<f64>,
     files: Vec<PathBuf>,
-}
-
-type Memo = (i64, Vec<EngineSpec>, Result<Arc<Prepared>, JobError>);
-
-/// What a worker's threads share of this.
-#[derive(Default)]
-pub(crate) struct Workshop {
-    /// Held while building or benching, since two at once would spoil each other's speeds.
-    turn: Mutex<()>,
-    /// By run and engines. Failures too, so that each thread does not repeat a broken build.
-    memos: Mutex<Vec<Memo>>,
-}
-
-impl Workshop {
-    fn recall(&self, run: i64, engines: &[EngineSpec]) -> Option<Result<Arc<Prepared>, JobError>> {
-        let mut memos = self.memos.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
-        let is_whole = |prepared: &Arc<Prepared>| prepared.files.iter().all(|file| file.exists());
-        memos.retain(|(.., memo)| memo.as_ref().map_or(true, is_whole));
-        let is_same = |known: &[EngineSpec]| {
-            known.len() == engines.len()
-                && known.iter().zip(engines).all(|(a, b)| needs(a) == needs(b))
-        };
-        memos.iter().find(|memo| memo.0 == run && is_same(&memo.1)).map(|memo| memo.2.clone())
-    }
-
-    fn remember(&self, memo: Memo) {
-        let mut memos = self.memos.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
-        memos.insert(0, memo);
-        memos.truncate(REMEMBERED);
-    }
-
-    fn wait_for_turn(&self, context: &Context) -> Result<MutexGuard<'_, ()>, JobError> {
-        loop {
-            match self.turn.try_lock() {
-                Ok(turn) => return Ok(turn),
-                Err(TryLockError::Poisoned(poisoned)) => return Ok(poisoned.into_inner()),
-                Err(TryLockError::WouldBlock) => context.check_stop()?,
-            }
-            thread::sleep(Duration::from_millis(20));
-        }
-    }
-}
-
-/// What it takes to make an engine ready. Its limits and plain options may change from job to job.
-fn needs(engine: &EngineSpec) -> (&Option<Program>, Vec<String>) {
-    (&engine.program, engine.artifacts())
 }
 
 /// Makes a job's engines ready. The work is done once for each run.
@@ -93,11 +47,11 @@ pub(crate) fn prepare(engines: &[EngineSpec], context: &Context) -> Result<Prepa
     }
     let workshop = &context.resources.workshop;
     let ready = workshop.recall(context.run, engines).unwrap_or_else(|| {
-        let _turn = workshop.wait_for_turn(context)?;
+        let _machine = workshop.take_machine();
         workshop.recall(context.run, engines).unwrap_or_else(|| {
             let made = make_ready(engines, context).map(Arc::new);
             if !matches!(made, Err(JobError::Stopped | JobError::Failed(Failure::Attempt, _))) {
-                workshop.remember((context.run, engines.to_vec(), made.clone()));
+                workshop.remember(context.run, engines, made.clone());
             }
             made
         })
@@ -188,7 +142,7 @@ pub(crate) fn run(work: &BuildWork, context: &Context) -> Result<BuildOutcome, J
     if !context.resources.config.allow_external {
         return Err(unfit("it builds nothing without --allow-external"));
     }
-    let _turn = context.resources.workshop.wait_for_turn(context)?;
+    let _machine = context.resources.workshop.take_machine();
     let mut outcome = BuildOutcome::default();
     let mut build_all = || {
         let mut built = Vec::new();
@@ -202,6 +156,9 @@ pub(crate) fn run(work: &BuildWork, context: &Context) -> Result<BuildOutcome, J
                 }
             }
             let revision = build(git, &source, context)?;
+            if work.try_uci {
+                try_uci(&revision, git, context)?;
+            }
             built.push((!work.skip_bench).then_some(revision));
         }
         bench::measure(&built, context)
@@ -212,6 +169,20 @@ pub(crate) fn run(work: &BuildWork, context: &Context) -> Result<BuildOutcome, J
         Err(other) => return Err(other),
     }
     Ok(outcome)
+}
+
+fn try_uci(revision: &Built, git: &GitProgram, context: &Context) -> Result<(), JobError> {
+    let dir = text(revision.program.parent().unwrap_or(&revision.program));
+    let program =
+        Program::Local(LocalProgram { path: text(&revision.program), args: git.args.clone(), dir });
+    let waits = Some(Waits { startup_ms: 60_000, ..Waits::default() });
+    let spec =
+        EngineSpec { name: revision.name.clone(), program: Some(program), waits, ..<_>::default() };
+    let started = Engine::start(&spec, &<_>::default(), None, &|| context.check_stop().is_err());
+    started.map(Engine::quit).map_err(|error| match refusal(&spec, error) {
+        JobError::Failed(_, cause) => bad_revision(cause),
+        stopped => stopped,
+    })
 }
 
 fn scale(limits: &mut SearchLimits, factor: f64) {

@@ -30,11 +30,16 @@ pub(super) fn build(
     let Recipe { dir, command, binary, .. } = &recipe;
     // Engines are built for the CPU at hand, and a cache may be shared between machines.
     let machine = (Machine::platform(), Machine::detect().cpu);
-    let key = format!("{:?}", (&source.commit, dir, command, binary, &git.net, machine));
+    let net = if git.net.is_empty() { &git.net_name } else { &git.net };
+    let key = format!("{:?}", (&source.commit, dir, command, binary, net, machine));
     let name = format!("engine-{}", &source.commit[..8]);
     cache::entry(&key, &format!("{name}{EXE_SUFFIX}"), context, |target| {
-        let net = (!git.net.is_empty()).then(|| cache::artifact(&git.net, &git.net_name, context));
-        let built = run(&recipe, &source.check_out(context)?, &name, net.transpose()?, context);
+        let tree = source.check_out(context)?;
+        let net = match git.net.as_str() {
+            "" => (!net.is_empty()).then(|| tree.join(net)),
+            artifact => Some(cache::artifact(artifact, &git.net_name, context)?),
+        };
+        let built = run(&recipe, &tree, &name, net, context);
         let built = built.map_err(|error| match error {
             JobError::Failed(failure, cause) => JobError::Failed(
                 failure,

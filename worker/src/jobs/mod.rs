@@ -18,7 +18,7 @@ use plyfleet_proto::{
 use tokio::runtime::Handle;
 
 use crate::{Config, build};
-pub(crate) use games::bad_input;
+pub(crate) use games::{bad_input, refusal};
 
 /// What all of a worker's jobs share.
 pub(crate) struct Resources {

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 
 use plyfleet_proto::v1::{BisectSpec, BuildWork, RunStatus};
 
-use super::{Course, Step, instantiate};
+use super::{Course, Step, has_match, instantiate};
 use crate::{
     report::{BisectReport, Details, StageReport},
     runs::{Ending, Outline},
@@ -79,6 +79,7 @@ impl Bisect {
             let work = BuildWork {
                 revisions: vec![git.clone()],
                 skip_bench: true,
+                try_uci: has_match(&self.0.stages),
                 ..BuildWork::default()
             };
             return Some(Step::Build { commit, work });

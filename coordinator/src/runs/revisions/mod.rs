@@ -9,7 +9,7 @@ mod building;
 pub(super) mod test;
 
 use plyfleet_proto::v1::{
-    BuildWork, FinishedJob, GitProgram, Progress, RunSpec, Stage, engine_spec::Program,
+    BuildWork, FinishedJob, GitProgram, Progress, RunSpec, RunStatus, Stage, engine_spec::Program,
     run_spec::Kind, stage,
 };
 use serde::{Deserialize, Serialize};
@@ -51,6 +51,10 @@ fn instantiate(stage: &Stage, revisions: [&GitProgram; 2]) -> Result<Kind, Strin
         }
         _ => Err(format!("stage `{}` is neither a suite nor a match of two engines", stage.name)),
     }
+}
+
+fn has_match(stages: &[Stage]) -> bool {
+    stages.iter().any(|stage| matches!(stage.kind, Some(stage::Kind::Match(_))))
 }
 
 /// What all the stages need together.
@@ -149,9 +153,14 @@ impl<C: Course> Staged<C> {
     /// Closes the current stage, and begins the next. A stage in error stays as it is, to be resumed.
     fn advance(&mut self, ending: &Ending) {
         let Ok(current) = &self.current else { return };
-        if ending.cause.is_empty() {
+        // A candidate that forfeits every game has failed; elsewhere that is bad input.
+        let is_hopeless = ending.bad_input
+            && matches!(current.logic.details(), Details::Match(games)
+    if !games.engines[0].faults.is_empty() && games.engines[1].faults.is_empty());
+        let status = if is_hopeless { RunStatus::Failed } else { ending.status };
+        if ending.cause.is_empty() || is_hopeless {
             let mut ended = std::mem::take(&mut self.state.ended);
-            ended.push(current.report(ending.status.word()));
+            ended.push(current.report(status.word()));
             self.state = State { ended, ..State::default() };
             self.current = Self::begin(&self.course, self.seed, &self.state, &self.inputs);
         }

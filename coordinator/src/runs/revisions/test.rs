@@ -2,7 +2,7 @@
 
 use plyfleet_proto::v1::{BuildWork, GitProgram, RunStatus, TestSpec};
 
-use super::{Course, Step, instantiate};
+use super::{Course, Step, has_match, instantiate};
 use crate::{
     report::{Details, Revision, StageReport, TestReport},
     runs::{Ending, Outline},
@@ -82,8 +82,12 @@ impl Course for Test {
         let Some(last) = ended.last() else {
             let known_commit =
                 self.previous_commit().filter(|_| spec.skip_known_commit).unwrap_or_default();
-            let work =
-                BuildWork { revisions: vec![candidate, base], known_commit, skip_bench: false };
+            let work = BuildWork {
+                revisions: vec![candidate, base],
+                known_commit,
+                skip_bench: false,
+                try_uci: has_match(&spec.stages),
+            };
             return Step::Build { commit: String::new(), work };
         };
         if self.is_skipped(ended) {

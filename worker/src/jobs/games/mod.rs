@@ -10,7 +10,8 @@ use std::{
 };
 
 use plyfleet_proto::v1::{Failure, GameRecord, GamesOutcome, GamesWork, Pairing};
-pub(super) use table::{Table, refusal};
+pub(super) use table::Table;
+pub(crate) use table::refusal;
 
 use super::{Context, JobError};
 use crate::{build, uci::Stop};
@@ -38,7 +39,9 @@ pub(super) fn run(
         None => table.insert(Table::set(work, stop)?),
     };
     let mut games = Vec::new();
+    let is_timed = work.engines.iter().any(|engine| engine.limits.is_some_and(|it| it.is_timed()));
     for (pairing, done) in work.pairings.iter().zip(1..) {
+        let _quiet = is_timed.then(|| context.resources.workshop.keep_quiet());
         games.extend(play_pairing(table, pairing, stop)?);
         context.resources.games.fetch_add(pairing.first_is_white.len() as u64, Relaxed);
         context.control.set_progress(done, work.pairings.len());

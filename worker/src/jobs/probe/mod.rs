@@ -12,10 +12,7 @@ use plyfleet_proto::v1::{
     Defect, Diagnosis, Failure, Finding, PerftDialect, Probe, ProbeOutcome, ProbeWork, Subject,
 };
 
-use super::{
-    Context, JobError,
-    games::{bad_input, refusal},
-};
+use super::{Context, JobError, bad_input, refusal};
 use crate::{
     build,
     uci::{PerftEngine, Question, StartError, Stop, Trouble},
