@@ -6,7 +6,8 @@
 //!
 //! Each ply is drawn from the moves that a shallow search finds nearly as good as the best. An
 //! opening is kept if it is new, quiet, and level by a deeper search. The output follows from the
-//! seed and from the built-in player, so it changes when the player does.
+//! seed and from the built-in player, so it depends on the player's version: a later player gives
+//! other openings than the bundled ones, which stay as they are.
 
 use std::collections::HashSet;
 

@@ -7,12 +7,14 @@ use plyfleet_engine::eval::Classical;
 
 use crate::label::parse_sample;
 use crate::play::expectation;
-use crate::terms::{self, COUNT, FULL_PHASE, GROUPS, Tally};
+use crate::terms::{self, COUNT, FULL_CHANCES, FULL_PHASE, GROUPS, Tally};
 use crate::weights::WEIGHTS;
 
-const STEPS: i32 = 150;
+const EPOCHS: usize = 24;
+/// How many samples each step looks at.
+const BATCH: usize = 2048;
 /// The cost of moving a weight by one centipawn, squared, beside the sum of squared errors.
-const INERTIA: f64 = 0.0005;
+const INERTIA: f64 = 0.0002;
 
 /// Each term's weight in the middlegame and in the endgame.
 type Weights = Vec<[f64; 2]>;
@@ -22,6 +24,8 @@ struct Sample {
     terms: Vec<(u16, i16)>,
     /// The shares of the middlegame and of the endgame.
     blend: [f64; 2],
+    /// The share of a lead in the endgame that White can use, and that Black can.
+    chances: [f64; 2],
     target: f64,
 }
 
@@ -34,26 +38,29 @@ impl Tally for [i16; COUNT] {
 impl Sample {
     fn parse(line: &str) -> Result<Self, Box<dyn Error>> {
         let (target, board) = parse_sample(line)?;
-        let [white, black] = Color::ALL.map(|color| {
-            let mut counts = [0; COUNT];
-            terms::tally(&Classical::default(), &board, color, &mut counts);
-            counts
-        });
+        let mut counts = [[0; COUNT]; 2];
+        terms::tally(&Classical::default(), &board, &mut counts);
+        let [white, black] = counts;
+        let chances = |color| f64::from(terms::winning_chances(&board, color));
         let terms = (0..COUNT).map(|term| (term as u16, white[term] - black[term]));
         let phase = f64::from(terms::phase(&board)) / f64::from(FULL_PHASE);
         Ok(Self {
             terms: terms.filter(|&(_, count)| count != 0).collect(),
             blend: [phase, 1.0 - phase],
+            chances: Color::ALL.map(|color| chances(color) / f64::from(FULL_CHANCES)),
             target,
         })
     }
 
-    fn predict(&self, weights: &Weights) -> f64 {
-        let worth = |&(term, count): &(u16, i16)| {
-            let [middlegame, endgame] = weights[usize::from(term)];
-            f64::from(count) * (middlegame * self.blend[0] + endgame * self.blend[1])
-        };
-        expectation(self.terms.iter().map(worth).sum())
+    /// The expected score, and what a middlegame and an endgame weight count for in it.
+    fn predict(&self, weights: &Weights) -> (f64, [f64; 2]) {
+        let [mut middlegame, mut endgame] = [0.0; 2];
+        for &(term, count) in &self.terms {
+            middlegame += f64::from(count) * weights[usize::from(term)][0];
+            endgame += f64::from(count) * weights[usize::from(term)][1];
+        }
+        let blend = [self.blend[0], self.blend[1] * self.chances[usize::from(endgame < 0.0)]];
+        (expectation(middlegame * blend[0] + endgame * blend[1]), blend)
     }
 }
 
@@ -62,27 +69,31 @@ fn present_weights() -> Weights {
 }
 
 fn mean_error(samples: &[Sample], weights: &Weights) -> f64 {
-    let squares = samples.iter().map(|sample| (sample.predict(weights) - sample.target).powi(2));
+    let squares = samples.iter().map(|sample| (sample.predict(weights).0 - sample.target).powi(2));
     squares.sum::<f64>() / samples.len() as f64
 }
 
 fn fit(samples: &[Sample]) -> Weights {
     let (start, mut weights) = (present_weights(), present_weights());
     let (mut momentum, mut energy) = (vec![0.0; 2 * COUNT], vec![0.0; 2 * COUNT]);
-    for step in 1..=STEPS {
+    let batches = samples.len().div_ceil(BATCH);
+    let steps = (EPOCHS * batches) as i32;
+    for step in 1..=steps {
         let mut gradient = vec![[0.0; 2]; COUNT];
-        for sample in samples {
-            let predicted = sample.predict(&weights);
+        // Neighbouring samples come from one game, so a batch takes them from far apart.
+        for sample in samples.iter().skip(step as usize % batches).step_by(batches) {
+            let (predicted, blend) = sample.predict(&weights);
             let slope = (predicted - sample.target) * predicted * (1.0 - predicted) / 200.0;
             for &(term, count) in &sample.terms {
                 let [middlegame, endgame] = &mut gradient[usize::from(term)];
-                *middlegame += slope * f64::from(count) * sample.blend[0];
-                *endgame += slope * f64::from(count) * sample.blend[1];
+                *middlegame += slope * f64::from(count) * blend[0];
+                *endgame += slope * f64::from(count) * blend[1];
             }
         }
-        let rate = 3.0 * f64::from(STEPS - step) / f64::from(STEPS);
+        let rate = (f64::from(steps - step) / f64::from(steps)).powi(2);
         for (i, weight) in weights.as_flattened_mut().iter_mut().enumerate() {
-            let slope = gradient.as_flattened()[i] + INERTIA * (*weight - start.as_flattened()[i]);
+            let pull = INERTIA * (*weight - start.as_flattened()[i]);
+            let slope = gradient.as_flattened()[i] * batches as f64 + pull;
             momentum[i] += 0.1 * (slope - momentum[i]);
             energy[i] += 0.01 * (slope * slope - energy[i]);
             *weight -=

@@ -1,8 +1,10 @@
-//! Fits the classical evaluation's weights on positions from the player's own games. `label` is optional.
+//! Fits the classical evaluation's weights on positions from the player's own games, and from a
+//! teacher's. `label` and `watch` are optional.
 //!
 //! ```text
 //! cargo run --release --example tune_evaluation -- play FIRST_SEED GAMES > samples.txt
 //! cargo run --release --example tune_evaluation -- label /usr/games/stockfish < samples.txt > labelled.txt
+//! cargo run --release --example tune_evaluation -- watch /usr/games/stockfish GAMES >> labelled.txt
 //! cargo run --release --example tune_evaluation -- fit < labelled.txt > weights.rs
 //! mv weights.rs engine/src/eval/weights.rs
 //! ```
@@ -10,7 +12,7 @@
 mod fit;
 mod label;
 mod play;
-#[path = "../../src/eval/terms.rs"]
+#[path = "../../src/eval/terms/mod.rs"]
 mod terms;
 #[path = "../../src/eval/weights.rs"]
 mod weights;
@@ -27,7 +29,8 @@ fn main() -> Result<(), Box<dyn Error>> {
             Ok(())
         }
         ["label", teacher] => label::print_samples(teacher),
+        ["watch", teacher, games] => label::print_games(teacher, 0..games.parse()?),
         ["fit"] => fit::print_weights(),
-        _ => Err("usage: tune_evaluation play FIRST_SEED GAMES | label PROGRAM | fit".into()),
+        _ => Err("usage: tune_evaluation play FIRST_SEED GAMES | label PROGRAM | watch PROGRAM GAMES | fit".into()),
     }
 }

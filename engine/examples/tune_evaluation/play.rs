@@ -52,6 +52,6 @@ pub(crate) fn print_samples(seed: u64) {
 }
 
 /// Leaves out the pawnless endings, which the evaluation judges by rules of their own.
-fn is_plain_sum(board: &Board) -> bool {
+pub(crate) fn is_plain_sum(board: &Board) -> bool {
     Color::ALL.into_iter().all(|color| !board.pieces_of(color, PieceKind::Pawn).is_empty())
 }

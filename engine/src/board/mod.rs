@@ -158,7 +158,12 @@ impl Board {
     /// The kind of the piece on a square.
     #[inline]
     pub fn kind_at(&self, square: Square) -> Option<PieceKind> {
-        PieceKind::ALL.into_iter().find(|&kind| self.pieces(kind).contains(square))
+        // The kind's index is put together bit by bit: a search would mispredict its branches.
+        let [_, knights, bishops, rooks, queens, kings] = self.kinds;
+        let bit = |set: Bitboard| usize::from(set.contains(square));
+        let index =
+            bit(knights | rooks | kings) | bit(bishops | rooks) << 1 | bit(queens | kings) << 2;
+        PieceKind::ALL.get(index).copied().filter(|_| self.occupied().contains(square))
     }
 
     /// The piece on a square.

@@ -28,9 +28,7 @@ pub(super) fn adjust(board: &Board, leader: Color, lead: i32) -> i32 {
             return lead / 16;
         }
     }
-    let opposite_bishops = pieces == board.pieces(Bishop)
-        && [Bitboard::DARK, !Bitboard::DARK, ours].into_iter().all(|set| (pieces & set).len() == 1);
-    if opposite_bishops { lead / 2 } else { lead }
+    lead
 }
 
 /// Rewards driving a bare king to the edge, and following it there.

@@ -5,7 +5,7 @@ mod terms;
 mod weights;
 
 use crate::{Board, Color, Piece, PieceKind, Square};
-use terms::{FULL_PHASE, Tally};
+use terms::{FULL_CHANCES, FULL_PHASE, Tally};
 use weights::WEIGHTS;
 
 /// Judges positions for [`AlphaBeta`](crate::search::AlphaBeta).
@@ -62,7 +62,7 @@ impl Evaluator for Material {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Classical {
-    /// Piece-square tables.
+    /// Piece-square tables, and each piece's distance from the kings.
     pub piece_squares: bool,
     /// The squares that pieces reach, their outposts and open files, and their threats.
     pub mobility: bool,
@@ -79,13 +79,32 @@ impl Default for Classical {
 }
 
 impl Evaluator for Classical {
+    #[allow(unsafe_code)]
     fn evaluate(&self, board: &Board) -> i32 {
-        let [white, black] = Color::ALL.map(|color| {
-            let mut sum = Sum(0);
-            terms::tally(self, board, color, &mut sum);
-            sum.0
-        });
-        let (middlegame, endgame) = Sum(white - black).split();
+        #[cfg(target_arch = "x86_64")]
+        if is_x86_feature_detected!("popcnt") && is_x86_feature_detected!("bmi1") {
+            // SAFETY: the processor has both features.
+            return unsafe { self.sum_with_bit_instructions(board) };
+        }
+        self.sum(board)
+    }
+}
+
+impl Classical {
+    /// Most terms count squares, for which the baseline of x86-64 has no instruction.
+    #[cfg(target_arch = "x86_64")]
+    #[target_feature(enable = "popcnt,bmi1")]
+    fn sum_with_bit_instructions(&self, board: &Board) -> i32 {
+        self.sum(board)
+    }
+
+    #[inline(always)]
+    fn sum(&self, board: &Board) -> i32 {
+        let mut sums = [Sum(0), Sum(0)];
+        terms::tally(self, board, &mut sums);
+        let (middlegame, endgame) = Sum(sums[0].0 - sums[1].0).split();
+        let favoured = if endgame > 0 { Color::White } else { Color::Black };
+        let endgame = endgame * terms::winning_chances(board, favoured) / FULL_CHANCES;
         let phase = terms::phase(board);
         let blended = (middlegame * phase + endgame * (FULL_PHASE - phase)) / FULL_PHASE;
         let leader = if blended > 0 { Color::White } else { Color::Black };

@@ -22,7 +22,7 @@ pub struct Settings {
     pub threads: u16,
     /// The milliseconds that each move loses outside the search.
     pub move_overhead_ms: u16,
-    /// Orders quiet moves by killers and history.
+    /// Orders moves by killers and history.
     pub history: bool,
     /// Plays out captures before it evaluates.
     pub quiescence: bool,
@@ -32,7 +32,7 @@ pub struct Settings {
     pub null_move: bool,
     /// Searches late moves less deeply.
     pub late_move_reductions: bool,
-    /// Near the leaves, skips moves and positions that are unlikely to change the score.
+    /// Skips moves and positions that are unlikely to change the score.
     pub futility_pruning: bool,
     /// Half the width of an iteration's first window, in centipawns.
     pub aspiration_window: u16,

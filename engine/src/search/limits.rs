@@ -115,7 +115,7 @@ impl Budget {
         // A busy machine can freeze us for many times the usual overhead, so some time is never planned.
         let planned = usable - overhead.saturating_mul(15).min(usable / 4 * 3);
         let moves =
-            clock.moves_to_go.filter(|&moves| moves > 0).map_or(25, |moves| moves.min(24) + 1);
+            clock.moves_to_go.filter(|&moves| moves > 0).map_or(20, |moves| moves.min(19) + 1);
         let target = (planned / moves).saturating_add(clock.increment / 2);
         let deadline = target.saturating_mul(4).min(planned / 2).min(fixed);
         Self { target: Some(target.min(deadline)), deadline }

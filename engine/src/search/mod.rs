@@ -19,6 +19,8 @@ mod history;
 mod limits;
 mod node;
 mod picker;
+mod quiescence;
+mod shortcuts;
 mod table;
 mod thread;
 

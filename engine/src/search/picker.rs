@@ -1,9 +1,9 @@
 //! Move ordering: the table's move, good captures, the killer, quiet moves by history, bad captures.
 
 use super::exchange::wins_at_least;
-use super::history::{History, Recent};
+use super::history::{Context, History};
 use crate::eval::value;
-use crate::{Board, Move, PieceKind};
+use crate::{Bitboard, Board, Move, PieceKind};
 
 const GOOD_CAPTURE: i32 = 1 << 20;
 const KILLER: i32 = 1 << 18;
@@ -33,7 +33,7 @@ pub(super) struct Picker {
     /// The quiet move that last refuted a sibling of this position.
     pub(super) killer: Option<Move>,
     /// Without this, quiet moves come in the generator's order.
-    pub(super) recent: Option<Recent>,
+    pub(super) context: Option<Context>,
     pub(super) quiet_moves: bool,
     pub(super) bad_captures: bool,
 }
@@ -47,7 +47,7 @@ impl Picker {
             hint,
             waiting: buffer,
             killer: None,
-            recent: None,
+            context: None,
             quiet_moves: false,
             bad_captures: false,
         }
@@ -77,7 +77,7 @@ impl Picker {
             self.stage = Stage::Tactical;
             let moves = board.tactical_moves();
             let fresh = moves.iter().filter(|&&mv| Some(mv) != self.hint);
-            self.waiting.extend(fresh.map(|&mv| (tactical_score(board, mv), mv)));
+            self.waiting.extend(fresh.map(|&mv| (tactical_score(board, history, mv), mv)));
         }
         if self.stage == Stage::Tactical {
             while let Some(index) = self.best().filter(|&index| self.waiting[index].0 > 0) {
@@ -98,12 +98,11 @@ impl Picker {
     }
 
     fn list_quiet_moves(&mut self, board: &Board, history: &History) {
-        for &mv in
-            board.legal_moves().iter().filter(|&&mv| is_quiet(board, mv) && Some(mv) != self.hint)
-        {
-            let score = match self.recent {
+        let moves = board.legal_moves_between(Bitboard::FULL, !board.color(!board.side_to_move()));
+        for &mv in moves.iter().filter(|&&mv| is_quiet(board, mv) && Some(mv) != self.hint) {
+            let score = match &self.context {
                 Some(_) if Some(mv) == self.killer => KILLER,
-                Some(recent) => history.score(board, recent, mv),
+                Some(context) => history.score(board, context, mv),
                 None => 0,
             };
             self.waiting.push((score, mv));
@@ -118,13 +117,14 @@ impl Picker {
     }
 }
 
-/// The most valuable victim first, taken by the least valuable attacker.
-fn tactical_score(board: &Board, mv: Move) -> i32 {
-    let gain = 8 * board.captured(mv).map_or(0, value)
-        - board.kind_at(mv.from()).map_or(0, PieceKind::index) as i32;
+/// The most valuable victim first, and then the capture that has done best.
+#[inline]
+fn tactical_score(board: &Board, history: &History, mv: Move) -> i32 {
+    let gain = 8 * board.captured(mv).map_or(0, value) + history.tactical_score(board, mv) / 12
+        - 16 * board.kind_at(mv.from()).map_or(0, PieceKind::index) as i32;
     match mv.promotion() {
         None => GOOD_CAPTURE + gain,
         Some(PieceKind::Queen) => GOOD_CAPTURE + gain + 8 * value(PieceKind::Queen),
-        Some(_) => BAD_CAPTURE - value(PieceKind::Queen),
+        Some(_) => BAD_CAPTURE - 8 * value(PieceKind::Queen),
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::Instant;
 
-use super::history::{Arrival, History, Recent};
+use super::history::{Arrival, Context, History};
 use super::limits::Budget;
 use super::table::Table;
 use super::{INFINITY, Limits, MATE, MATE_BOUND, MAX_PLY, Report, Score, Settings};
@@ -37,6 +37,10 @@ pub(super) struct Frame {
     /// The move being searched; `None` for a null move.
     pub(super) played: Option<Arrival>,
     pub(super) killer: Option<Move>,
+    /// How many nodes at this ply have been cut off since their grandparent began.
+    pub(super) cutoffs: u32,
+    /// How many moves of the line up to here were extended by two plies.
+    pub(super) double_extensions: u32,
     /// The move left out to test whether it is the only good one.
     pub(super) excluded: Option<Move>,
     pub(super) pv: Vec<Move>,
@@ -128,12 +132,14 @@ impl<'a> Thread<'a> {
             _ => i32::from(self.shared.settings.aspiration_window.max(1)),
         };
         let (mut alpha, mut beta) = (self.best_score - margin, self.best_score + margin);
+        // A move that beats the window is confirmed more cheaply, so that time is left to play it.
+        let mut depth = self.root_depth;
         loop {
             let score = self.search(
                 self.shared.game.board(),
                 alpha.max(-INFINITY),
                 beta.min(INFINITY),
-                self.root_depth,
+                depth,
                 0,
                 false,
             );
@@ -142,9 +148,12 @@ impl<'a> Thread<'a> {
             }
             margin = if score.abs() >= MATE_BOUND { 2 * INFINITY } else { margin * 2 };
             if score <= alpha {
-                alpha = score - margin;
+                (alpha, depth) = (score - margin, self.root_depth);
             } else {
                 beta = score + margin;
+                if score.abs() < MATE_BOUND {
+                    depth = (depth - 1).max(self.root_depth - 2).max(1);
+                }
             }
         }
     }
@@ -201,8 +210,10 @@ impl<'a> Thread<'a> {
             || board.is_insufficient_material()
     }
 
+    /// What orders the quiet moves at `ply`, unless history is switched off.
     #[inline]
-    pub(super) fn recent(&self, ply: usize) -> Recent {
-        [1, 2].map(|back| self.frames[ply.checked_sub(back)?].played)
+    pub(super) fn context(&self, board: &Board, ply: usize) -> Option<Context> {
+        let played = |back| self.frames[ply.checked_sub(back)?].played;
+        self.shared.settings.history.then(|| Context::new(board, [played(1), played(2), played(4)]))
     }
 }

@@ -64,7 +64,7 @@ fn mates_are_found_at_their_true_distance() {
         ("r1b1kb1r/pppp1ppp/5q2/4n3/3KP3/2N3PN/PPP4P/R1BQ1B1R b kq -", "Bc5+", 3),
         ("R5k1/8/6K1/8/8/8/8/8 b - -", "", 0),
     ] {
-        assert_eq!(search(fen, &Limits::depth(14)), (san.into(), Score::Mate(moves)), "{fen}");
+        assert_eq!(search(fen, &Limits::depth(9)), (san.into(), Score::Mate(moves)), "{fen}");
     }
 }
 
