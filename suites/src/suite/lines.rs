@@ -4,23 +4,29 @@ use super::{Suite, SuiteError, excerpt, parse_count, parse_depth};
 
 const MAX_LINE_BYTES: usize = 64 << 10;
 
-/// What the cells after the FEN hold, as a table's header says.
-enum Columns {
-    FromDepthOne,
-    Depths(Vec<u32>),
-    DepthAndCount,
+/// Of those that a row holds, the first separates its cells.
+const DELIMITERS: [char; 4] = [';', '|', ',', '\t'];
+
+/// What a table's column holds, as its header says.
+#[derive(Clone, Copy, PartialEq)]
+enum Column {
+    Fen,
+    CountAt(u32),
+    Depth,
+    /// The count at the row's `Depth`.
+    Count,
+    Other,
 }
 
 pub(super) fn parse(text: &str) -> Result<Suite, SuiteError> {
     let mut suite = Suite::default();
-    let mut columns = Columns::FromDepthOne;
+    let mut header = None::<Vec<Column>>;
     for (text, line) in text.lines().zip(1..) {
         let at_line = |cause| SuiteError::Line { line, cause };
         if text.len() > MAX_LINE_BYTES {
             return Err(at_line("it is longer than the limit of 64 KiB".into()));
         }
-        let text = text.split('#').next().and_then(|text| text.split(" // ").next());
-        let text = text.unwrap_or_default().trim();
+        let text = without_comment(text).trim();
         let is_comment =
             text.starts_with("//") || text.starts_with([';', '%']) && !has_operation(text);
         if is_comment || !text.contains(char::is_alphanumeric) {
@@ -28,10 +34,16 @@ pub(super) fn parse(text: &str) -> Result<Suite, SuiteError> {
         }
         let (fen, counts) = if has_operation(text) {
             read_operations(text).map_err(at_line)?
-        } else if has_board(text) {
-            read_row(text, &columns).map_err(at_line)?
-        } else if let Some(header) = read_header(text) {
-            columns = header;
+        } else if has_board(text) || header.is_some() && cells(text).into_iter().any(has_board) {
+            read_row(text, header.as_deref()).map_err(at_line)?
+        } else if let Some(columns) = read_header(text) {
+            for (label, &column) in cells(text).into_iter().zip(&columns) {
+                if column == Column::Other && !label.is_empty() {
+                    let label = excerpt(label);
+                    suite.warnings.push(format!("line {line}: column `{label}` is passed over"));
+                }
+            }
+            header = Some(columns);
             continue;
         } else if suite.cases.is_empty() {
             suite.warnings.push(format!("line {line}: read as a title: {}", excerpt(text)));
@@ -43,6 +55,25 @@ pub(super) fn parse(text: &str) -> Result<Suite, SuiteError> {
         suite.add(line, &fen, counts).map_err(at_line)?;
     }
     Ok(suite)
+}
+
+/// Counts may follow a `#` that is quoted, ends a mating move or begins a spreadsheet's `#N/A`.
+fn without_comment(line: &str) -> &str {
+    let mut is_quoted = false;
+    let mark = line.char_indices().find(|&(place, c)| {
+        is_quoted ^= c == '"';
+        let (before, rest) = line.split_at(place);
+        if is_quoted || c != '#' {
+            return !is_quoted && rest.starts_with(" // ");
+        }
+        let is_mate = before.ends_with(char::is_alphanumeric) && rest.starts_with("#;");
+        let cell = rest.split(DELIMITERS).next().unwrap_or_default();
+        let is_error = before.trim_end_matches(' ').ends_with(DELIMITERS)
+            && cell.contains(char::is_uppercase)
+            && !cell.trim_end().contains(|c: char| c.is_lowercase() || c == ' ');
+        !is_mate && !is_error
+    });
+    mark.map_or(line, |(place, _)| &line[..place])
 }
 
 /// Whether a line starts with something that was meant as a FEN.
@@ -98,39 +129,55 @@ fn read_operations(line: &str) -> Result<(String, Vec<(u32, u128)>), String> {
 }
 
 fn cells(line: &str) -> Vec<&str> {
-    let delimiter =
-        [';', '|', ',', '\t'].into_iter().find(|&c| split_outside_quotes(line, c).len() > 1);
+    let delimiter = DELIMITERS.into_iter().find(|&c| split_outside_quotes(line, c).len() > 1);
     let cells = split_outside_quotes(line, delimiter.unwrap_or(','));
     cells.into_iter().map(|cell| cell.trim().trim_matches('"')).collect()
 }
 
-fn read_header(line: &str) -> Option<Columns> {
-    let cells = cells(line);
-    let (first, labels) = cells.split_first()?;
-    if !["fen", "epd", "position"].iter().any(|name| first.eq_ignore_ascii_case(name)) {
-        return None;
+fn read_header(line: &str) -> Option<Vec<Column>> {
+    let column = |label: &str| match label.to_lowercase().as_str() {
+        "fen" | "epd" | "position" => Column::Fen,
+        "depth" => Column::Depth,
+        "nodes" | "count" => Column::Count,
+        _ => parse_depth(label).map_or(Column::Other, Column::CountAt),
+    };
+    let mut columns: Vec<_> = cells(line).into_iter().map(column).collect();
+    match columns.iter().position(|&column| column == Column::Depth) {
+        Some(depth) if !columns.contains(&Column::Count) => {
+            *columns.get_mut(depth + 1)? = Column::Count;
+        }
+        None if !columns.iter().any(|column| matches!(column, Column::CountAt(_))) => return None,
+        _ => {}
     }
-    if labels.first().is_some_and(|label| label.eq_ignore_ascii_case("depth")) {
-        return Some(Columns::DepthAndCount);
-    }
-    let depths = labels.iter().filter(|label| !label.is_empty()).map(|label| parse_depth(label));
-    depths.collect::<Option<_>>().map(Columns::Depths)
+    columns.contains(&Column::Fen).then_some(columns)
 }
 
-fn read_row(line: &str, columns: &Columns) -> Result<(String, Vec<(u32, u128)>), String> {
+/// Without a header, the FEN comes first and the counts follow from depth 1.
+fn read_row(line: &str, header: Option<&[Column]>) -> Result<(String, Vec<(u32, u128)>), String> {
     let cells = cells(line);
-    let (fen, cells) = (cells[0].to_owned(), &cells[1..]);
-    let mut counts = Vec::new();
-    for (index, cell) in cells.iter().enumerate().filter(|(_, cell)| !cell.is_empty()) {
-        let depth = match columns {
-            Columns::FromDepthOne => Some(index as u32 + 1),
-            Columns::Depths(depths) => depths.get(index).copied(),
-            Columns::DepthAndCount if index == 0 => continue,
-            Columns::DepthAndCount => parse_depth(cells[0]).filter(|_| index == 1),
+    let column = |place: usize| match header {
+        Some(columns) => columns.get(place).copied(),
+        None if place == 0 => Some(Column::Fen),
+        None => Some(Column::CountAt(place as u32)),
+    };
+    let under = |wanted| {
+        let places = (0..cells.len()).filter(move |&place| column(place) == Some(wanted));
+        places.map(|place| cells[place])
+    };
+    // `position` may also head a column of names.
+    let fen = under(Column::Fen).find(|cell| has_board(cell)).unwrap_or(cells[0]).to_owned();
+    let (mut counts, mut counted) = (Vec::new(), Vec::new());
+    for (place, &cell) in cells.iter().enumerate().filter(|(_, cell)| !cell.is_empty()) {
+        let depth = match column(place) {
+            Some(Column::Fen | Column::Depth | Column::Other) => continue,
+            Some(Column::CountAt(depth)) => Some(depth),
+            Some(Column::Count) => under(Column::Depth).next().and_then(parse_depth),
+            None => None,
         };
         let depth =
             depth.ok_or_else(|| format!("the header gives `{}` no depth", excerpt(cell)))?;
         counts.push((depth, parse_count(cell)?));
+        counted.push(cell);
     }
     // `400,8,902` falls and rises again as no real tree does.
     let is_split =
@@ -139,7 +186,7 @@ fn read_row(line: &str, columns: &Columns) -> Result<(String, Vec<(u32, u128)>),
             [Ok(before), Ok(head), Ok(_)] => cells[2].len() == 3 && (1..before / 2).contains(&head),
             _ => false,
         };
-    if line.contains(',') && cells.windows(3).any(is_split) {
+    if line.contains(',') && counted.windows(3).any(is_split) {
         return Err("commas seem to separate both counts and thousands; remove the latter, or quote the counts".into());
     }
     Ok((fen, counts))

@@ -110,7 +110,9 @@ pub fn parse_count(text: &str) -> Result<u128, String> {
         || groups[0].len() <= 3 && groups[1..].iter().all(|group| group.len() == 3);
     let digits = groups.concat();
     if groups[0].is_empty() || !is_grouped || !digits.bytes().all(|byte| byte.is_ascii_digit()) {
-        return Err(format!("`{}` is no node count; expected a whole number", excerpt(text)));
+        let is_rounded = text.contains(['e', 'E']) && text.parse::<f64>().is_ok();
+        let expected = if is_rounded { "every digit, with no exponent" } else { "a whole number" };
+        return Err(format!("`{}` is no node count; expected {expected}", excerpt(text)));
     }
     digits.parse().map_err(|_| format!("`{}` does not fit 128 bits", excerpt(text)))
 }

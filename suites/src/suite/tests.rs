@@ -22,7 +22,11 @@ fn every_way_of_writing_a_suite_gives_the_same_counts() {
         "My suite\r\n\r\n# first\r\n  START;d1  20;\tD2 400; D3 8,902; # done\r\n\r\n",
         "title\rSTART D1 20; D2 400; id \"a;D4 1\"; D3 8 902;",
         "START ;D3 8902 ;D1 20 D2 400",
+        "START ;D1 20; id \"#1 // a\"; bm Qh7#; D2 400 ;D3 8902# done",
         "START,20,400,8902",
+        "START,20,400,8902,#Start position",
+        "D3,D2,D1,fen\n8902,400,20,START",
+        "id,Position,FEN,D1,D2,D3,note\n7,first,START,20,400,8902,checked",
         "FEN,D1,D2,D3\n\"START\", 20 ,400,\"8,902\",,\n,,,",
         "fen;perft(3);perft(2);perft(1)\nSTART;8.902;400;20",
         "START\t20\t400\t8902.0",
@@ -32,7 +36,13 @@ fn every_way_of_writing_a_suite_gives_the_same_counts() {
     ] {
         assert_eq!(counts(text), [[(1, 20), (2, 400), (3, 8902)]], "{text}");
     }
-    assert_eq!(counts("fen,depth,nodes\nSTART,3,8902"), [[(3, 8902)]]);
+    for text in [
+        "fen,depth,nodes\nSTART,3,8902",
+        "fen,depth,leaves\nSTART,3,8902",
+        "nodes,fen,depth\n8902,START,3",
+    ] {
+        assert_eq!(counts(text), [[(3, 8902)]], "{text}");
+    }
     assert_eq!(counts("4k3/8/8/8/2pP4/8/8/4K3 b - d3 0 1,7"), [[(1, 7)]]);
 }
 
@@ -47,6 +57,12 @@ fn the_meaning_of_the_key_0_is_decided_once_for_a_file() {
     assert_eq!(counts(&misleading.join("\n"))[0], [(1, 1), (2, 1)]);
     let one_wrong = [entry("START", 2, 20), entry("START", 1, 20), entry("START", 1, 21)];
     assert_eq!(counts(&one_wrong.join("\n"))[0], [(0, 2), (1, 20)]);
+}
+
+#[test]
+fn a_column_that_is_passed_over_is_named() {
+    let suite = Suite::parse(&format!("fen,D1,Dx\n{START},20,400")).unwrap();
+    assert_eq!(suite.warnings, ["line 1: column `Dx` is passed over"]);
 }
 
 #[test]
@@ -65,7 +81,10 @@ fn a_fault_is_named_with_its_line() {
         ("nonsense ;D1 20", "line 1: bad FEN"),
         ("START,20\nnonsense", "line 2: `nonsense` is no position"),
         ("START,20,400,8,902", "line 1: commas seem to separate"),
-        ("START,20,4e2", "line 1: `4e2` is no node count"),
+        ("START,20,4e2", "line 1: `4e2` is no node count; expected every digit"),
+        ("START,20,#N/A,8902", "line 1: `#N/A` is no node count"),
+        ("START;20;#DIV/0!", "line 1: `#DIV/0!` is no node count"),
+        ("fen,depth,nodes\nSTART,3,8,902", "line 2: the header gives `902` no depth"),
         ("START,-20", "line 1: `-20` is no node count"),
         ("[\n{\"FEN\": \"START\"}]", "line 2: the entry has no \"Depths\""),
         ("[\n\n{\"FEN\": \"START\", \"Depths\": {\"1\": 2.5}}]", "line 3: under \"1\": `2.5`"),
