@@ -86,8 +86,9 @@ fn move_text(word: &str) -> Option<String> {
             Some(plain.to_ascii_lowercase())
         }
         _ if matches!(plain.as_str(), "OO" | "OOO") => Some(word.to_owned()),
+        b"00" | b"000" if word.starts_with("0-0") => Some(word.to_owned()),
         [_, .., b'1'..=b'8', b'n' | b'b' | b'r' | b'q'] | [.., b'a'..=b'h', b'1'..=b'8']
-            if plain.len() <= 5 && plain.is_ascii() =>
+            if plain.len() <= 5 && plain.bytes().all(|byte| byte.is_ascii_alphanumeric()) =>
         {
             Some(word.to_owned())
         }
@@ -111,7 +112,9 @@ mod tests {
         ] {
             assert_eq!(DivideLine::parse(line), Some(Move("e2e4".into(), 600)), "{line}");
         }
-        assert_eq!(DivideLine::parse("O-O = 43"), Some(Move("O-O".into(), 43)));
+        for san in ["O-O", "0-0", "0-0-0+", "Nxf2+", "e8=Q"] {
+            assert_eq!(DivideLine::parse(&format!("{san} = 43")), Some(Move(san.into(), 43)));
+        }
         for line in ["8902", " 8,902 ", "total: 8902", "Total 8902 0.01s", "Total nodes: 8902"] {
             assert_eq!(DivideLine::parse(line), Some(Total(8902)), "{line}");
         }
@@ -124,6 +127,7 @@ mod tests {
             "Nodes/second 5",
             "bestmove e2e4",
             "1 2",
+            "1,,Nf2 42",
         ] {
             assert_eq!(DivideLine::parse(line), None, "{line}");
         }
