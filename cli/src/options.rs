@@ -11,7 +11,12 @@ use plyfleet_proto::{
 };
 use serde_json::Value;
 
-use crate::{exit::Exit, home, output::OutputOptions, session::Session};
+use crate::{
+    exit::Exit,
+    home,
+    output::{OutputOptions, ReportOptions},
+    session::Session,
+};
 
 /// Where the runs are: on a cluster, or in a store that this command opens.
 #[derive(Args, Clone, Debug, Default)]
@@ -93,7 +98,7 @@ pub(crate) struct Execution {
     #[arg(long, value_name = "TIME", value_parser = parse_duration)]
     pub(crate) max_time: Option<Duration>,
     #[command(flatten)]
-    pub(crate) output: OutputOptions,
+    pub(crate) output: ReportOptions,
 }
 
 impl Execution {

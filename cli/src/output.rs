@@ -3,7 +3,7 @@
 use std::{
     fs,
     io::{self, Write},
-    path::PathBuf,
+    path::{Path, PathBuf},
 };
 
 use anyhow::{Context, Result};
@@ -39,7 +39,7 @@ pub(crate) fn unless_closed(written: io::Result<()>) -> Result<()> {
     }
 }
 
-/// Where a run's result goes, and in what form.
+/// Where a result goes, and in what form.
 #[derive(clap::Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Output")]
 pub(crate) struct OutputOptions {
@@ -52,19 +52,50 @@ pub(crate) struct OutputOptions {
 }
 
 impl OutputOptions {
+    pub(crate) fn write(&self, text: &str, json: &Value) -> Result<()> {
+        let text = if self.json { &format!("{json:#}\n") } else { text };
+        self.output.as_ref().map_or_else(|| print(text), |path| write_file(path, text))
+    }
+}
+
+/// Where a run's result goes, and its reports for CI.
+#[derive(clap::Args, Clone, Debug, Default)]
+#[command(next_help_heading = "Output")]
+pub(crate) struct ReportOptions {
+    #[command(flatten)]
+    pub(crate) result: OutputOptions,
+    /// Also write a JUnit report
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    /// Also write a summary in Markdown, for a job's page or a pull request
+    #[arg(long, value_name = "FILE")]
+    markdown: Option<PathBuf>,
+}
+
+impl ReportOptions {
     /// Fails now, not after the run, if a file cannot be written.
     pub(crate) fn check(&self) -> Result<()> {
-        for path in self.output.iter() {
+        for path in [&self.result.output, &self.junit, &self.markdown].into_iter().flatten() {
+            let is_new = fs::symlink_metadata(path).is_err();
             let file = fs::File::options().create(true).append(true).open(path);
             file.with_context(|| format!("cannot write {}", path.display()))?;
+            // Should the run never start, an empty report would only confuse its reader.
+            if is_new {
+                fs::remove_file(path).ok();
+            }
         }
         Ok(())
     }
 
+    /// Writes an answer that is not a run's result.
     pub(crate) fn write(&self, text: &str, json: &Value) -> Result<()> {
-        let text = if self.json { &format!("{json:#}\n") } else { text };
-        let Some(path) = &self.output else { return print(text) };
-        fs::write(path, text).context(Outage(format!("cannot write {}", path.display())))
+        for path in [&self.junit, &self.markdown].into_iter().flatten() {
+            note!(
+                "warning: {} is not written, as there is no run's result to report",
+                path.display()
+            );
+        }
+        self.result.write(text, json)
     }
 
     /// Writes a run's result; `heading` goes before the text.
@@ -74,6 +105,16 @@ impl OutputOptions {
             json["error"] = json!(report.run.cause);
         }
         let details = report.details.as_ref().map(ToString::to_string).unwrap_or_default();
-        self.write(&format!("{heading}{details}"), &json)
+        self.result.write(&format!("{heading}{details}"), &json)?;
+        self.write_for_ci(report)
     }
+
+    pub(crate) fn write_for_ci(&self, report: &Report) -> Result<()> {
+        self.junit.iter().try_for_each(|path| write_file(path, &report.to_junit()))?;
+        self.markdown.iter().try_for_each(|path| write_file(path, &report.to_markdown()))
+    }
+}
+
+fn write_file(path: &Path, text: &str) -> Result<()> {
+    fs::write(path, text).context(Outage(format!("cannot write {}", path.display())))
 }

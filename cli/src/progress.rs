@@ -7,6 +7,7 @@ use std::{
 };
 
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
+pub(crate) use plyfleet_coordinator::report::figures::{amount, duration, percent};
 use plyfleet_proto::v1::{Run, RunStatus};
 
 static SCREEN: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
@@ -76,35 +77,4 @@ pub(crate) fn summary(run: &Run) -> String {
     parts.extend(Some(run.cause.clone()).filter(|cause| !cause.is_empty()));
     let colon = if parts.is_empty() { "" } else { ": " };
     format!("run {} {}{colon}{}", run.id, run.status().word(), parts.join(", "))
-}
-
-pub(crate) fn percent(fraction: f64) -> String {
-    format!("{:.1}%", (fraction * 1000.0).floor() / 10.0)
-}
-
-/// A number with a metric prefix once it is long.
-pub(crate) fn amount(number: f64) -> String {
-    match number {
-        _ if number < 100.0 && number.fract() != 0.0 => format!("{number:.2}"),
-        ..1e6 => format!("{number:.0}"),
-        ..1e21 => {
-            let thousands = number.log10() as usize / 3;
-            let prefix = ["", "k", "M", "G", "T", "P", "E", "Z"][thousands];
-            format!("{:.2}{prefix}", number / 1000f64.powi(thousands as i32))
-        }
-        _ => format!("{number:.2e}"),
-    }
-}
-
-/// A time in its two largest units.
-pub(crate) fn duration(seconds: f64) -> String {
-    let whole = seconds as u64;
-    match whole {
-        ..60 if seconds.fract() == 0.0 => format!("{whole}s"),
-        ..60 => format!("{seconds:.2}s"),
-        60..3600 => format!("{}m {}s", whole / 60, whole % 60),
-        3600..86_400 => format!("{}h {}m", whole / 3600, whole / 60 % 60),
-        86_400..63_115_200 => format!("{}d {}h", whole / 86_400, whole / 3600 % 24),
-        _ => format!("{} years", amount((seconds / 31_557_600.0).round())),
-    }
 }

@@ -8,7 +8,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, anyhow};
-use plyfleet_coordinator::{Config, Coordinator, Scope, Store};
+use plyfleet_coordinator::{Config, Coordinator, Dashboard, Scope, Store};
 use plyfleet_proto::{Connection, random_secret, v1::Role};
 use plyfleet_worker::{Machine, WorkerError};
 use tokio::{net::TcpListener, task::JoinSet};
@@ -191,6 +191,7 @@ async fn embed(db: Option<&str>, listen: Option<&str>) -> Result<(Connection, Co
         note!("listening on {url}; to add a worker, run:");
         note!("  PLYFLEET_TOKEN={token} plyfleet worker --coordinator {url} --exit-when-idle 1m");
         config.tokens.push((Role::Work, token));
+        config.dashboard = Dashboard::Private;
         let users_token = home::variable("PLYFLEET_TOKEN").or_else(home::kept_token);
         config.tokens.extend(users_token.map(|token| (Role::Admin, token)));
     }

@@ -1,4 +1,4 @@
-//! Who may do what. One guard stands before every RPC and route, and what it does not know of is
+//! Who may do what. One guard stands before every RPC, and what it does not know of is
 //! for admins only.
 
 use std::{
@@ -21,7 +21,7 @@ use crate::store::Store;
 /// How long another coordinator may go on accepting a revoked token.
 const REMEMBER: Duration = Duration::from_secs(1);
 
-const READERS: &[Role] = &[Role::Read, Role::Submit];
+pub(crate) const READERS: &[Role] = &[Role::Read, Role::Submit];
 
 /// The roles that may make a call, besides admin; `None` if anybody may.
 fn allowed_roles(path: &str) -> Option<&'static [Role]> {
@@ -60,21 +60,8 @@ impl Access {
         self.recent.lock().expect("never poisoned").clear();
     }
 
-    /// Checks that `token` has one of `roles`, or is an admin's.
-    pub(crate) async fn require(&self, token: Option<&str>, roles: &[Role]) -> Result<(), Status> {
-        let missing = || Status::unauthenticated("this needs a token; set PLYFLEET_TOKEN");
-        let role = self.role_of(token.ok_or_else(missing)?).await?;
-        if role == Role::Admin || roles.contains(&role) {
-            return Ok(());
-        }
-        let needed = roles.first().unwrap_or(&Role::Admin).word();
-        let message = format!("this needs a token of role {needed}, not {}", role.word());
-        Err(Status::permission_denied(message))
-    }
-
     /// Tokens are compared by their hashes, so the time that this takes tells nothing about them.
-    async fn role_of(&self, token: &str) -> Result<Role, Status> {
-        let hash = hash_token(token);
+    pub(crate) async fn role_by_hash(&self, hash: String) -> Result<Role, Status> {
         let recent = self.recent.lock().expect("never poisoned").get(&hash).copied();
         let recent = recent.filter(|(_, time)| time.elapsed() < REMEMBER).map(|(role, _)| role);
         if let Some(role) = self.given.get(&hash).copied().or(recent) {
@@ -92,6 +79,16 @@ impl Access {
     }
 }
 
+/// Checks that `role` is one of `roles`, or an admin's.
+pub(crate) fn check_role(role: Role, roles: &[Role]) -> Result<(), Status> {
+    if role == Role::Admin || roles.contains(&role) {
+        return Ok(());
+    }
+    let needed = roles.first().unwrap_or(&Role::Admin).word();
+    let message = format!("this needs a token of role {needed}, not {}", role.word());
+    Err(Status::permission_denied(message))
+}
+
 pub(crate) fn hash_token(token: &str) -> String {
     sha256_hex(token.trim().as_bytes())
 }
@@ -105,7 +102,11 @@ pub(crate) async fn guard(
     if let Some(roles) = allowed_roles(request.uri().path()) {
         let header = request.headers().get(AUTHORIZATION).and_then(|value| value.to_str().ok());
         let token = header.and_then(|value| value.strip_prefix("Bearer "));
-        if let Err(refusal) = access.require(token, roles).await {
+        let role = match token {
+            Some(token) => access.role_by_hash(hash_token(token)).await,
+            None => Err(Status::unauthenticated("this needs a token; set PLYFLEET_TOKEN")),
+        };
+        if let Err(refusal) = role.and_then(|role| check_role(role, roles)) {
             return refusal.into_http();
         }
     }

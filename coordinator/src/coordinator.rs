@@ -12,6 +12,7 @@ use crate::{
     scheduler::Scheduler,
     server::{self, Tls},
     store::{Holder, Store, StoreError},
+    web::{Dashboard, Site},
 };
 
 /// Whose runs a coordinator serves.
@@ -36,12 +37,20 @@ pub struct Config {
     pub tokens: Vec<(Role, String)>,
     /// Its certificate, if it is to speak TLS.
     pub tls: Option<Tls>,
+    /// Who may read its pages.
+    pub dashboard: Dashboard,
 }
 
 impl Config {
-    /// A lease of 30 s, no tokens and no TLS.
+    /// A lease of 30 s, no tokens, no TLS and no dashboard.
     pub fn new(scope: Scope) -> Self {
-        Self { scope, lease: Duration::from_secs(30), tokens: Vec::new(), tls: None }
+        Self {
+            scope,
+            lease: Duration::from_secs(30),
+            tokens: Vec::new(),
+            tls: None,
+            dashboard: Dashboard::Off,
+        }
     }
 }
 
@@ -60,7 +69,15 @@ impl Coordinator {
         let holder = Holder { name: random_secret(), is_local: config.scope == Scope::Local };
         let access = Arc::new(Access::new(store.clone(), &config.tokens));
         let scheduler = Scheduler::start(store, holder, config.lease, &mut tasks);
-        tasks.spawn(server::serve(listener, config.tls, grpc::router(&scheduler, &access)));
+        let grpc = grpc::router(&scheduler, &access);
+        let site = Site {
+            scheduler: scheduler.clone(),
+            access,
+            dashboard: config.dashboard,
+            is_on_loopback: address.ip().is_loopback(),
+            has_tls: config.tls.is_some(),
+        };
+        tasks.spawn(server::serve(listener, config.tls, site.beside(grpc)));
         if config.scope == Scope::Cluster {
             tasks.spawn(schedules::keep(scheduler.clone()));
             tasks.spawn(webhooks::keep(scheduler.clone()));

@@ -1,7 +1,7 @@
 //! The plyfleet coordinator: plans runs, leases their jobs and folds the results.
 //!
-//! A [`Coordinator`] serves a [`Store`] over gRPC. A local run embeds one, and `plyfleet serve` is
-//! one; there is no second implementation.
+//! A [`Coordinator`] serves a [`Store`] over gRPC and as a dashboard. A local run embeds one, and
+//! `plyfleet serve` is one; there is no second implementation.
 
 mod access;
 mod coordinator;
@@ -14,7 +14,9 @@ pub mod series;
 mod server;
 pub mod stats;
 mod store;
+mod web;
 
 pub use coordinator::{Config, Coordinator, Scope};
 pub use server::Tls;
 pub use store::{Pruned, Store, StoreError};
+pub use web::{Dashboard, write_dashboard};

@@ -13,6 +13,7 @@ mod manual;
 mod matches;
 mod perft;
 mod pgn;
+mod report;
 mod rerun;
 mod resume;
 mod runs;
@@ -59,6 +60,7 @@ pub(crate) enum Command {
     Purge(steer::Purge),
     Rerun(rerun::Args),
     Export(export::Args),
+    Report(report::Args),
     Audit(audit::Args),
     Workers(workers::Args),
     Token(token::Args),
@@ -98,6 +100,7 @@ impl Command {
             Self::Purge(args) => block_on(args.run()),
             Self::Rerun(args) => block_on(args.run()),
             Self::Export(args) => block_on(args.run()),
+            Self::Report(args) => block_on(args.run()),
             Self::Audit(args) => args.run(),
             Self::Uci(args) => args.run(),
             Self::Bench(args) => args.run(),

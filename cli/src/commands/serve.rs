@@ -3,7 +3,7 @@
 use std::{fs, path::PathBuf, time::Duration};
 
 use anyhow::{Context, Result, ensure};
-use plyfleet_coordinator::{Config, Coordinator, Scope, Tls};
+use plyfleet_coordinator::{Config, Coordinator, Dashboard, Scope, Tls};
 use plyfleet_proto::{random_secret, v1::Role};
 
 use crate::{
@@ -15,7 +15,7 @@ use crate::{
     output, session, signals,
 };
 
-/// Run a cluster's coordinator
+/// Run a cluster's coordinator and its dashboard
 ///
 /// PLYFLEET_TOKEN is its first admin token. Without one, it keeps a token in your data folder, which
 /// your own commands on this machine present by themselves.
@@ -28,6 +28,9 @@ pub(crate) struct Args {
     /// The store: a SQLite file or postgres://… [env: PLYFLEET_DB] [default: in your data folder]
     #[arg(long, value_name = "PATH|URL")]
     db: Option<String>,
+    /// Let anybody read the dashboard, the JSON API and the metrics
+    #[arg(long)]
+    public: bool,
     /// How long a silent worker keeps its jobs
     #[arg(long, value_name = "TIME", default_value = "30s", value_parser = parse_duration)]
     lease: Duration,
@@ -57,6 +60,7 @@ impl Args {
         let signal = signals::catch()?;
         let mut config = Config::new(Scope::Cluster);
         config.lease = self.lease;
+        config.dashboard = if self.public { Dashboard::Public } else { Dashboard::Private };
         config.tls = self.tls()?;
         let token = home::variable("PLYFLEET_TOKEN").map_or_else(home::keep_token, Ok)?;
         config.tokens.push((Role::Admin, token));

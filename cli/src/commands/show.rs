@@ -3,7 +3,7 @@
 use anyhow::Result;
 use plyfleet_proto::{Connection, rpc, v1::RunId};
 
-use crate::{exit::Exit, options::Place, output::OutputOptions, progress, session::Session};
+use crate::{exit::Exit, options::Place, output::ReportOptions, progress, session::Session};
 
 /// Show a run and its result so far
 #[derive(clap::Args)]
@@ -14,7 +14,7 @@ pub(crate) struct Args {
     #[command(flatten)]
     place: Place,
     #[command(flatten)]
-    output: OutputOptions,
+    output: ReportOptions,
 }
 
 impl Args {

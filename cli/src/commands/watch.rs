@@ -7,7 +7,7 @@ use crate::{
     exit::Exit,
     follow,
     options::{Execution, Place},
-    output::OutputOptions,
+    output::ReportOptions,
     session::Session,
 };
 
@@ -20,7 +20,7 @@ pub(crate) struct Args {
     #[command(flatten)]
     place: Place,
     #[command(flatten)]
-    output: OutputOptions,
+    output: ReportOptions,
 }
 
 impl Args {

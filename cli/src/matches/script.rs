@@ -96,8 +96,9 @@ impl Script {
         let time = format!("{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
         writeln!(self.unwritten, "Finished match\nTotal Time: {time} (hours:minutes:seconds)")?;
         self.flush()?;
-        if execution.output.output.is_some() {
-            execution.output.write_report("", report)?;
+        match execution.output.result.output {
+            Some(_) => execution.output.write_report("", report)?,
+            None => execution.output.write_for_ci(report)?,
         }
         note!("{}", progress::summary(&report.run));
         Ok(())

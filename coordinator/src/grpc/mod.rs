@@ -23,12 +23,14 @@ use crate::{
     scheduler::Scheduler,
 };
 
+pub(crate) use runs::RunService;
+
 type Reply<T> = Result<Response<T>, Status>;
 
 /// Every service, behind the guard.
 pub(crate) fn router(scheduler: &Arc<Scheduler>, access: &Arc<Access>) -> Router {
     let store = &scheduler.store;
-    let runs = RunsServer::new(runs::RunService(scheduler.clone()));
+    let runs = RunsServer::new(RunService(scheduler.clone()));
     let jobs = JobsServer::new(jobs::JobService::new(scheduler.clone()));
     let fleet = fleet::FleetService { store: store.clone(), access: access.clone() };
     let mut routes = Routes::new(runs.max_decoding_message_size(MAX_MESSAGE_BYTES))

@@ -2,6 +2,10 @@
 
 mod cause;
 mod counts;
+pub mod figures;
+mod headline;
+mod junit;
+mod markdown;
 mod matches;
 mod perft;
 mod revisions;
@@ -21,7 +25,8 @@ pub use {
     cause::{Cause, move_kind},
     counts::{Nodes, Verification, WrongCount},
     matches::{
-        EngineReport, FaultReport, MatchReport, PlayedGame, Standing, Statistics, WorkerReport,
+        EngineReport, FaultReport, LlrPath, MatchReport, PlayedGame, Standing, Statistics,
+        WorkerReport,
     },
     perft::{DepthCount, PerftReport, STAT_NAMES},
     revisions::{BisectReport, BuildReport, Revision, StageReport, TestReport},

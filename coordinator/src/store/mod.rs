@@ -4,6 +4,7 @@
 
 mod artifacts;
 mod control;
+mod dashboard;
 mod dialect;
 mod error;
 mod folding;

@@ -103,7 +103,7 @@ fn play(words: &[OsString], dialect: Dialect) -> Result<Exit> {
         Machine::cores()
     );
     execution.threads.get_or_insert(games.saturating_mul(cores_per_game(&request.spec)));
-    let prints_json = execution.output.json && execution.output.output.is_none();
+    let prints_json = execution.output.result.json && execution.output.result.output.is_none();
     let script = Some(translation.script).filter(|_| !prints_json);
     block_on(launch(request, args.records.ratinginterval, script, &options))
 }

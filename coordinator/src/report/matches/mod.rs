@@ -1,14 +1,15 @@
 //! What a match has found.
 
 mod game;
+mod path;
 mod pgn;
 mod text;
 
 use std::collections::BTreeMap;
 
-pub use game::PlayedGame;
 use plyfleet_proto::v1::{EngineIdentity, EngineSpec};
 use serde::{Deserialize, Serialize};
+pub use {game::PlayedGame, path::LlrPath};
 
 use crate::{
     runs::matches::{Results, Scoreboard},
@@ -25,6 +26,9 @@ pub struct MatchReport {
     pub statistics: Statistics,
     /// How many of its even pairs were a win and a loss, not two draws.
     pub split_pairs: u64,
+    /// Under an SPRT, how its LLR got where it is.
+    #[serde(skip_serializing_if = "LlrPath::is_empty")]
+    pub llr_path: LlrPath,
     /// Those who play, in the order given.
     pub engines: Vec<EngineReport>,
     /// The book's name; empty without one.
@@ -201,6 +205,7 @@ impl Scoreboard {
         MatchReport {
             statistics: self.statistics(0),
             split_pairs: self.results(0).split_pairs,
+            llr_path: tally.llr_path.clone(),
             engines: tally.engines.clone(),
             book: self.spec.book.as_ref().map(|book| book.name.clone()).unwrap_or_default(),
             terminations: tally.terminations.clone(),

@@ -15,7 +15,7 @@ use plyfleet_proto::v1::{
     book_spec::Source, work,
 };
 use plyfleet_suites::book::Book;
-use schedule::Schedule;
+pub(crate) use schedule::Schedule;
 pub(crate) use scoreboard::Results;
 pub use scoreboard::Scoreboard;
 use scoreboard::{Tally, games_of};

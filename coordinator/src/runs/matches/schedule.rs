@@ -1,6 +1,9 @@
 //! Who plays whom, and with which colours. All of it follows from a pairing's number.
 
-use plyfleet_proto::v1::{Dialect, MatchSpec, Pairing};
+use plyfleet_proto::v1::{Dialect, FinishedJob, MatchSpec, Pairing};
+
+use super::scoreboard::games_of;
+use crate::report::PlayedGame;
 
 const MAX_ENGINES: usize = 64;
 const MAX_GAMES_PER_OPENING: u32 = 64;
@@ -60,6 +63,30 @@ impl Schedule {
     pub(crate) fn place(&self, pairing: u64) -> (u64, usize) {
         let per_round = self.encounters.len() as u64;
         (pairing / per_round, (pairing % per_round) as usize)
+    }
+
+    /// The games of each pairing of a job.
+    pub(crate) fn games_of<'a>(&self, job: &'a FinishedJob) -> Vec<Vec<PlayedGame<'a>>> {
+        let Some((work, outcome)) = games_of(job) else { return Vec::new() };
+        let mut records = outcome.games.iter();
+        let games = |pairing: &'a Pairing| {
+            let (round, encounter) = self.place(pairing.number);
+            let [first, second] = self.encounters[encounter];
+            let numbers = pairing.number * self.games_per_opening + 1..;
+            (pairing.first_is_white.iter().zip(&mut records).zip(numbers))
+                .map(|((&first_is_white, record), number)| PlayedGame {
+                    number,
+                    round: round + 1,
+                    sides: if first_is_white { [first, second] } else { [second, first] },
+                    work,
+                    outcome,
+                    pairing,
+                    record,
+                    worker: &job.worker_name,
+                })
+                .collect()
+        };
+        work.pairings.iter().map(games).collect()
     }
 
     /// A pairing, as yet without its opening.

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Schedule;
 use crate::{
-    report::{EngineReport, FaultReport, PlayedGame, Speed},
+    report::{EngineReport, FaultReport, LlrPath, PlayedGame, Speed},
     stats::{Counts, Decision, Sprt},
 };
 
@@ -41,6 +41,7 @@ pub(crate) struct Tally {
     pub(crate) workers: BTreeMap<String, WorkerTally>,
     /// The first of each engine and cause.
     pub(crate) faults: Vec<FaultReport>,
+    pub(crate) llr_path: LlrPath,
     pub(crate) decision: Option<Decision>,
     /// Why an engine's faults ended the match.
     pub(crate) abandoned: Option<String>,
@@ -124,26 +125,11 @@ impl Scoreboard {
     /// Games that were played beyond the match's end are left out.
     pub fn add_job(&mut self, job: &FinishedJob, mut counted: impl FnMut(&Self, &[PlayedGame])) {
         let Some((work, outcome)) = games_of(job) else { return };
-        let mut records = outcome.games.iter();
-        for pairing in &work.pairings {
+        for (pairing, games) in work.pairings.iter().zip(self.schedule.games_of(job)) {
             if self.tally.decision.is_some() || self.tally.abandoned.is_some() {
                 break;
             }
-            let (round, encounter) = self.schedule.place(pairing.number);
-            let [first, second] = self.schedule.encounters[encounter];
-            let numbers = pairing.number * self.schedule.games_per_opening + 1..;
-            let games: Vec<_> = (pairing.first_is_white.iter().zip(&mut records).zip(numbers))
-                .map(|((&first_is_white, record), number)| PlayedGame {
-                    number,
-                    round: round + 1,
-                    sides: if first_is_white { [first, second] } else { [second, first] },
-                    work,
-                    outcome,
-                    pairing,
-                    record,
-                    worker: &job.worker_name,
-                })
-                .collect();
+            let (_, encounter) = self.schedule.place(pairing.number);
             self.count(encounter, &games, &job.worker_name);
             let worker = self.tally.workers.entry(job.worker_name.clone()).or_default();
             worker.bench_rounds = Speed::rounds(&outcome.benches);
@@ -190,7 +176,9 @@ impl Scoreboard {
 
         // The first crossing is final, so the verdict does not depend on how pairs are cut into jobs.
         if let Some(sprt) = &self.sprt {
-            let decision = sprt.decide(sprt.llr(self.counts(self.tally.encounters[0])));
+            let llr = sprt.llr(self.counts(self.tally.encounters[0]));
+            self.tally.llr_path.record(self.tally.games, llr);
+            let decision = sprt.decide(llr);
             self.tally.decision = Some(decision).filter(|&decision| decision != Decision::Continue);
         }
     }

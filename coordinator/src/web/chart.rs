@@ -1,0 +1,147 @@
+//! Charts as SVG. Places are percentages, so a chart fits any width and its type keeps its size.
+
+use askama::Template;
+
+use super::html::{Html, join};
+use crate::report::figures::amount;
+
+/// What is to be drawn, in the data's own units.
+#[derive(Default)]
+pub(super) struct Chart {
+    /// For those who cannot see it.
+    pub(super) description: String,
+    pub(super) line: Vec<(f64, f64)>,
+    pub(super) levels: Vec<Level>,
+    pub(super) marks: Vec<Mark>,
+    /// Names along the bottom; round numbers if there are none.
+    pub(super) names: Vec<(f64, String)>,
+}
+
+/// A dashed line across the chart.
+pub(super) struct Level {
+    pub(super) y: f64,
+    pub(super) name: String,
+    /// A class of the style sheet.
+    pub(super) tone: &'static str,
+}
+
+/// A measurement with its interval, which links to its run.
+pub(super) struct Mark {
+    pub(super) x: f64,
+    /// The interval's low end, the value and the high end.
+    pub(super) y: [f64; 3],
+    pub(super) target: String,
+    pub(super) name: String,
+    pub(super) is_alarm: bool,
+}
+
+#[derive(Template)]
+#[template(path = "chart.html")]
+struct Drawing<'a> {
+    description: &'a str,
+    x_ticks: Vec<(String, String)>,
+    y_ticks: Vec<(String, String)>,
+    points: String,
+    levels: Html,
+    marks: Html,
+}
+
+struct Axis {
+    low: f64,
+    high: f64,
+}
+
+impl Axis {
+    /// Spans the values, with `margin` of that span to spare at each end.
+    fn over(values: impl Iterator<Item = f64>, margin: f64) -> Self {
+        let ends = values.map(|value| (value, value)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
+        let (low, high) = ends.unwrap_or_default();
+        let spare = if high - low > 1e-9 { (high - low) * margin } else { 1.0 };
+        Self { low: low - spare, high: high + spare }
+    }
+
+    fn percent(&self, value: f64) -> f64 {
+        100.0 * (value - self.low) / (self.high - self.low)
+    }
+
+    /// At most six round values, with their names.
+    fn ticks(&self) -> Vec<(f64, String)> {
+        let least_step = (self.high - self.low) / 5.0;
+        let unit = 10f64.powf(least_step.log10().floor());
+        let steps = [1.0, 2.0, 5.0].map(|factor| factor * unit);
+        let step = steps.into_iter().find(|&step| step >= least_step).unwrap_or(10.0 * unit);
+        let decimals = (-step.log10().floor()).clamp(0.0, 12.0) as usize;
+        let values = (0..6).map(|tick| ((self.low / step).ceil() + f64::from(tick)) * step);
+        let name = |value: f64| match value {
+            1e6.. => amount(value),
+            _ => format!("{value:.decimals$}"),
+        };
+        values.filter(|&value| value <= self.high).map(|value| (value, name(value))).collect()
+    }
+}
+
+impl Chart {
+    pub(super) fn draw(&self) -> Html {
+        let xs = self.line.iter().map(|point| point.0).chain(self.names.iter().map(|name| name.0));
+        let across = Axis::over(xs, if self.marks.is_empty() { 0.0 } else { 0.05 });
+        let ys = self.line.iter().map(|point| point.1).chain(self.levels.iter().map(|it| it.y));
+        let up = Axis::over(ys.chain(self.marks.iter().flat_map(|mark| mark.y)), 0.12);
+        let x = |value| format!("{:.2}", across.percent(value));
+        let y = |value| format!("{:.2}", 100.0 - up.percent(value));
+
+        let levels = self.levels.iter().map(|level| {
+            html!(
+                r#"<g class="level {0}"><line x2="100%" y1="{1}%" y2="{1}%"/><text x="6" y="{1}%" dy="-5">{2}</text></g>"#,
+                level.tone,
+                y(level.y),
+                level.name
+            )
+        });
+        let marks = self.marks.iter().map(|mark| {
+            let [low, value, high] = mark.y.map(y);
+            let dot = match mark.is_alarm {
+                true => html!(r#"<text class="alarm" x="{}%" y="{}%">▼</text>"#, x(mark.x), value),
+                false => html!(r#"<circle cx="{}%" cy="{}%" r="4"/>"#, x(mark.x), value),
+            };
+            let whisker =
+                html!(r#"<line x1="{0}%" x2="{0}%" y1="{1}%" y2="{2}%"/>"#, x(mark.x), low, high);
+            // The table below has the same links, so the keyboard passes these over.
+            html!(
+                r#"<a class="mark" tabindex="-1" href="{}"><title>{}</title>{}{}</a>"#,
+                mark.target,
+                mark.name,
+                whisker,
+                dot
+            )
+        });
+        let names = if self.names.is_empty() { across.ticks() } else { self.names.clone() };
+        Html::of(&Drawing {
+            description: &self.description,
+            x_ticks: names.into_iter().map(|(value, name)| (x(value), name)).collect(),
+            y_ticks: up.ticks().into_iter().map(|(value, name)| (y(value), name)).collect(),
+            points: self
+                .line
+                .iter()
+                .map(|point| format!("{},{} ", x(point.0), y(point.1)))
+                .collect(),
+            levels: join(levels),
+            marks: join(marks),
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ticks_are_round_and_lie_on_the_axis() {
+        let names = |low, high| {
+            let ticks = Axis { low, high }.ticks().into_iter();
+            ticks.map(|(_, name)| name).collect::<Vec<_>>().join(" ")
+        };
+        assert_eq!(names(-3.6, 3.6), "-2 0 2");
+        assert_eq!(names(0.0, 200_000.0), "0 50000 100000 150000 200000");
+        assert_eq!(names(-0.01, 0.07), "0.00 0.02 0.04 0.06");
+    }
+}

@@ -1,0 +1,230 @@
+//! What the dashboard gives to programs: JSON, CSV, PGN and badges.
+
+use std::io;
+
+use askama::Template;
+use axum::{
+    Json,
+    body::Body,
+    extract::{Path, Query},
+    http::header::{CONTENT_DISPOSITION, CONTENT_TYPE},
+    response::{IntoResponse, Response},
+};
+use serde_json::{Value, json};
+use tokio::sync::mpsc;
+use tokio_stream::wrappers::ReceiverStream;
+
+use super::{
+    games::{Games, Source},
+    html::{Html, ToHtml},
+    pages::{game::Choice, history::Series, overview::Filter},
+    view::{Problem, RunId, View, slug},
+};
+use crate::report::{PlayedGame, Report, worker_json};
+
+const CSV: &str = "text/csv; charset=utf-8";
+const MAX_RUNS: u32 = 1000;
+
+type Answer = Result<Json<Value>, Problem>;
+
+pub(super) async fn runs(view: View, Query(filter): Query<Filter>) -> Answer {
+    let request = filter.request(filter.limit.unwrap_or(100).clamp(1, MAX_RUNS))?;
+    let runs = view.store.runs(&request, &view.holder).await?.into_iter();
+    Ok(Json(json!({ "runs": runs.map(|run| Report::from(run).to_json()).collect::<Vec<_>>() })))
+}
+
+pub(super) async fn run(view: View, RunId(id): RunId) -> Answer {
+    Ok(Json(view.report(id).await?.to_json()))
+}
+
+pub(super) async fn workers(view: View) -> Answer {
+    let workers: Vec<_> = view.store.worker_list().await?.iter().map(worker_json).collect();
+    Ok(Json(json!({ "workers": workers })))
+}
+
+pub(super) async fn all_series(view: View) -> Answer {
+    let names = view.store.series_names().await?;
+    let all: Vec<_> =
+        names.iter().map(|name| json!({ "name": name, "slug": slug(name) })).collect();
+    Ok(Json(json!({ "series": all })))
+}
+
+pub(super) async fn series(view: View, Path(name): Path<String>) -> Answer {
+    let Series { name, nights } = Series::find(&view, &name, MAX_RUNS).await?;
+    let nights: Vec<_> =
+        nights.into_iter().map(|night| Report::from(night.run).to_json()).collect();
+    Ok(Json(json!({ "name": name, "nights": nights })))
+}
+
+/// A line of CSV. Text that a spreadsheet would take for a formula gets an apostrophe before it.
+fn csv_line(cells: impl IntoIterator<Item = Value>) -> String {
+    let cells = cells.into_iter().map(|cell| match cell {
+        Value::Null => String::new(),
+        Value::String(text) => {
+            let is_formula = text.trim_start().starts_with(['=', '+', '-', '@'])
+                || text.starts_with(['\t', '\r']);
+            format!("\"{}{}\"", if is_formula { "'" } else { "" }, text.replace('"', "\"\""))
+        }
+        other => other.to_string(),
+    });
+    cells.collect::<Vec<_>>().join(",") + "\r\n"
+}
+
+fn download(media_type: &str, name: &str, body: impl Into<Body>) -> Response {
+    let disposition = format!("attachment; filename=\"{name}\"");
+    ([(CONTENT_TYPE, media_type), (CONTENT_DISPOSITION, &disposition)], body.into()).into_response()
+}
+
+pub(super) async fn runs_csv(
+    view: View,
+    Query(filter): Query<Filter>,
+) -> Result<Response, Problem> {
+    let names = ["run", "kind", "status", "created", "seconds", "title", "labels", "cause"];
+    let mut csv = names.join(",") + "\r\n";
+    let mut request = filter.request(MAX_RUNS)?;
+    loop {
+        let runs = view.store.runs(&request, &view.holder).await?;
+        let Some(last) = runs.last() else { return Ok(download(CSV, "runs.csv", csv)) };
+        request.before = last.id;
+        for report in runs.into_iter().map(Report::from) {
+            let mut fields = report.to_json();
+            fields["labels"] = report.labels().join(" ").into();
+            csv += &csv_line(names.map(|name| fields[name].take()));
+        }
+    }
+}
+
+impl Series {
+    pub(super) fn csv(&self) -> String {
+        let heading = "run,created,status,commit,subject,base,games,elo,elo_error,nps,speed_ratio,\
+            failed_checks,regressions\r\n";
+        let lines = self.nights.iter().rev().map(|night| {
+            let (run, test) = (&night.run, &night.test);
+            let games = test.last_match().map(|games| &games.statistics);
+            csv_line([
+                json!(run.id),
+                json!(super::parts::date(run.created_ms, "%Y-%m-%dT%H:%M:%SZ")),
+                json!(run.status().word()),
+                json!(test.candidate.commit),
+                json!(test.candidate.subject),
+                json!(test.base.commit),
+                json!(games.map(|it| it.games)),
+                json!(games.and_then(|it| it.estimates.elo)),
+                json!(games.and_then(|it| it.estimates.elo_error)),
+                json!(night.speed().map(|speed| speed.nps)),
+                json!(night.speed().map(|speed| speed.ratio)),
+                json!(night.suite().map(|suite| suite.failed_checks)),
+                json!(test.regressions.join("; ")),
+            ])
+        });
+        [heading.to_owned()].into_iter().chain(lines).collect()
+    }
+
+    /// The last night's verdict and Elo.
+    pub(super) fn badge(&self) -> String {
+        let last = self.nights.first();
+        let elo = last.and_then(|night| night.elo()).map(|(elo, _)| format!(", {elo:+.1} Elo"));
+        let verdict = last.map_or("no nights".into(), |night| night.verdict());
+        let color = match &*verdict {
+            "passed" => "#1a7f37",
+            "no nights" => "#6e7781",
+            _ => "#cf222e",
+        };
+        let result = verdict + &elo.unwrap_or_default();
+        let [left, right] = [&self.name, &result].map(|text| 7 * text.chars().count() + 12);
+        Html::of(&Badge { name: self.name.to_html(), result, color, left, right }).0
+    }
+}
+
+#[derive(Template)]
+#[template(path = "badge.svg", escape = "html")]
+struct Badge {
+    name: Html,
+    result: String,
+    color: &'static str,
+    /// The widths of its halves.
+    left: usize,
+    right: usize,
+}
+
+pub(super) async fn nights_csv(view: View, Path(name): Path<String>) -> Result<Response, Problem> {
+    let series = Series::find(&view, &name, MAX_RUNS).await?;
+    Ok(download(CSV, &format!("{}.csv", slug(&series.name)), series.csv()))
+}
+
+pub(super) async fn badge(view: View, Path(name): Path<String>) -> Result<Response, Problem> {
+    let series = Series::find(&view, &name, 1).await?;
+    Ok(([(CONTENT_TYPE, "image/svg+xml")], series.badge()).into_response())
+}
+
+pub(super) async fn games_pgn(
+    view: View,
+    RunId(run): RunId,
+    Query(choice): Query<Choice>,
+) -> Result<Response, Problem> {
+    let games = Games::open(&view, Source { run, stage: choice.stage }).await?;
+    let body = stream(games, "", |games, game| game.pgn(&games.style));
+    Ok(download("application/x-chess-pgn", &format!("run-{run}.pgn"), body))
+}
+
+pub(super) async fn games_csv(
+    view: View,
+    RunId(run): RunId,
+    Query(choice): Query<Choice>,
+) -> Result<Response, Problem> {
+    let games = Games::open(&view, Source { run, stage: choice.stage }).await?;
+    let heading = "game,round,white,black,white_points,ending,plies,seconds,worker\r\n";
+    let body = stream(games, heading, |_, game| {
+        let ([white, black], record) = (game.names(), game.record);
+        Ok(csv_line([
+            json!(game.number),
+            json!(game.round),
+            json!(white),
+            json!(black),
+            json!(record.result().half_points(true) as f64 / 2.0),
+            json!(record.ending().word()),
+            json!(record.scores.len()),
+            json!(record.duration_ms as f64 / 1000.0),
+            json!(game.worker),
+        ]))
+    });
+    Ok(download(CSV, &format!("run-{run}.csv"), body))
+}
+
+/// The text of every game, made as fast as it is read. A failure breaks the download off.
+fn stream(
+    games: Games,
+    heading: &'static str,
+    text_of: fn(&Games, &PlayedGame) -> Result<String, String>,
+) -> Body {
+    let (sender, chunks) = mpsc::channel(1);
+    tokio::spawn(async move {
+        let send_all = async {
+            let mut reader = games.read(1..=u64::MAX).await.map_err(|problem| problem.message)?;
+            let mut chunk = heading.to_owned();
+            while sender.send(Ok(chunk)).await.is_ok() {
+                let batch = reader.next().await.map_err(|problem| problem.message)?;
+                if batch.is_empty() {
+                    break;
+                }
+                chunk = batch.iter().map(|game| text_of(&games, game)).collect::<Result<_, _>>()?;
+            }
+            Ok::<_, String>(())
+        };
+        if let Err(cause) = send_all.await {
+            sender.send(Err(io::Error::other(cause))).await.ok();
+        }
+    });
+    Body::from_stream(ReceiverStream::new(chunks))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_is_never_a_formula_and_numbers_stay_numbers() {
+        let cells = [json!("=1+1"), json!(" @a"), json!("a,\"b\"\n"), json!(-1.5), Value::Null];
+        assert_eq!(csv_line(cells), "\"'=1+1\",\"' @a\",\"a,\"\"b\"\"\n\",-1.5,\r\n");
+    }
+}

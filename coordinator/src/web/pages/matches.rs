@@ -1,0 +1,231 @@
+//! The findings of a match.
+
+use std::{cmp::Reverse, collections::BTreeMap};
+
+use crate::{
+    report::{FaultReport, MatchReport, Statistics, figures::elo},
+    stats::{Decision, Estimates, SprtState},
+    web::{
+        chart::{Chart, Level},
+        games::Source,
+        html::{Html, join, when},
+        parts::{
+            Column::{Figures, Words},
+            card, columns, copyable, fold, grouped, histogram, link, log, remark, row, table, text,
+            tile, tiles, warning,
+        },
+    },
+};
+
+const PAIRS: [&str; 5] = ["Two losses", "Loss and draw", "Even", "Win and draw", "Two wins"];
+
+pub(super) fn findings(report: &MatchReport, source: Option<Source>) -> Html {
+    let statistics = &report.statistics;
+    let mut endings: Vec<_> =
+        report.terminations.iter().map(|(word, &games)| (word.replace('_', " "), games)).collect();
+    endings.sort_by_key(|&(_, games)| Reverse(games));
+    let faults = report.faults.iter().map(|it| {
+        let game = source.map(|source| row([link(source.game_link(it.game), "See the game")]));
+        fold(text(it.summary()), join([fault(it), join(game)]), false)
+    });
+    let has_games = statistics.games > 0;
+    let games = source.filter(|_| has_games).map(|source| {
+        let file = |name| source.link(name).trim_end_matches(['?', '&']).to_owned();
+        row([
+            link(source.game_link(1), "Step through a game"),
+            link(file("games"), "List all"),
+            link(file("games.pgn"), "Download PGN"),
+            link(file("games.csv"), "CSV"),
+        ])
+    });
+    join([
+        figures(statistics),
+        card("Standings", standings(report)),
+        join(
+            statistics
+                .sprt
+                .filter(|_| has_games)
+                .map(|sprt| card("LLR by games played", llr_chart(report, &sprt))),
+        ),
+        when(has_games, || {
+            columns([
+                outcomes(statistics),
+                card("Endings", histogram(["Cause", "Games"], &endings)),
+            ])
+        }),
+        card("Faults", join(faults)),
+        card("Games", join(games)),
+        card("Result", when(has_games, || copyable(&report.block().to_string()))),
+        card("Engines", engines(report)),
+        card("Workers", workers(report)),
+    ])
+}
+
+fn figures(statistics: &Statistics) -> Html {
+    let Estimates { nelo, nelo_error, los, .. } = statistics.estimates;
+    let interval = match (
+        statistics.sprt.and_then(|sprt| sprt.stopped),
+        statistics.estimates.elo.zip(statistics.estimates.elo_error),
+    ) {
+        (Some(it), _) => {
+            format!("{:+.1} to {:+.1}, allowing for the stop", it.elo_low, it.elo_high)
+        }
+        (None, Some((elo, error))) => format!("{:+.1} to {:+.1} (95%)", elo - error, elo + error),
+        (None, None) => "too few games to tell".into(),
+    };
+    let sprt = statistics.sprt.map(|sprt| {
+        let decision = match sprt.decision {
+            Decision::Continue => format!("decides at {:.2} or {:.2}", sprt.lower, sprt.upper),
+            decision => format!("{decision:?} was accepted"),
+        };
+        tile("LLR", format!("{:.2}", sprt.llr), decision)
+    });
+    let [wins, draws, losses] = [statistics.wins, statistics.draws, statistics.losses]
+        .map(|games| grouped(games.unwrap_or(0)));
+    tiles([
+        tile("Elo", elo(statistics.estimates.elo, statistics.estimates.elo_error), interval),
+        join(sprt),
+        tile(
+            "Games",
+            grouped(statistics.games),
+            format!("{wins} won, {draws} drawn, {losses} lost"),
+        ),
+        tile(
+            "Likelihood of superiority",
+            los.map_or("n/a".into(), |los| format!("{:.1}%", 100.0 * los)),
+            format!("nElo {}", elo(nelo, nelo_error)),
+        ),
+    ])
+}
+
+fn llr_chart(report: &MatchReport, sprt: &SprtState) -> Html {
+    let (games, test) = (report.statistics.games, &sprt.test);
+    let path = report.llr_path.points().map(|(games, llr)| (games as f64, llr));
+    let chart = Chart {
+        description: format!("The LLR has gone from 0 to {:.2} in {games} games", sprt.llr),
+        line: [(0.0, 0.0)].into_iter().chain(path).chain([(games as f64, sprt.llr)]).collect(),
+        levels: vec![
+            Level { y: sprt.upper, name: format!("passes at {:.2}", sprt.upper), tone: "good" },
+            Level { y: sprt.lower, name: format!("fails at {:.2}", sprt.lower), tone: "bad" },
+        ],
+        ..Chart::default()
+    };
+    let hypotheses = format!(
+        "H0: {} Elo, H1: {} Elo, {} model, alpha {}, beta {}",
+        test.elo0, test.elo1, test.model, test.alpha, test.beta
+    );
+    join([chart.draw(), remark(hypotheses)])
+}
+
+fn outcomes(statistics: &Statistics) -> Html {
+    if let Some(pairs) = statistics.pentanomial {
+        let counts: Vec<_> = PAIRS.into_iter().zip(pairs).collect();
+        return card("Pentanomial", histogram(["Result", "Pairs"], &counts));
+    }
+    let counts =
+        [("Loss", statistics.losses), ("Draw", statistics.draws), ("Win", statistics.wins)];
+    card(
+        "Results",
+        histogram(["Result", "Games"], &counts.map(|(name, games)| (name, games.unwrap_or(0)))),
+    )
+}
+
+fn standings(report: &MatchReport) -> Html {
+    let rows = report.standings.iter().map(|standing| {
+        let statistics = &standing.statistics;
+        [
+            text(&standing.name),
+            text(format!("{:+.1}", standing.rating)),
+            text(elo(statistics.estimates.elo, statistics.estimates.elo_error)),
+            text(statistics.points()),
+            text(grouped(statistics.games)),
+        ]
+    });
+    table(
+        [Words("Engine"), Figures("Rating"), Figures("Elo"), Figures("Points"), Figures("Games")],
+        rows,
+    )
+}
+
+fn forfeits(faults: &BTreeMap<String, u64>) -> Html {
+    let causes: Vec<_> = faults
+        .iter()
+        .map(|(cause, games)| format!("{games} {}", cause.replace('_', " ")))
+        .collect();
+    text(if causes.is_empty() { "none".into() } else { causes.join(", ") })
+}
+
+fn engines(report: &MatchReport) -> Html {
+    let rows = report.engines.iter().map(|engine| {
+        let [threads, hash] =
+            [&engine.threads, &engine.hash].map(|value| join(value.iter().map(text)));
+        [
+            text(&engine.name),
+            text(&engine.id),
+            text(&engine.limit),
+            threads,
+            hash,
+            forfeits(&engine.faults),
+        ]
+    });
+    let warnings = report.engines.iter().flat_map(|engine| {
+        engine.warnings.iter().map(|it| warning(format!("{} {it}", engine.name)))
+    });
+    join([
+        table(
+            [
+                Words("Name"),
+                Words("Calls itself"),
+                Words("Limit"),
+                Figures("Threads"),
+                Figures("Hash"),
+                Words("Forfeits"),
+            ],
+            rows,
+        ),
+        join(warnings),
+        when(!report.book.is_empty(), || remark(format!("Openings: {}", report.book))),
+    ])
+}
+
+fn workers(report: &MatchReport) -> Html {
+    let check = &report.worker_check;
+    let rows = report.workers.iter().enumerate().map(|(place, worker)| {
+        let estimates = Estimates::of(worker.counts);
+        let residual = check.residuals.get(place).copied().flatten();
+        [
+            text(&worker.name),
+            text(grouped(worker.counts.games())),
+            text(format!("{:?}", worker.counts.cells())),
+            text(elo(estimates.elo, estimates.elo_error)),
+            text(residual.map_or("n/a".into(), |residual| format!("{residual:.2}"))),
+            forfeits(&worker.faults),
+        ]
+    });
+    let agreement =
+        check.p.map(|p| match check.flagged.and_then(|place| report.workers.get(place)) {
+            Some(odd) => warning(format!("The results of {} stand out (p = {p:.1e}).", odd.name)),
+            None => remark(format!("Workers that are alike differ this much with p = {p:.3}.")),
+        });
+    let columns = [
+        Words("Name"),
+        Figures("Games"),
+        Figures("Worst to best"),
+        Figures("Elo"),
+        Figures("Residual"),
+        Words("Forfeits"),
+    ];
+    join([table(columns, rows), join(agreement)])
+}
+
+/// The evidence of a forfeit.
+pub(super) fn fault(fault: &FaultReport) -> Html {
+    let part =
+        |name: &str, lines: Html| when(!lines.is_empty(), || html!("<h3>{}</h3>{}", name, lines));
+    join([
+        remark(format!("On {}", fault.worker)),
+        part("Last lines", log(&fault.dialogue)),
+        part("Standard error", log(&fault.stderr)),
+        part("To reproduce", copyable(&fault.reproduce)),
+    ])
+}

@@ -1,0 +1,177 @@
+//! The first page: the fleet, the runs in progress, and all others by search and page.
+
+use askama::Template;
+use axum::{extract::Query, response::Response};
+use plyfleet_proto::v1::{ListRunsRequest, RunStatus};
+use serde::Deserialize;
+
+use super::{run, workers::Fleet};
+use crate::{
+    report::Report,
+    web::{
+        html::{Html, join, when},
+        parts::{card, copyable, link, moment, remark, row, status},
+        view::{Page, Problem, View},
+    },
+};
+
+const RUNS_PER_PAGE: usize = 25;
+const MOST_ACTIVE_RUNS: u32 = 30;
+
+const KINDS: [&str; 6] = ["match", "test", "tune", "bisect", "perft", "suite"];
+
+#[derive(Clone, Default, Deserialize, PartialEq)]
+#[serde(default)]
+pub(in crate::web) struct Filter {
+    search: String,
+    kind: String,
+    status: String,
+    before: i64,
+    pub(in crate::web) limit: Option<u32>,
+}
+
+impl Filter {
+    pub(in crate::web) fn request(&self, limit: u32) -> Result<ListRunsRequest, Problem> {
+        let status = match &*self.status {
+            "" => RunStatus::Unspecified,
+            word => RunStatus::from_word(word)
+                .ok_or_else(|| Problem::bad_request(format!("`{word}` is no status")))?,
+        };
+        // Titles hold only the start of a commit's hash.
+        let words = self.search.split_whitespace().map(|word| {
+            let is_commit = word.len() == 40 && word.bytes().all(|byte| byte.is_ascii_hexdigit());
+            if is_commit { &word[..7] } else { word }
+        });
+        Ok(ListRunsRequest {
+            kind: self.kind.to_lowercase(),
+            status: status.into(),
+            search: words.collect::<Vec<_>>().join(" "),
+            before: self.before,
+            limit,
+            ..ListRunsRequest::default()
+        })
+    }
+
+    fn query(&self) -> String {
+        let before = if self.before > 0 { self.before.to_string() } else { String::new() };
+        let fields = [
+            ("search", &self.search),
+            ("kind", &self.kind),
+            ("status", &self.status),
+            ("before", &before),
+        ];
+        let fields = fields.into_iter().filter(|(_, value)| !value.is_empty());
+        url::form_urlencoded::Serializer::new(String::new()).extend_pairs(fields).finish()
+    }
+
+    pub(in crate::web) fn link(&self, view: &View) -> String {
+        if *self == Self::default() {
+            return view.home();
+        }
+        view.either(format!("/?{}", self.query()), format!("runs-before-{}.html", self.before))
+    }
+}
+
+#[derive(Template)]
+#[template(path = "search.html")]
+struct SearchForm<'a> {
+    search: &'a str,
+    /// Each word, and whether it is chosen.
+    kinds: Vec<(String, bool)>,
+    statuses: Vec<(String, bool)>,
+}
+
+pub(in crate::web) struct Listing {
+    fleet: Option<Fleet>,
+    /// On the first page, the runs that are in progress, however old.
+    active: Vec<Report>,
+    pub(in crate::web) runs: Vec<Report>,
+    pub(in crate::web) older: Option<Filter>,
+}
+
+impl Listing {
+    pub(in crate::web) async fn load(view: &View, filter: &Filter) -> Result<Self, Problem> {
+        let store = &view.store;
+        let mut listing = Self { fleet: None, active: Vec::new(), runs: Vec::new(), older: None };
+        if !view.is_copy {
+            listing.fleet = Some(Fleet::of(&store.worker_list().await?));
+        }
+        if !view.is_copy && *filter == Filter::default() {
+            for id in store.foremost_runs(MOST_ACTIVE_RUNS).await? {
+                listing.active.push(view.report(id).await?);
+            }
+        }
+        let request = filter.request((RUNS_PER_PAGE + listing.active.len() + 1) as u32)?;
+        let mut runs = store.runs(&request, &view.holder).await?;
+        runs.retain(|run| listing.active.iter().all(|active| active.run.id != run.id));
+        if runs.len() > RUNS_PER_PAGE {
+            listing.older = Some(Filter { before: runs[RUNS_PER_PAGE - 1].id, ..filter.clone() });
+        }
+        for run in runs.iter().take(RUNS_PER_PAGE) {
+            listing.runs.push(view.report(run.id).await?);
+        }
+        Ok(listing)
+    }
+}
+
+pub(in crate::web) async fn get(
+    view: View,
+    Query(filter): Query<Filter>,
+) -> Result<Response, Problem> {
+    Ok(view.respond(&page(&view, &filter, &Listing::load(&view, &filter).await?)))
+}
+
+pub(in crate::web) fn page(view: &View, filter: &Filter, listing: &Listing) -> Page {
+    let runs = match &listing.runs[..] {
+        [] if *filter != Filter::default() => remark("No run fits this search."),
+        [] if listing.active.is_empty() => {
+            join([remark("There are no runs yet. This starts one:"), copyable("plyfleet perft 6")])
+        }
+        [] => remark("None has ended yet."),
+        runs => list(view, runs),
+    };
+    let newest = Filter { before: 0, ..filter.clone() };
+    let links = row([
+        when(filter.before > 0, || link(newest.link(view), "← Newest")),
+        join(listing.older.iter().map(|older| link(older.link(view), "Older →"))),
+        when(!view.is_copy && !listing.runs.is_empty(), || {
+            link(format!("/runs.csv?{}", newest.query()), "CSV")
+        }),
+    ]);
+    let title = if listing.active.is_empty() { "All runs" } else { "Other runs" };
+    let body = html!(
+        r#"<h1>Runs</h1>{}<div id="active">{}</div><div id="runs">{}</div>"#,
+        join(listing.fleet.iter().map(Fleet::tiles)),
+        card("In progress", list(view, &listing.active)),
+        card(title, join([when(!view.is_copy, || search_form(filter)), runs, links]))
+    );
+    Page { title: "Runs".into(), body, is_live: true }
+}
+
+fn search_form(filter: &Filter) -> Html {
+    let choice = |word: String, chosen: &str| (word.clone(), word == chosen);
+    let statuses = (1..).map_while(|number| RunStatus::try_from(number).ok());
+    Html::of(&SearchForm {
+        search: &filter.search,
+        kinds: KINDS.map(|kind| choice(kind.into(), &filter.kind)).into(),
+        statuses: statuses.map(|status| choice(status.word(), &filter.status)).collect(),
+    })
+}
+
+fn list(view: &View, reports: &[Report]) -> Html {
+    let items = reports.iter().map(|report| {
+        let run = &report.run;
+        html!(
+            r#"<li id="run-{0}"><div>{1}</div><div>{2}<small>{3} {0} · {4} {5}</small></div><div>{6}{7}</div></li>"#,
+            run.id,
+            status(&run.status().word()),
+            link(view.run_link(run.id), &run.title),
+            run.kind,
+            moment(run.created_ms),
+            run::labels(report),
+            report.headline(),
+            run::progress(report)
+        )
+    });
+    when(!reports.is_empty(), || html!(r#"<ol class="runs">{}</ol>"#, join(items)))
+}

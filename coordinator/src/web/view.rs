@@ -1,0 +1,183 @@
+//! What a page is drawn from and for: the store, the visitor, and the way to other pages.
+
+use askama::Template;
+use axum::{
+    extract::{FromRequestParts, Path},
+    http::{StatusCode, request::Parts},
+    response::{IntoResponse, Response},
+};
+use plyfleet_proto::{sha256_hex, v1::Role};
+use tonic::{Code, Status};
+
+use super::html::Html;
+use crate::{
+    report::Report,
+    store::{Holder, Store, StoreError},
+};
+
+#[derive(Clone)]
+pub(super) struct View {
+    pub(super) store: Store,
+    pub(super) holder: Holder,
+    /// That of the visitor's token.
+    pub(super) role: Option<Role>,
+    /// The pages are files in one folder, with no server behind them.
+    pub(super) is_copy: bool,
+}
+
+pub(super) struct Page {
+    pub(super) title: String,
+    pub(super) body: Html,
+    /// It may change, so the browser keeps it up to date.
+    pub(super) is_live: bool,
+}
+
+#[derive(Template)]
+#[template(path = "layout.html")]
+struct Layout<'a> {
+    title: &'a str,
+    body: &'a Html,
+    is_live: bool,
+    is_served: bool,
+    role: Option<String>,
+    root: &'a str,
+    home: String,
+    places: Vec<(String, &'a str)>,
+}
+
+impl View {
+    pub(super) async fn report(&self, id: i64) -> Result<Report, Problem> {
+        let run = self.store.run(id, &self.holder).await?;
+        Ok(run.ok_or_else(|| Problem::not_found(format!("there is no run {id}")))?.into())
+    }
+
+    pub(super) fn may_steer(&self) -> bool {
+        matches!(self.role, Some(Role::Submit | Role::Admin))
+    }
+
+    /// A local command ends with its own run, and would take any other down with it.
+    pub(super) fn may_submit(&self) -> bool {
+        self.may_steer() && !self.holder.is_local
+    }
+
+    pub(super) fn home(&self) -> String {
+        self.either("/".into(), "index.html".into())
+    }
+
+    pub(super) fn run_link(&self, id: i64) -> String {
+        self.either(format!("/runs/{id}"), format!("run-{id}.html"))
+    }
+
+    pub(super) fn all_series_link(&self) -> String {
+        self.either("/series".into(), "series.html".into())
+    }
+
+    pub(super) fn series_link(&self, name: &str) -> String {
+        self.either(format!("/series/{}", slug(name)), format!("series-{}.html", slug(name)))
+    }
+
+    /// A file that goes with a series, such as `badge.svg`.
+    pub(super) fn series_file(&self, name: &str, file: &str) -> String {
+        let slug = slug(name);
+        self.either(format!("/series/{slug}/{file}"), format!("series-{slug}-{file}"))
+    }
+
+    pub(super) fn either(&self, served: String, copied: String) -> String {
+        if self.is_copy { copied } else { served }
+    }
+
+    pub(super) fn render(&self, page: &Page) -> String {
+        let mut places = vec![(self.home(), "Runs"), (self.all_series_link(), "History")];
+        places.extend((!self.is_copy).then(|| ("/workers".into(), "Workers")));
+        places.extend(self.may_submit().then(|| ("/new".into(), "New run")));
+        let layout = Layout {
+            title: &page.title,
+            body: &page.body,
+            is_live: page.is_live && !self.is_copy,
+            is_served: !self.is_copy,
+            role: self.role.map(Role::word),
+            root: if self.is_copy { "" } else { "/" },
+            home: self.home(),
+            places,
+        };
+        Html::of(&layout).0
+    }
+
+    pub(super) fn respond(&self, page: &Page) -> Response {
+        axum::response::Html(self.render(page)).into_response()
+    }
+}
+
+/// A series' name as part of a URL or of a file's name, on a file system that ignores case too.
+pub(super) fn slug(name: &str) -> String {
+    let is_plain = |c: char| matches!(c, 'a'..='z' | '0'..='9' | '-' | '_');
+    if name.chars().all(is_plain) {
+        return name.into();
+    }
+    let stem: String = name.to_lowercase().chars().filter(|&c| is_plain(c)).collect();
+    format!("{stem}~{}", &sha256_hex(name.as_bytes())[..12])
+}
+
+/// Why a request gets no answer. The gate words it as a page or as JSON.
+#[derive(Clone, Debug)]
+pub(super) struct Problem {
+    pub(super) status: StatusCode,
+    pub(super) message: String,
+}
+
+impl Problem {
+    pub(super) fn not_found(message: impl ToString) -> Self {
+        Self { status: StatusCode::NOT_FOUND, message: message.to_string() }
+    }
+
+    pub(super) fn bad_request(message: impl ToString) -> Self {
+        Self { status: StatusCode::BAD_REQUEST, message: message.to_string() }
+    }
+}
+
+impl From<Status> for Problem {
+    fn from(refusal: Status) -> Self {
+        let status = match refusal.code() {
+            Code::InvalidArgument => StatusCode::BAD_REQUEST,
+            Code::Unauthenticated => StatusCode::UNAUTHORIZED,
+            Code::PermissionDenied => StatusCode::FORBIDDEN,
+            Code::NotFound => StatusCode::NOT_FOUND,
+            Code::FailedPrecondition | Code::ResourceExhausted => StatusCode::CONFLICT,
+            Code::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
+            _ => StatusCode::INTERNAL_SERVER_ERROR,
+        };
+        Self { status, message: refusal.message().into() }
+    }
+}
+
+impl From<StoreError> for Problem {
+    fn from(error: StoreError) -> Self {
+        Status::from(error).into()
+    }
+}
+
+impl IntoResponse for Problem {
+    fn into_response(self) -> Response {
+        (self.status, axum::Extension(self)).into_response()
+    }
+}
+
+impl<S: Sync> FromRequestParts<S> for View {
+    type Rejection = Problem;
+
+    async fn from_request_parts(request: &mut Parts, _: &S) -> Result<Self, Problem> {
+        Ok(request.extensions.remove().expect("every route lies behind the gate"))
+    }
+}
+
+/// The run that a path names.
+pub(super) struct RunId(pub(super) i64);
+
+impl<S: Send + Sync> FromRequestParts<S> for RunId {
+    type Rejection = Problem;
+
+    async fn from_request_parts(request: &mut Parts, state: &S) -> Result<Self, Problem> {
+        let id = Path::from_request_parts(request, state).await;
+        id.map(|Path(id)| Self(id)).map_err(|_| Problem::not_found("a run's id is a number"))
+    }
+}
