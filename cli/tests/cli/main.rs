@@ -23,3 +23,4 @@ mod support;
 #[cfg(unix)]
 mod tune;
 mod upkeep;
+mod web;

@@ -1,0 +1,25 @@
+//! The dashboard, its API, and the reports for CI.
+
+mod access;
+mod browser;
+mod chromium;
+mod http;
+mod pages;
+
+use crate::support::Home;
+
+/// Text that would be markup, a formula or the end of a quotation, if it were not kept as text.
+const NASTY: &str = r#"=1+<b id="x">&amp;]]>`{0}`,|"#;
+
+/// Two games between engines whose names, and a label, are [`NASTY`].
+fn nasty_match() -> String {
+    format!(
+        "match --engine 'name={NASTY}' --engine 'name=@{NASTY}' --each cmd=builtin depth=1 option.Hash=0 \
+         --rounds 1 --maxmoves 10 --label 'key={NASTY}'"
+    )
+}
+
+fn token(home: &Home, url: &str, name: &str, role: &str) -> String {
+    let created = home.run(&format!("token create {name} --role {role} --coordinator {url}"));
+    created.exits(0).stdout.trim().to_owned()
+}
