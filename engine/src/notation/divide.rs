@@ -78,7 +78,7 @@ fn count(word: &str) -> Option<u128> {
 }
 
 fn move_text(word: &str) -> Option<String> {
-    let plain = word.replace(['-', 'x', '=', '+', '#'], "");
+    let plain = word.replace(['-', 'x', 'X', '=', '+', '#'], "");
     match plain.to_ascii_lowercase().as_bytes() {
         [b'a'..=b'h', b'1'..=b'8', b'a'..=b'h', b'1'..=b'8', piece @ ..]
             if piece.len() <= 1 && piece.iter().all(u8::is_ascii_alphabetic) =>
@@ -106,6 +106,7 @@ mod tests {
             "e2e4: 600",
             "e2e4 600",
             "E2-E4 - 600",
+            "E2XE4 600",
             "e2e4,600",
             "13 e2e4 600 0.001s 5 kN/s",
             "move: e2e4 nodes: 600",
