@@ -39,8 +39,6 @@ jobs:
     steps:
       - uses: actions/checkout@v4
         with:
-          # The series' base is an old commit.
-          fetch-depth: 0
           persist-credentials: false
 
       - uses: actions/cache/restore@v4

@@ -23,8 +23,6 @@ plyfleet-test:
   resource_group: plyfleet-nightly
   timeout: 3h
   variables:
-    # The series' base is an old commit.
-    GIT_DEPTH: "0"
     STORE_URL: $CI_API_V4_URL/projects/$CI_PROJECT_ID/packages/generic/plyfleet-store/nightly/store.tar.gz
   cache:
     key: plyfleet-$PLYFLEET_REV
