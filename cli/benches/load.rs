@@ -72,12 +72,19 @@ async fn main() {
         let job = first.lease().await;
         first.complete(&job, scripted::count(&job, 0), CLAIMED_US).await;
     }
-    let samples = Samples::default();
-    let mut workers = JoinSet::new();
+    let mut joining = JoinSet::new();
     for number in 0..options.workers {
-        let worker = ScriptedWorker::join(&connect(), scripted::info(&format!("w{number}"))).await;
-        let hold = Duration::from_millis(options.job_ms);
-        workers.spawn(work(worker.unwrap(), hold, samples.clone()));
+        let (connection, info) = (connect(), scripted::info(&format!("w{number}")));
+        joining.spawn(async move { ScriptedWorker::join(&connection, info).await.unwrap() });
+    }
+    let (samples, mut workers) = (Samples::default(), JoinSet::new());
+    let hold = Duration::from_millis(options.job_ms);
+    for (worker, number) in joining.join_all().await.into_iter().zip(0..) {
+        let (samples, delay) = (samples.clone(), hold * number / options.workers);
+        workers.spawn(async move {
+            sleep(delay).await;
+            work(worker, hold, samples).await;
+        });
     }
     let start = Instant::now() + Duration::from_secs(1);
     let mut watcher = home.start(&format!("watch {} --coordinator {url}", run.trim()));
