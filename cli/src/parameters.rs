@@ -16,10 +16,12 @@ pub(crate) fn parse(text: &str) -> Result<Vec<TuneParameter>> {
         let delimiter =
             [';', ',', '\t'].into_iter().find(|&delimiter| line.contains(delimiter)).unwrap_or(',');
         let mut cells: Vec<_> =
-            line.split(delimiter).map(|cell| cell.trim().trim_matches('"')).collect();
+            line.split(delimiter).map(|cell| cell.trim().trim_matches('"').trim()).collect();
         while cells.pop_if(|cell| cell.is_empty()).is_some() {}
+        // A parameter that is written wrongly must not pass for one.
+        let words = line.split([' ', '\t', ',', ';', '"']);
         let is_heading =
-            parameters.is_empty() && cells.iter().skip(1).all(|cell| number_in(cell).is_err());
+            parameters.is_empty() && words.filter(|word| number_in(word).is_ok()).count() < 3;
         if cells.is_empty() || is_heading {
             continue;
         }
@@ -95,6 +97,7 @@ mod tests {
             ("A, int, 9, 1, 6, 0.5, 0.1", "line 1: parameter `A`: its start"),
             ("A, float, 3, 1, 6, nan, 0.1", "line 1: parameter `A`: its numbers"),
             ("A,3,1,6,1,1\na,3,1,6,1,1", "line 2: `a` is there twice"),
+            ("A int 3 1 6 0.5 0.1\nB,3,1,6,1,1", "line 1: it has 1 fields"),
             ("# none", "it has no parameters"),
         ] {
             let error = format!("{:#}", parse(text).unwrap_err());
