@@ -123,3 +123,23 @@ fn a_file_that_is_no_store_is_an_error_and_stays_as_it_is() {
     home.run("perft 1 --db notes.txt").exits(4).notes("notes.txt").notes("not a plyfleet store");
     assert_eq!(home.read("notes.txt"), text);
 }
+
+/// The file was written by the release of that format, and is never made again.
+#[test]
+fn a_store_of_format_2_opens_whole_and_its_runs_go_on() {
+    let home = Home::new();
+    home.write("old.db", include_bytes!("../data/format-2.db"));
+    let run = |line: &str| home.run(&format!("{line} --db old.db")).exits(0);
+    run("runs night=1").prints("depth 3 of the start position");
+    run("show 1").prints("e2e4: 600").prints("Nodes searched: 8902").prints("Verified");
+    run("export 1").prints("verified_by");
+    run("show 2").prints("expected 67, found 66");
+    home.run("rerun 2 --db old.db").exits(1).prints("suite.epd:1");
+    run("show 3").prints("Games: 4");
+    assert_eq!(run("export 3").stdout.matches("[Result ").count(), 4);
+    run("resume 3 --rounds 3").prints("Games: 6");
+    run("show 4").prints("Hash, 2");
+    assert!(run("show 5 --json").json()["progress"].as_f64().unwrap() > 0.0);
+    run("resume 5").prints("3195901860");
+    run("token list").prints("ci    read");
+}
