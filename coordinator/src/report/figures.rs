@@ -38,3 +38,10 @@ pub(crate) fn elo(value: Option<f64>, error: Option<f64>) -> String {
     // Adding zero turns -0 into 0.
     value.map_or("n/a".into(), |value| format!("{:+.1}{error}", value + 0.0))
 }
+
+/// Such as `4,865,609`.
+pub(crate) fn grouped(number: impl Into<u128>) -> String {
+    let digits = number.into().to_string();
+    let groups = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy);
+    groups.collect::<Vec<_>>().join(",")
+}

@@ -2,7 +2,10 @@
 
 use plyfleet_proto::v1::RunStatus;
 
-use super::{Details, Report, StageReport, figures::elo};
+use super::{
+    Details, Report, StageReport,
+    figures::{elo, grouped},
+};
 
 impl Details {
     /// The stages that have begun, if it is a run that has stages.
@@ -17,14 +20,18 @@ impl Details {
     pub(crate) fn headline(&self) -> String {
         let parts = match self {
             Self::Perft(perft) => vec![
-                perft.nodes.map(|nodes| format!("{nodes} nodes")),
+                perft.nodes.map(|nodes| format!("{} nodes", grouped(nodes.0))),
                 perft
                     .expected
                     .filter(|&it| perft.nodes != Some(it))
-                    .map(|it| format!("{it} expected")),
+                    .map(|it| format!("{} expected", grouped(it.0))),
             ],
             Self::Suite(suite) => {
-                vec![Some(format!("{} of {} counts differ", suite.failed_checks, suite.checks))]
+                vec![Some(format!(
+                    "{} of {} counts differ",
+                    grouped(suite.failed_checks),
+                    grouped(suite.checks)
+                ))]
             }
             Self::Match(games) => {
                 let (statistics, estimates) = (&games.statistics, games.statistics.estimates);
@@ -33,7 +40,7 @@ impl Details {
                         .elo
                         .map(|_| format!("{} Elo", elo(estimates.elo, estimates.elo_error))),
                     statistics.sprt.map(|sprt| format!("LLR {:.2}", sprt.llr)),
-                    Some(format!("{} games", statistics.games)),
+                    Some(format!("{} games", grouped(statistics.games))),
                 ]
             }
             Self::Tune(tune) => vec![Some(format!("{} of {} pairs", tune.pairs, tune.rounds))],

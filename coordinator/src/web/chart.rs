@@ -28,8 +28,8 @@ pub(super) struct Level {
 /// A measurement with its interval, which links to its run.
 pub(super) struct Mark {
     pub(super) x: f64,
-    /// The interval's low end, the value and the high end.
-    pub(super) y: [f64; 3],
+    /// The interval's low end, the value and the high end. Without them it lies at the bottom.
+    pub(super) y: Option<[f64; 3]>,
     pub(super) target: String,
     pub(super) name: String,
     pub(super) is_alarm: bool,
@@ -85,7 +85,7 @@ impl Chart {
         let xs = self.line.iter().map(|point| point.0).chain(self.names.iter().map(|name| name.0));
         let across = Axis::over(xs, if self.marks.is_empty() { 0.0 } else { 0.05 });
         let ys = self.line.iter().map(|point| point.1).chain(self.levels.iter().map(|it| it.y));
-        let up = Axis::over(ys.chain(self.marks.iter().flat_map(|mark| mark.y)), 0.12);
+        let up = Axis::over(ys.chain(self.marks.iter().filter_map(|mark| mark.y).flatten()), 0.12);
         let x = |value| format!("{:.2}", across.percent(value));
         let y = |value| format!("{:.2}", 100.0 - up.percent(value));
 
@@ -98,7 +98,7 @@ impl Chart {
             )
         });
         let marks = self.marks.iter().map(|mark| {
-            let [low, value, high] = mark.y.map(y);
+            let [low, value, high] = mark.y.unwrap_or([up.low; 3]).map(y);
             let dot = match mark.is_alarm {
                 true => html!(r#"<text class="alarm" x="{}%" y="{}%">▼</text>"#, x(mark.x), value),
                 false => html!(r#"<circle cx="{}%" cy="{}%" r="4"/>"#, x(mark.x), value),

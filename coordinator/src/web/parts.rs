@@ -5,6 +5,7 @@ use std::fmt::Display;
 use chrono::DateTime;
 
 use super::html::{Html, join, when};
+pub(super) use crate::report::figures::grouped;
 
 /// A titled box, or nothing if it would be empty.
 pub(super) fn card(title: &str, body: Html) -> Html {
@@ -141,13 +142,6 @@ pub(super) fn histogram(names: [&str; 2], counts: &[(impl Display, u64)]) -> Htm
         Column::Words(""),
     ];
     table(columns, rows)
-}
-
-/// Such as `4,865,609`.
-pub(super) fn grouped(number: impl Into<u128>) -> String {
-    let digits = number.into().to_string();
-    let groups = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy);
-    groups.collect::<Vec<_>>().join(",")
 }
 
 /// A time since 1970, in UTC.

@@ -137,6 +137,7 @@ fn a_history_marks_its_regression_served_and_as_files() {
         // An SVG file that is not well-formed has no size.
         let badge = "document.querySelector(it).decode().then(() => document.querySelector(it).naturalWidth)";
         assert!(browser.evaluate(badge, "main img").as_u64() > Some(100));
+        assert_eq!(browser.text(".alarm"), "▼\n▼");
         browser.click(".alarm");
         browser.wait_for_text(".warning", "Elo fell");
     }

@@ -131,6 +131,9 @@ fn failure(failure: &SuiteFailure, is_open: bool) -> Html {
         }));
         notes.extend([log(&cause.detail), copyable(&cause.position)]);
     }
+    if failure.cause.is_none() && failure.found.is_some() {
+        notes.push(remark("plyfleet's own count is the one found, so check the expected one."));
+    }
     let board = fen.parse::<Fen>().ok().map(|fen| board::draw(&fen.board, arrows));
     fold(
         summary,

@@ -99,8 +99,8 @@ impl Night {
     fn suite_text(&self) -> String {
         match self.suite() {
             None => "not run".into(),
-            Some(suite) if suite.failed_checks == 0 => format!("{} agree", grouped(suite.checks)),
-            Some(suite) => format!("{} differ", grouped(suite.failed_checks)),
+            Some(suite) if suite.failed_checks == 0 => "all agree".into(),
+            Some(suite) => format!("{} wrong", grouped(suite.failed_checks)),
         }
     }
 }
@@ -210,20 +210,29 @@ fn chart(
 ) -> Html {
     let placed = || nights.iter().rev().zip(0u32..).map(|(night, place)| (f64::from(place), night));
     let marks = placed().filter_map(|(x, night)| {
-        let y = measure(night)?;
-        let name = format!("{}: {:+.1} ({})", night.test.candidate, y[1], night.verdict());
-        let is_alarm = !night.test.regressions.is_empty();
-        Some(Mark { x, y, target: view.run_link(night.run.id), name, is_alarm })
+        let (y, is_alarm) = (measure(night), !night.test.regressions.is_empty());
+        let value = y.map_or("n/a".into(), |[_, value, _]| format!("{value:+.1}"));
+        let name = format!("{}: {value} ({})", night.test.candidate, night.verdict());
+        // The worst nights have no figure: they lose every game, or never get to play.
+        (y.is_some() || is_alarm).then(|| Mark {
+            x,
+            y,
+            target: view.run_link(night.run.id),
+            name,
+            is_alarm,
+        })
     });
     let marks: Vec<_> = marks.collect();
     let names = placed().step_by(nights.len().div_ceil(4).max(1));
     let chart = Chart {
         description: format!("{title}, by night; the table of nights has the figures"),
-        line: marks.iter().map(|mark| (mark.x, mark.y[1])).collect(),
+        line: marks.iter().filter_map(|mark| Some((mark.x, mark.y?[1]))).collect(),
         levels: vec![Level { y: 0.0, name: "base".into(), tone: "idle" }],
         names: names.map(|(x, night)| (x, date(night.run.created_ms, "%b %-d"))).collect(),
         marks,
     };
-    let legend = remark("Lines are 95% intervals, and ▼ is a night with a regression.");
-    card(title, when(!chart.marks.is_empty(), || join([chart.draw(), legend])))
+    let legend = remark(
+        "Lines are 95% intervals, and ▼ is a regression: on the bottom line if it has no figure.",
+    );
+    card(title, when(!chart.line.is_empty(), || join([chart.draw(), legend])))
 }

@@ -71,7 +71,7 @@ fn figures(statistics: &Statistics) -> Html {
             format!("{:+.1} to {:+.1}, allowing for the stop", it.elo_low, it.elo_high)
         }
         (None, Some((elo, error))) => format!("{:+.1} to {:+.1} (95%)", elo - error, elo + error),
-        (None, None) => "too few games to tell".into(),
+        (None, None) => "no estimate until results vary".into(),
     };
     let sprt = statistics.sprt.map(|sprt| {
         let decision = match sprt.decision {
@@ -91,7 +91,7 @@ fn figures(statistics: &Statistics) -> Html {
             format!("{wins} won, {draws} drawn, {losses} lost"),
         ),
         tile(
-            "Likelihood of superiority",
+            "Superiority (LOS)",
             los.map_or("n/a".into(), |los| format!("{:.1}%", 100.0 * los)),
             format!("nElo {}", elo(nelo, nelo_error)),
         ),

@@ -38,6 +38,8 @@ pub(in crate::web) fn page(view: &View, report: &Report) -> Page {
     );
     let cause = match run.status() {
         _ if run.cause.is_empty() => Html::default(),
+        // Its stages and regressions say more.
+        RunStatus::Failed if matches!(report.details, Some(Details::Test(_))) => Html::default(),
         RunStatus::Error | RunStatus::Failed => warning(&run.cause),
         _ => remark(&run.cause),
     };
@@ -81,13 +83,16 @@ pub(super) fn labels(report: &Report) -> Html {
 pub(super) fn progress(report: &Report) -> Html {
     let run = &report.run;
     let Some(progress) = &run.progress else { return Html::default() };
-    let is_active = run.status().is_active();
+    let is_running = run.status() == RunStatus::Running;
     let rate = progress.per_second.map(|rate| format!("{} {}/s", amount(rate), progress.unit));
     let left = progress.seconds_left.map(|seconds| format!("{} left", duration(seconds.ceil())));
-    let pace = rate.into_iter().chain(left).filter(|_| is_active);
+    let pace = rate.into_iter().chain(left).filter(|_| is_running);
     let words: Vec<_> = progress.fraction.map(percent).into_iter().chain(pace).collect();
-    when(is_active || matches!(run.status(), RunStatus::Paused | RunStatus::Interrupted), || {
-        let bar = join(progress.fraction.map(|fraction| bar("Progress", fraction)));
-        html!(r#"<div class="progress">{}<small>{}</small></div>"#, bar, words.join(" · "))
-    })
+    when(
+        matches!(run.status(), RunStatus::Running | RunStatus::Paused | RunStatus::Interrupted),
+        || {
+            let bar = join(progress.fraction.map(|fraction| bar("Progress", fraction)));
+            html!(r#"<div class="progress">{}<small>{}</small></div>"#, bar, words.join(" · "))
+        },
+    )
 }
