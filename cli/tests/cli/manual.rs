@@ -20,8 +20,8 @@ fn blocks() -> Vec<(Vec<String>, bool)> {
 }
 
 fn commands(text: &str) -> Vec<String> {
-    let lines = text.lines().filter_map(|line| line.trim().strip_prefix("plyfleet "));
-    lines.map(|line| line.split(['|', '>']).next().unwrap().to_owned()).collect()
+    let lines = text.split(['\n', '|']).filter_map(|line| line.trim().strip_prefix("plyfleet "));
+    lines.map(|line| line.split('>').next().unwrap().to_owned()).collect()
 }
 
 /// The parser stops at the first word that it does not know, so it names this one only if it has
