@@ -40,7 +40,9 @@ pub(super) fn outline(spec: &TuneSpec) -> Result<Outline, String> {
     spec.parameters.iter().try_for_each(TuneParameter::check).map_err(|error| error.to_string())?;
     let names: Vec<_> =
         spec.parameters.iter().take(3).map(|parameter| parameter.name.as_str()).collect();
-    let title = format!("{} parameters: {}", spec.parameters.len(), names.join(", "));
+    let more = spec.parameters.len() - names.len();
+    let title =
+        names.join(", ") + &if more > 0 { format!(" and {more} more") } else { String::new() };
     Ok(Outline { kind: "tune", title, ..matches::outline(games)? })
 }
 
