@@ -2,6 +2,8 @@
 
 mod access;
 mod chess;
+#[cfg(unix)]
+mod clock;
 mod cluster;
 mod diagnosis;
 #[cfg(unix)]
