@@ -3,7 +3,7 @@
 use std::{path::Path, time::Duration};
 
 use anyhow::{Result, bail};
-use plyfleet_coordinator::report::Report;
+use plyfleet_coordinator::report::{Details, Report};
 use plyfleet_proto::{
     Backoff, Connection, is_transient, random_secret, rpc,
     v1::{FinishedJob, ListJobsRequest, Run, RunId, RunSpec, RunStatus, SubmitRequest},
@@ -36,6 +36,12 @@ pub(crate) trait Observer {
         execution.output.write_report("", report)?;
         note!("{}", progress::summary(&report.run));
         Ok(())
+    }
+
+    /// Whether that result has put the run's notices before the user's eyes.
+    fn has_shown_notices(&self, report: &Report, execution: &Execution) -> bool {
+        execution.output.result.is_text_on_terminal()
+            && !matches!(report.details, Some(Details::Tune(_)))
     }
 }
 
@@ -127,6 +133,9 @@ pub(crate) async fn follow(
     }
     let report = Report::from(run);
     observer.conclude(&report, execution)?;
+    if !observer.has_shown_notices(&report, execution) {
+        progress::warn_of_notices(&report, |_| true);
+    }
     match report.run.status() {
         RunStatus::Paused | RunStatus::Interrupted => note!("To go on with it: {resume}"),
         status if status.is_active() => {

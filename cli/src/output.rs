@@ -2,7 +2,7 @@
 
 use std::{
     fs,
-    io::{self, Write},
+    io::{self, IsTerminal, Write},
     path::{Path, PathBuf},
 };
 
@@ -52,6 +52,10 @@ pub(crate) struct OutputOptions {
 }
 
 impl OutputOptions {
+    pub(crate) fn is_text_on_terminal(&self) -> bool {
+        !self.json && self.output.is_none() && io::stdout().is_terminal()
+    }
+
     pub(crate) fn write(&self, text: &str, json: &Value) -> Result<()> {
         let text = if self.json { &format!("{json:#}\n") } else { text };
         self.output.as_ref().map_or_else(|| print(text), |path| write_file(path, text))

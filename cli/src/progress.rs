@@ -1,6 +1,7 @@
 //! A run's progress on standard error: a bar on a terminal, and an occasional line elsewhere.
 
 use std::{
+    collections::HashSet,
     io::{self, IsTerminal},
     sync::LazyLock,
     time::{Duration, Instant},
@@ -8,11 +9,13 @@ use std::{
 
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 pub(crate) use plyfleet_coordinator::report::figures::{amount, duration, percent};
+use plyfleet_coordinator::report::{Details, Report};
 use plyfleet_proto::v1::{Run, RunStatus};
 
 static SCREEN: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
 
 const STEPS: u64 = 10_000;
+const FIRST_NOTICE: Duration = Duration::from_secs(10);
 
 /// Writes something without garbling a bar that may be on the screen.
 pub(crate) fn above_bar<T>(write: impl FnOnce() -> T) -> T {
@@ -24,6 +27,7 @@ pub(crate) struct ProgressView {
     start: Instant,
     next_line: Duration,
     last_cause: String,
+    told_notices: HashSet<&'static str>,
 }
 
 impl ProgressView {
@@ -34,12 +38,17 @@ impl ProgressView {
             start: Instant::now(),
             next_line: Duration::from_secs(2),
             last_cause: String::new(),
+            told_notices: HashSet::new(),
         }
     }
 
     pub(crate) fn show(&mut self, run: &Run) {
         let fraction = run.progress.as_ref().and_then(|progress| progress.fraction);
         let elapsed = self.start.elapsed();
+        // A short run tells them once, at its end.
+        if elapsed >= FIRST_NOTICE {
+            warn_of_notices(&Report::from(run.clone()), |key| self.told_notices.insert(key));
+        }
         if let Some(bar) = &self.bar {
             let gauge = if fraction.is_some() { "[{bar:24}]" } else { "{spinner}" };
             let style = ProgressStyle::with_template(&format!("{gauge} {{wide_msg}}"));
@@ -62,6 +71,14 @@ impl ProgressView {
 impl Drop for ProgressView {
     fn drop(&mut self) {
         self.bar.iter().for_each(ProgressBar::finish_and_clear);
+    }
+}
+
+/// Writes those of a run's notices whose key `is_wanted`.
+pub(crate) fn warn_of_notices(report: &Report, mut is_wanted: impl FnMut(&'static str) -> bool) {
+    let notices = report.details.iter().filter_map(Details::notices).flat_map(|it| it.iter());
+    for (_, text) in notices.filter(|&(key, _)| is_wanted(key)) {
+        note!("warning: {text}");
     }
 }
 

@@ -1,6 +1,7 @@
 //! The gRPC protocol of plyfleet, and the checked types that travel over it.
 
 mod artifact;
+mod book;
 mod connection;
 mod engine;
 mod games;

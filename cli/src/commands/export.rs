@@ -54,8 +54,8 @@ impl Args {
                     |job| sub_counts::of_job(job, heading.depth)?.iter().map(json_line).collect();
                 self.write(connection, json_line(&heading)?, lines).await
             }
-            Some(Details::Match(_) | Details::Tune(_) | Details::Test(_)) => {
-                self.export_games(connection).await
+            Some(details @ (Details::Match(_) | Details::Tune(_) | Details::Test(_))) => {
+                self.export_games(connection, details).await
             }
             None => bail!("run {} has no results yet", self.run),
             Some(_) => {
@@ -64,37 +64,44 @@ impl Args {
         }
     }
 
-    async fn export_games(&self, connection: &Connection) -> Result<()> {
+    async fn export_games(&self, connection: &Connection, details: Details) -> Result<()> {
         let spec = rpc!(connection, runs.get_spec(RunId { run: self.run })).await?;
         // Each match with the note that its jobs end in, by which a test marks its stages.
-        let matches: Vec<_> = match spec.kind {
-            Some(Kind::Match(games) | Kind::Tune(TuneSpec { r#match: Some(games), .. })) => {
-                vec![(Vec::new(), games)]
+        let matches: Vec<_> = match (spec.kind, details) {
+            (Some(Kind::Match(games)), Details::Match(report)) => {
+                vec![(Vec::new(), games, report.total_games())]
             }
-            Some(Kind::Test(test)) => (test.stages.into_iter().zip(1..))
-                .filter_map(|(stage, number)| match stage.kind? {
-                    stage::Kind::Match(games) => Some((Stage::mark(number).into(), games)),
-                    stage::Kind::Suite(_) => None,
+            (Some(Kind::Tune(TuneSpec { r#match: Some(games), .. })), Details::Tune(report)) => {
+                vec![(Vec::new(), games, report.games())]
+            }
+            (Some(Kind::Test(test)), Details::Test(report)) => (test.stages.into_iter().zip(1..))
+                .filter_map(|(stage, number)| {
+                    match (stage.kind?, &report.stages.get(number)?.report) {
+                        (stage::Kind::Match(games), Details::Match(report)) => {
+                            Some((Stage::mark(number).into(), games, report.total_games()))
+                        }
+                        _ => None,
+                    }
                 })
                 .collect(),
             _ => Vec::new(),
         };
-        let style = matches.first().and_then(|(_, games)| games.pgn.clone()).unwrap_or_default();
-        let board =
-            |(mark, games): (Vec<u8>, _)| Ok((mark, Scoreboard::new(&games).map_err(Error::msg)?));
-        let mut scoreboards = matches.into_iter().map(board).collect::<Result<Vec<_>>>()?;
-        let text_of = |game: &PlayedGame| match self.faults {
+        let style = matches.first().and_then(|(_, games, _)| games.pgn.clone()).unwrap_or_default();
+        let board = |(mark, games, total): (Vec<u8>, _, u64)| {
+            Ok((mark, Scoreboard::new(&games).map_err(Error::msg)?, total))
+        };
+        let scoreboards = matches.into_iter().map(board).collect::<Result<Vec<_>>>()?;
+        let text_of = |game: PlayedGame| match self.faults {
             true => Ok(game.fault().map(|fault| format!("{fault}\n")).unwrap_or_default()),
             false => game.pgn(&style).map_err(Error::msg),
         };
+        // The report says where a match ended. A new count of its games might end elsewhere.
         let games = |job: FinishedJob| {
-            let mut texts = Vec::new();
-            for (_, scoreboard) in
-                scoreboards.iter_mut().filter(|(mark, _)| job.note.ends_with(mark))
-            {
-                scoreboard.add_job(&job, |_, games| texts.extend(games.iter().map(text_of)));
-            }
-            texts.into_iter().collect()
+            let of_job = scoreboards.iter().filter(|(mark, ..)| job.note.ends_with(mark));
+            let counted = of_job.flat_map(|(_, scoreboard, total)| {
+                scoreboard.games_of(&job).filter(move |game| game.number <= *total)
+            });
+            counted.map(text_of).collect()
         };
         self.write(connection, String::new(), games).await
     }

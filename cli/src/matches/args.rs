@@ -22,7 +22,7 @@ pub(crate) struct MatchArgs {
     /// Keys for every engine; they override an engine's own
     #[arg(long, num_args = 1.., value_name = KEYS)]
     pub(super) each: Vec<String>,
-    /// The book: file=F (EPD or PGN; plain, zip, gzip or zstd) order=random|sequential plies=N start=N format=epd|pgn [default: the bundled one]
+    /// The book: file=F (EPD or PGN; plain, zip, gzip or zstd) order=random|sequential plies=N start=N format=epd|pgn [default: the bundled sharp book]
     #[arg(long, num_args = 1.., value_name = KEYS)]
     pub(super) openings: Vec<String>,
     /// Stop once a test decides: elo0=0 elo1=5 alpha=0.05 beta=0.05 model=normalized|logistic|bayesian

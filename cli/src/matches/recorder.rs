@@ -166,6 +166,10 @@ impl Observer for Recorder {
             None => ().conclude(report, execution),
         }
     }
+
+    fn has_shown_notices(&self, report: &Report, execution: &Execution) -> bool {
+        self.sheets.script.is_none() && ().has_shown_notices(report, execution)
+    }
 }
 
 impl Sheets {

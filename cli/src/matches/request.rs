@@ -3,11 +3,14 @@
 use std::{collections::HashSet, path::Path};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use plyfleet_coordinator::report::Scoreboard;
+use plyfleet_coordinator::{
+    report::Scoreboard,
+    stats::{Conditions, Model, Sprt},
+};
 use plyfleet_proto::{
     sha256_hex,
     v1::{
-        BookSpec, BundledBook, Dialect, EngineSpec, GameRules, MatchSpec, PgnStyle, Pinning,
+        BookSpec, BundledBookEdition, Dialect, EngineSpec, GameRules, MatchSpec, PgnStyle, Pinning,
         SprtModel, StartPosition, TablebaseRule, book_spec::Source,
     },
 };
@@ -76,7 +79,8 @@ impl Request {
         let openings_needed =
             Scoreboard::new(&spec).map_err(|cause| anyhow!(cause))?.total_openings();
         let mut request = Self { spec, book: None, warnings: Vec::new(), pgn, epd, log };
-        request.open_book(args, dialect, openings_needed)?;
+        let needed = openings_needed.into_iter().chain(request.longest_average_test()).min();
+        request.open_book(args, dialect, needed)?;
         Ok(request)
     }
 
@@ -84,7 +88,8 @@ impl Request {
         let mut openings = keys::openings(&args.openings)?;
         openings.options.encoding = args.encoding.unwrap_or_default();
         let rules = self.spec.rules.get_or_insert_default();
-        let (source, name, size) = match &openings.file {
+        let named = |source, name| BookSpec { source: Some(source), name, ..BookSpec::default() };
+        let (book, size) = match &openings.file {
             Some(path) => {
                 let place = path.display();
                 let (book, findings) =
@@ -97,25 +102,24 @@ impl Request {
                     rules.chess960 = true;
                 }
                 let source = Source::Artifact(sha256_hex(self.book.insert(book.pack())));
-                (source, file_name(path), book.size())
+                (named(source, file_name(path)), book.size())
             }
             None if args.chess960 => {
                 bail!("Chess960 needs a book of its positions: --openings file=F")
             }
             None if dialect == Dialect::Plyfleet => {
-                (Source::Bundled(BundledBook {}), "bundled book".into(), Book::bundled().size())
+                (BookSpec::bundled(BundledBookEdition::Sharp), Book::bundled().size())
             }
             None => {
                 self.warnings
                     .push("no opening book was given, so every game has the start position".into());
-                (Source::StartPosition(StartPosition {}), String::new(), usize::MAX)
+                (named(Source::StartPosition(StartPosition {}), String::new()), usize::MAX)
             }
         };
 
-        // A test of open length is warned only if its book is too small for any usual test.
-        if needed.unwrap_or(1000) > size as u64 {
+        if let Some(needed) = needed.filter(|&needed| needed > size as u64) {
             self.warnings.push(format!(
-                "the book has {size} openings, so openings repeat after that many; repeated games overstate confidence"
+                "the book has {size} openings and this match may need {needed}, so openings repeat after that many"
             ));
         }
         let asks_for_960 = |engine: &EngineSpec| {
@@ -126,9 +130,19 @@ impl Request {
             "option.UCI_Chess960 changes how an engine castles; ask for Chess960 with --chess960"
         );
         let sequential = openings.sequential.unwrap_or(dialect != Dialect::Plyfleet);
-        self.spec.book =
-            Some(BookSpec { source: Some(source), name, sequential, skip: openings.skip });
+        self.spec.book = Some(BookSpec { sequential, skip: openings.skip, ..book });
         Ok(())
+    }
+
+    /// The openings that its SPRT takes on average, if the truth lies between the hypotheses.
+    fn longest_average_test(&self) -> Option<u64> {
+        let mut sprt = Sprt::try_from(self.spec.sprt.as_ref()?).ok()?;
+        if sprt.model == Model::Bayesian {
+            // It has no forecast of its own, and its unit is near enough.
+            sprt.model = Model::Logistic;
+        }
+        let forecast = sprt.forecast(sprt.elo0.midpoint(sprt.elo1), Conditions::default()).ok()?;
+        Some((forecast.expected_games / f64::from(self.spec.games)).ceil() as u64)
     }
 }
 

@@ -106,8 +106,7 @@ impl Script {
 
     /// Writes what has changed since it was last written.
     fn write_standing(&mut self, report: &MatchReport, with_block: bool) {
-        let games = report.statistics.games
-            + report.standings.iter().map(|row| row.statistics.games).sum::<u64>();
+        let games = report.total_games();
         if self.is_cutechess && std::mem::replace(&mut self.scored_games, games) != games {
             self.unwritten.extend(report.cutechess_score().map(|line| line + "\n"));
         }

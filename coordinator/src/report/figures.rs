@@ -1,5 +1,7 @@
 //! Numbers as people read them, the same in the terminal and on a page.
 
+use crate::stats::Estimates;
+
 /// A share, rounded down so that it is never 100% too early.
 pub fn percent(fraction: f64) -> String {
     format!("{:.1}%", (fraction * 1000.0).floor() / 10.0)
@@ -36,7 +38,22 @@ pub fn duration(seconds: f64) -> String {
 pub(crate) fn elo(value: Option<f64>, error: Option<f64>) -> String {
     let error = error.map(|error| format!(" ± {error:.1}")).unwrap_or_default();
     // Adding zero turns -0 into 0.
-    value.map_or("n/a".into(), |value| format!("{:+.1}{error}", value + 0.0))
+    value
+        .map_or("n/a".into(), |value| format!("{:+.1}{error}", (value * 10.0).round() / 10.0 + 0.0))
+}
+
+impl Estimates {
+    /// Such as `+3.2 ± 4.1`, or `+337.7 (+166.1 to +1199.8)` where that would mislead.
+    pub(crate) fn elo_text(&self) -> String {
+        match self.lopsided_range() {
+            Some((low, high)) => format!("{} ({})", elo(self.elo, None), elo_range(low, high)),
+            None => elo(self.elo, self.elo_error),
+        }
+    }
+}
+
+pub(crate) fn elo_range(low: f64, high: f64) -> String {
+    format!("{} to {}", elo(Some(low), None), elo(Some(high), None))
 }
 
 /// Such as `4,865,609`.
@@ -44,4 +61,9 @@ pub(crate) fn grouped(number: impl Into<u128>) -> String {
     let digits = number.into().to_string();
     let groups = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy);
     groups.collect::<Vec<_>>().join(",")
+}
+
+/// Such as `1 game` or `1,200 games`.
+pub(crate) fn counted(number: u64, noun: &str) -> String {
+    format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
 }

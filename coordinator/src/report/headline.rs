@@ -4,7 +4,7 @@ use plyfleet_proto::v1::RunStatus;
 
 use super::{
     Details, Report, StageReport,
-    figures::{elo, grouped},
+    figures::{counted, grouped},
 };
 
 impl Details {
@@ -34,13 +34,19 @@ impl Details {
                 ))]
             }
             Self::Match(games) => {
-                let (statistics, estimates) = (&games.statistics, games.statistics.estimates);
+                let (whose, statistics) = match games.standings.first() {
+                    Some(leader) => (format!("{} leads with ", leader.name), &leader.statistics),
+                    None => (String::new(), &games.statistics),
+                };
                 vec![
-                    estimates
+                    statistics
+                        .estimates
                         .elo
-                        .map(|_| format!("{} Elo", elo(estimates.elo, estimates.elo_error))),
+                        .map(|_| format!("{whose}{} Elo", statistics.elo_text())),
                     statistics.sprt.map(|sprt| format!("LLR {:.2}", sprt.llr)),
-                    Some(format!("{} games", grouped(statistics.games))),
+                    Some(counted(games.total_games(), "game")),
+                    (games.repeated_games > 0)
+                        .then(|| format!("{} replayed", grouped(games.repeated_games))),
                 ]
             }
             Self::Tune(tune) => vec![Some(format!("{} of {} pairs", tune.pairs, tune.rounds))],

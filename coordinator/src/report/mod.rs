@@ -24,7 +24,7 @@ pub use {
     crate::runs::matches::Scoreboard,
     cause::{Cause, move_kind},
     counts::Nodes,
-    matches::{FaultReport, MatchReport, PlayedGame, Standing, Statistics},
+    matches::{FaultReport, MatchReport, Notices, PlayedGame, Standing, Statistics},
     perft::PerftReport,
     revisions::{BisectReport, BuildReport, StageReport, TestReport},
     suite::{SuiteFailure, SuiteReport},
@@ -67,6 +67,15 @@ pub enum Details {
 }
 
 impl Details {
+    /// The warnings about the games that it plays, or plays in its latest stage.
+    pub fn notices(&self) -> Option<&Notices> {
+        match self {
+            Self::Match(games) => Some(&games.notices),
+            Self::Tune(tune) => Some(&tune.notices),
+            _ => self.stages().last()?.report.notices(),
+        }
+    }
+
     pub(crate) fn to_json(&self) -> String {
         serde_json::to_string(self).expect("a report is plain data")
     }

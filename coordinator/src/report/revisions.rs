@@ -28,7 +28,7 @@ pub struct StageReport {
     /// A run's status; `running` also in a run that has stopped there.
     pub(crate) status: String,
     /// What it found, as the report of a run of its kind.
-    pub(crate) report: Details,
+    pub report: Details,
 }
 
 /// A build and bench.

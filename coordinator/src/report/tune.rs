@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::FaultReport;
+use super::{FaultReport, Notices};
 
 /// Where SPSA has taken the parameters.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -20,6 +20,18 @@ pub struct TuneReport {
     pub(crate) history_pairs: Vec<u64>,
     /// The first fault of each kind.
     pub(crate) faults: Vec<FaultReport>,
+    /// How many games replayed an earlier one.
+    #[serde(default)]
+    pub(crate) repeated_games: u64,
+    #[serde(default)]
+    pub(crate) notices: Notices,
+}
+
+impl TuneReport {
+    /// How many games it has played.
+    pub fn games(&self) -> u64 {
+        2 * self.pairs
+    }
 }
 
 /// One UCI option.

@@ -124,6 +124,14 @@ pub(crate) trait Logic: Send {
     /// is refused with the cause and changes nothing; another worker then does the job again.
     fn fold(&mut self, job: &FinishedJob) -> Result<Option<NewJob>, String>;
 
+    /// Whether it knows more of its folded jobs than fits in what it [saves](Self::save).
+    fn needs_recall(&self) -> bool {
+        false
+    }
+
+    /// If so, it is shown each of them again, in order, after it is opened.
+    fn recall(&mut self, _job: &FinishedJob) {}
+
     /// An ending that no further result can change.
     fn verdict(&self) -> Option<Ending>;
 

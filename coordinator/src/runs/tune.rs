@@ -88,7 +88,7 @@ impl Tune {
             parameters: spec.parameters.clone(),
             schedule: Schedule { pairs: games.rounds(), a_ratio, alpha, gamma },
             seed,
-            games: Match::open(games, seed, restore(state.games.as_deref())?, inputs)?,
+            games: Match::open(games, seed, restore(state.games.as_deref())?, inputs)?.for_tune(),
             state,
         })
     }
@@ -166,6 +166,14 @@ impl Logic for Tune {
         Ok(None)
     }
 
+    fn needs_recall(&self) -> bool {
+        self.games.needs_recall()
+    }
+
+    fn recall(&mut self, job: &FinishedJob) {
+        self.games.recall(job);
+    }
+
     fn verdict(&self) -> Option<Ending> {
         self.games.verdict()
     }
@@ -192,16 +200,15 @@ impl Logic for Tune {
                 .chain(history.iter().map(|(_, values)| values[place]))
                 .collect(),
         };
+        let games = self.games.report();
         Details::Tune(TuneReport {
             pairs: self.state.pairs,
             rounds: self.schedule.pairs,
             parameters: self.parameters.iter().zip(self.values()).enumerate().map(tuned).collect(),
             history_pairs: [0].into_iter().chain(history.iter().map(|(pairs, _)| *pairs)).collect(),
-            faults: if let Details::Match(games) = self.games.details() {
-                games.faults
-            } else {
-                Vec::new()
-            },
+            faults: games.faults,
+            repeated_games: games.repeated_games,
+            notices: games.notices.without_likeness(),
         })
     }
 

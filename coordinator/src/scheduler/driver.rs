@@ -17,9 +17,11 @@ use super::{
     supervisor::Staffing,
 };
 use crate::{
-    runs::{self, Ending, Inputs},
-    store::{Notice, QueueState, Store, StoreError, Unfit},
+    runs::{self, Ending, Inputs, Logic},
+    store::{Folding, Notice, QueueState, Store, StoreError, Unfit},
 };
+
+const JOBS_PER_RECALL: usize = 64;
 
 enum Halt {
     Store(StoreError),
@@ -51,6 +53,8 @@ pub(super) async fn drive(scheduler: Arc<Scheduler>, run: i64, epoch: i64) {
             let mut logic = open.await.map_err(Halt::Panic)?.map_err(Halt::BadInput)?;
             if folding.folded_jobs == 0 {
                 logic.rewind();
+            } else if logic.needs_recall() {
+                logic = recall(store, logic, &folding).await?;
             }
             keep_folding(&scheduler, Fold::new(logic, folding.clone())).await
         };
@@ -66,6 +70,29 @@ pub(super) async fn drive(scheduler: Arc<Scheduler>, run: i64, epoch: i64) {
     if let Err(error) = driven.await {
         scheduler.store_failed(&error);
     }
+}
+
+/// Shows a run's logic the jobs that it had folded before it was saved.
+async fn recall(
+    store: &Store,
+    mut logic: Box<dyn Logic>,
+    folding: &Folding,
+) -> Result<Box<dyn Logic>, Halt> {
+    for first in (0..folding.folded_jobs).step_by(JOBS_PER_RECALL) {
+        let end = folding.folded_jobs.min(first + JOBS_PER_RECALL as u64);
+        let jobs = store.finished_jobs(folding.run, first..end).await?;
+        let next = first + jobs.len() as u64;
+        if next < end {
+            // If a purge took it, the epoch has moved on and this ends nothing.
+            return Err(Halt::BadInput(format!("the result of job {next} is not in the store")));
+        }
+        let recalling = spawn_blocking(move || {
+            jobs.iter().for_each(|job| logic.recall(job));
+            logic
+        });
+        logic = recalling.await.map_err(Halt::Panic)?;
+    }
+    Ok(logic)
 }
 
 async fn keep_folding(scheduler: &Scheduler, mut fold: Fold) -> Result<(), Halt> {

@@ -11,6 +11,9 @@ pub(crate) struct Estimates {
     pub(crate) elo: Option<f64>,
     /// Half the width of its 95% interval.
     pub(crate) elo_error: Option<f64>,
+    /// The ends of that interval. Far from an even score, `elo` is not in its middle.
+    pub(crate) elo_low: Option<f64>,
+    pub(crate) elo_high: Option<f64>,
     /// Normalized Elo: the score's lead in units of its own spread.
     pub(crate) nelo: Option<f64>,
     /// Half the width of its 95% interval.
@@ -46,12 +49,23 @@ impl Estimates {
             let skew = observed.moment(3) / variance.powf(1.5);
             let kurtosis = observed.moment(4) / variance.powi(2);
             let t_variance = (1.0 - t * skew + t * t * (kurtosis - 1.0) / 4.0).max(0.0);
-            estimates.elo_error =
-                Some((elo_of(mean + Z95 * error) - elo_of(mean - Z95 * error)) / 2.0);
+            let [low, high] = [mean - Z95 * error, mean + Z95 * error].map(elo_of);
+            (estimates.elo_low, estimates.elo_high) = (Some(low), Some(high));
+            estimates.elo_error = Some((high - low) / 2.0);
             estimates.nelo = Some(NELO_SCALE * t / games.sqrt());
             estimates.nelo_error = Some(Z95 * NELO_SCALE * (t_variance / (games * samples)).sqrt());
             estimates.los = Some(normal_cdf((mean - 0.5) / error));
         }
         estimates
+    }
+
+    pub(crate) fn elo_range(&self) -> Option<(f64, f64)> {
+        self.elo_low.zip(self.elo_high)
+    }
+
+    /// The interval, if `elo` ± `elo_error` would miss its ends by over a tenth of that error.
+    pub(crate) fn lopsided_range(&self) -> Option<(f64, f64)> {
+        let (elo, error) = self.elo.zip(self.elo_error)?;
+        self.elo_range().filter(|&(low, high)| (low.midpoint(high) - elo).abs() > error / 10.0)
     }
 }

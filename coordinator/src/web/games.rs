@@ -67,7 +67,7 @@ impl Games {
         Ok(Self {
             source,
             title: run.title,
-            total: report.terminations.values().sum(),
+            total: report.total_games(),
             schedule: Schedule::new(&spec).map_err(Problem::not_found)?,
             style: spec.pgn.unwrap_or_default(),
             store: view.store.clone(),

@@ -6,8 +6,8 @@ use askama::Template;
 use axum::{Form, extract::State, response::Response};
 use plyfleet_engine::Fen;
 use plyfleet_proto::v1::{
-    BookSpec, BundledBook, Counting, EngineSpec, GameRules, MatchSpec, PerftSpec, RunSpec,
-    SprtSpec, SubmitRequest, SuiteSpec, book_spec::Source, run_spec::Kind, runs_server::Runs,
+    BookSpec, BundledBookEdition, Counting, EngineSpec, GameRules, MatchSpec, PerftSpec, RunSpec,
+    SprtSpec, SubmitRequest, SuiteSpec, run_spec::Kind, runs_server::Runs,
 };
 use plyfleet_suites::suite::parse_count;
 use serde::Deserialize;
@@ -75,11 +75,10 @@ pub(super) async fn games(State(site): State<Arc<Site>>, Form(fields): Form<Fiel
         (None, None) => None,
         _ => return Err(Problem::bad_request("an SPRT needs both elo0 and elo1")),
     };
-    let source = Some(Source::Bundled(BundledBook {}));
     let games = MatchSpec {
         engines: vec![builtin("candidate", &fields.candidate)?, builtin("base", &fields.base)?],
         rules: Some(GameRules::default()),
-        book: Some(BookSpec { source, name: "bundled book".into(), ..BookSpec::default() }),
+        book: Some(BookSpec::bundled(BundledBookEdition::Sharp)),
         rounds: optional("the pairs", &fields.rounds)?,
         games: 2,
         sprt,

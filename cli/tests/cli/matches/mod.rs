@@ -2,11 +2,13 @@
 
 mod drop_in;
 mod faults;
+mod figures;
 mod mock;
 mod play;
 #[cfg(target_os = "linux")]
 mod processes;
 mod real_engines;
+mod replays;
 mod stats;
 
 use plyfleet_engine::pgn::{PgnGame, Reader};

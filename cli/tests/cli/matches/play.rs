@@ -23,7 +23,7 @@ fn the_deeper_search_passes_and_the_shallower_fails() {
     assert_eq!((&passed["status"], &passed["sprt"]["decision"]), (&json!("passed"), &json!("H1")));
     assert_eq!(home.run("show 1 --json").json(), passed);
     home.run("show 1")
-        .prints("Results of builtin vs builtin_2 (3 plies - 1 plies, 1t, 1MB, bundled book):")
+        .prints("Results of builtin vs builtin_2 (3 plies - 1 plies, 1t, 1MB, bundled sharp book):")
         .prints("Model: normalized");
     // Pairs that were played beyond the crossing are in neither the counts nor the games.
     assert_eq!(passed["games"], games(&home.run("export 1").exits(0).stdout).len());

@@ -3,7 +3,7 @@
 mod access;
 mod browser;
 mod chromium;
-mod http;
+pub(crate) mod http;
 mod pages;
 
 use crate::support::Home;

@@ -1,6 +1,7 @@
 //! What a match has found.
 
 mod game;
+mod notices;
 mod path;
 mod pgn;
 mod text;
@@ -8,6 +9,7 @@ mod text;
 use std::collections::BTreeMap;
 
 pub use game::PlayedGame;
+pub use notices::Notices;
 pub(crate) use path::LlrPath;
 use plyfleet_proto::v1::{EngineIdentity, EngineSpec};
 use serde::{Deserialize, Serialize};
@@ -25,6 +27,11 @@ pub struct MatchReport {
     /// The first engine's results against all others.
     #[serde(flatten)]
     pub statistics: Statistics,
+    /// How many games all engines have played together. Store format 3 may lack it.
+    total_games: u64,
+    /// How many of those replayed an earlier one.
+    pub(crate) repeated_games: u64,
+    pub(crate) notices: Notices,
     /// How many of its even pairs were a win and a loss, not two draws.
     pub(crate) split_pairs: u64,
     /// Under an SPRT, how its LLR got where it is.
@@ -62,6 +69,8 @@ pub struct Statistics {
     pub(crate) losses: Option<u64>,
     /// Its pairs, from two losses to two wins; `None` where games are the samples.
     pub(crate) pentanomial: Option<[u64; 5]>,
+    /// The counts that the estimates and the test rest on. Store format 3 may lack it.
+    evidence: Option<Counts>,
     /// Elo and its kin.
     #[serde(flatten)]
     pub(crate) estimates: Estimates,
@@ -131,23 +140,58 @@ pub(crate) struct WorkerReport {
     pub(crate) name: String,
     /// The results there of the engine that comes first in each pairing.
     pub(crate) counts: Counts,
+    /// Those of them that are evidence. Store format 3 may lack it.
+    evidence: Option<Counts>,
     /// What the clocks were multiplied by there.
     pub(crate) time_scale: Option<f64>,
     /// The games that any engine forfeited there, by cause.
     pub(crate) faults: BTreeMap<String, u64>,
 }
 
+impl MatchReport {
+    /// How many games were played, by all engines together.
+    pub fn total_games(&self) -> u64 {
+        self.terminations.values().sum()
+    }
+}
+
+impl WorkerReport {
+    pub(crate) fn evidence(&self) -> Counts {
+        self.evidence.unwrap_or(self.counts)
+    }
+}
+
 impl Statistics {
     /// The figures of bare counts.
     pub fn of(counts: Counts, sprt: Option<&Sprt>) -> Self {
-        let (estimates, sprt) = (Estimates::of(counts), sprt.map(|sprt| sprt.state(counts)));
-        let statistics = Self { estimates, sprt, ..Self::default() };
-        match counts {
+        Self::with_evidence(counts, counts, sprt)
+    }
+
+    fn with_evidence(played: Counts, evidence: Counts, sprt: Option<&Sprt>) -> Self {
+        let (estimates, sprt) = (Estimates::of(evidence), sprt.map(|sprt| sprt.state(evidence)));
+        let statistics = Self { evidence: Some(evidence), estimates, sprt, ..Self::default() };
+        match played {
             Counts::Pairs(pairs) => {
-                Self { games: counts.games(), pentanomial: Some(pairs), ..statistics }
+                Self { games: played.games(), pentanomial: Some(pairs), ..statistics }
             }
             Counts::Games(games) => statistics.with_games(games),
         }
+    }
+
+    /// The counts from which Elo, its error and the LLR come.
+    pub(crate) fn evidence(&self) -> Counts {
+        let games = [self.losses, self.draws, self.wins].map(Option::unwrap_or_default);
+        self.evidence.or(self.pentanomial.map(Counts::Pairs)).unwrap_or(Counts::Games(games))
+    }
+
+    /// The ends of the Elo's 95% interval, which a stored report may lack.
+    pub(crate) fn elo_range(&self) -> Option<(f64, f64)> {
+        Estimates::of(self.evidence()).elo_range()
+    }
+
+    /// The Elo with its interval.
+    pub(crate) fn elo_text(&self) -> String {
+        Estimates::of(self.evidence()).elo_text()
     }
 
     fn with_games(self, games: [u64; 3]) -> Self {
@@ -194,16 +238,20 @@ impl Scoreboard {
             .map(|(name, worker)| WorkerReport {
                 name: name.clone(),
                 counts: self.counts(worker.results),
+                evidence: Some(self.evidence(worker.evidence)),
                 time_scale: worker.time_scale,
                 faults: worker.faults.clone(),
             })
             .collect();
         // In a tournament, workers differ by the pairings that they happened to get.
         let compared =
-            workers.iter().map(|worker| worker.counts).filter(|_| tally.engines.len() == 2);
+            workers.iter().map(WorkerReport::evidence).filter(|_| tally.engines.len() == 2);
         MatchReport {
             statistics: self.statistics(0),
-            split_pairs: self.results(0).split_pairs,
+            total_games: tally.games,
+            repeated_games: tally.repeated_games,
+            notices: Notices::of(self),
+            split_pairs: self.sum(&tally.encounters, 0).split_pairs,
             llr_path: tally.llr_path.clone(),
             engines: tally.engines.clone(),
             book: self.spec.book.as_ref().map(|book| book.name.clone()).unwrap_or_default(),
@@ -222,29 +270,30 @@ impl Scoreboard {
         }
     }
 
-    fn encounters(&self) -> impl Iterator<Item = ([usize; 2], Results)> {
-        self.schedule.encounters.iter().copied().zip(self.tally.encounters.iter().copied())
+    fn encounters(&self, results: &[Results]) -> impl Iterator<Item = ([usize; 2], Results)> {
+        self.schedule.encounters.iter().copied().zip(results.iter().copied())
     }
 
     /// An engine's results against all others.
-    fn results(&self, engine: usize) -> Results {
+    fn sum(&self, results: &[Results], engine: usize) -> Results {
         let mut sum = Results::default();
-        for (engines, results) in self.encounters().filter(|(engines, _)| engines.contains(&engine))
-        {
+        for (engines, results) in self.encounters(results).filter(|it| it.0.contains(&engine)) {
             sum.add(results, engines[1] == engine);
         }
         sum
     }
 
     fn statistics(&self, engine: usize) -> Statistics {
-        let results = self.results(engine);
-        Statistics::of(self.counts(results), self.sprt.as_ref()).with_games(results.games)
+        let played = self.sum(&self.tally.encounters, engine);
+        let evidence = self.evidence(self.sum(&self.tally.evidence, engine));
+        Statistics::with_evidence(self.counts(played), evidence, self.sprt.as_ref())
+            .with_games(played.games)
     }
 
     fn standings(&self) -> Vec<Standing> {
         let encounter =
             |(engines, results): (_, Results)| Encounter { engines, results: results.games };
-        let encounters: Vec<_> = self.encounters().map(encounter).collect();
+        let encounters: Vec<_> = self.encounters(&self.tally.evidence).map(encounter).collect();
         let ratings = stats::ratings(self.spec.engines.len(), &encounters);
         let mut standings: Vec<_> = (self.spec.engines.iter().zip(ratings).enumerate())
             .map(|(place, (engine, rating))| Standing {

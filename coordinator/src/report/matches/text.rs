@@ -63,7 +63,7 @@ impl SprtState {
 
 impl Statistics {
     fn write_lines(&self, f: &mut Formatter<'_>, split_pairs: Option<u64>) -> fmt::Result {
-        let Estimates { elo, elo_error, nelo, nelo_error, los, draw_ratio, pairs_ratio } =
+        let Estimates { elo, elo_error, nelo, nelo_error, los, draw_ratio, pairs_ratio, .. } =
             self.estimates;
         let [elo, elo_error, nelo, nelo_error] =
             [elo, elo_error, nelo, nelo_error].map(|elo| figure(elo, 2));
@@ -93,11 +93,20 @@ impl Statistics {
         }
         Ok(())
     }
+
+    /// Gives the interval's ends, where the block's `+/-` would mislead.
+    fn write_lopsided_range(&self, f: &mut Formatter<'_>, whose: &str) -> fmt::Result {
+        let Some((low, high)) = Estimates::of(self.evidence()).lopsided_range() else {
+            return Ok(());
+        };
+        writeln!(f, "Elo interval{whose}: from {} to {} (95 %)", figure(low, 2), figure(high, 2))
+    }
 }
 
 impl Display for Statistics {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         self.write_lines(f, None)?;
+        self.write_lopsided_range(f, "")?;
         self.sprt.map_or(Ok(()), |sprt| sprt.write_notes(f))
     }
 }
@@ -213,6 +222,16 @@ impl Display for MatchReport {
         }
         self.faults.iter().try_for_each(|fault| writeln!(f, "{fault}"))?;
         write!(f, "{}", self.block())?;
+        if self.standings.is_empty() {
+            self.statistics.write_lopsided_range(f, "")?;
+        }
+        for row in &self.standings {
+            row.statistics.write_lopsided_range(f, &format!(" of {}", row.name))?;
+        }
+        if self.standings.is_empty() && self.statistics.evidence().games() < self.statistics.games {
+            writeln!(f, "Evidence: {:?}", self.statistics.evidence().cells())?;
+        }
+        self.notices.iter().try_for_each(|(_, notice)| writeln!(f, "Warning: {notice}"))?;
         self.speed.iter().try_for_each(|speed| writeln!(f, "Speed: {speed}"))?;
         writeln!(f, "Endings: {}", list(&self.terminations))?;
         for engine in self.engines.iter().filter(|engine| !engine.faults.is_empty()) {

@@ -4,6 +4,7 @@
 //! before the book is used up, however many workers there are and however often the run resumes.
 
 mod audit;
+mod replays;
 mod schedule;
 mod scoreboard;
 #[cfg(test)]
@@ -11,24 +12,31 @@ mod tests;
 
 pub(crate) use audit::replay;
 use plyfleet_proto::v1::{
-    EngineSpec, FinishedJob, GamesWork, MatchSpec, Pairing, Progress, RunStatus, Work,
-    book_spec::Source, work,
+    BundledBook, BundledBookEdition, EngineSpec, FinishedJob, GamesWork, MatchSpec, Pairing,
+    Progress, RunStatus, Work, book_spec::Source, work,
 };
 use plyfleet_suites::book::Book;
 pub(crate) use schedule::Schedule;
-pub(crate) use scoreboard::Results;
 pub use scoreboard::Scoreboard;
+pub(crate) use scoreboard::{KeepsReplays, Results};
 use scoreboard::{Tally, games_of};
 use serde::{Deserialize, Serialize};
 
 use super::{Ending, Inputs, Logic, Needs, NewJob, Outline, Pace};
-use crate::{report::Details, stats::Decision};
+use crate::{
+    report::{Details, MatchReport, figures::counted},
+    stats::Decision,
+};
 
 pub(super) fn outline(spec: &MatchSpec) -> Result<Outline, String> {
     Scoreboard::new(spec)?;
     let names: Vec<_> = spec.engines.iter().map(|engine| engine.name.as_str()).collect();
-    let mut title =
-        format!("{} ({})", names.join(" vs "), spec.engines[0].limits.unwrap_or_default());
+    let mut limits: Vec<_> =
+        spec.engines.iter().map(|engine| engine.limits.unwrap_or_default().to_string()).collect();
+    if limits.iter().all(|limit| *limit == limits[0]) {
+        limits.truncate(1);
+    }
+    let mut title = format!("{} ({})", names.join(" vs "), limits.join(" vs "));
     if let Some(sprt) = &spec.sprt {
         title += &format!(", SPRT [{}, {}]", sprt.elo0, sprt.elo1);
     }
@@ -41,7 +49,8 @@ pub(super) fn outline(spec: &MatchSpec) -> Result<Outline, String> {
     };
     let reads = match book_source(spec)? {
         Source::Artifact(sha256) => vec![sha256.clone()],
-        _ => Vec::new(),
+        Source::Bundled(book) => bundled(book).map(|_| Vec::new())?,
+        Source::StartPosition(_) => Vec::new(),
     };
     Ok(Outline { kind: "match", title, needs, reads, ..Outline::default() }
         .with_engines(&spec.engines))
@@ -64,6 +73,14 @@ fn book_source(spec: &MatchSpec) -> Result<&Source, &'static str> {
     spec.book.as_ref().and_then(|book| book.source.as_ref()).ok_or("the match has no book")
 }
 
+fn bundled(book: &BundledBook) -> Result<fn() -> Book, &'static str> {
+    match BundledBookEdition::try_from(book.edition) {
+        Ok(BundledBookEdition::Balanced) => Ok(Book::bundled),
+        Ok(BundledBookEdition::Sharp) => Ok(Book::bundled),
+        Err(_) => Err("this coordinator does not have that bundled book; upgrade it"),
+    }
+}
+
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Saved {
     planned_pairings: u64,
@@ -78,6 +95,8 @@ pub(super) struct Match {
     planned_pairings: u64,
     /// What is wrong with an opening that was to be planned.
     bad_opening: Option<String>,
+    /// The saved tally had not told replays apart, so it is made again from the folded jobs.
+    recounts: bool,
 }
 
 impl Match {
@@ -88,7 +107,7 @@ impl Match {
         inputs: &Inputs,
     ) -> Result<Self, String> {
         let book = match book_source(spec)? {
-            Source::Bundled(_) => Book::bundled(),
+            Source::Bundled(book) => bundled(book)?(),
             Source::StartPosition(_) => Book::start_position(),
             Source::Artifact(sha256) => {
                 let bytes = inputs.get(sha256).ok_or("the book was not uploaded")?;
@@ -100,14 +119,27 @@ impl Match {
             if choice.sequential { (0..book.size()).collect() } else { book.shuffled(seed) };
         order.rotate_left((choice.skip % book.size() as u64) as usize);
         let mut scoreboard = Scoreboard::new(spec)?;
-        scoreboard.tally = saved.tally.unwrap_or(scoreboard.tally);
+        let tally = saved.tally.filter(|tally| !tally.evidence.is_empty());
+        let recounts = tally.is_none();
+        scoreboard.tally = tally.unwrap_or(scoreboard.tally);
         Ok(Self {
             scoreboard,
             book,
             order,
             planned_pairings: saved.planned_pairings,
             bad_opening: None,
+            recounts,
         })
+    }
+
+    /// The same match as the games of a tune, whose engines change from job to job.
+    pub(super) fn for_tune(mut self) -> Self {
+        self.scoreboard.keeps_replays = Some(KeepsReplays::Tune);
+        self
+    }
+
+    pub(super) fn report(&self) -> MatchReport {
+        self.scoreboard.report()
     }
 
     fn pairing(&self, number: u64) -> Result<Pairing, String> {
@@ -150,8 +182,12 @@ impl Logic for Match {
         let pairings = pairings.map_err(|cause| self.bad_opening = Some(cause)).ok()?;
         self.planned_pairings += size;
         let spec = &self.scoreboard.spec;
-        let games =
-            GamesWork { engines: spec.engines.clone(), rules: spec.rules.clone(), pairings };
+        let games = GamesWork {
+            engines: spec.engines.clone(),
+            rules: spec.rules.clone(),
+            pairings,
+            book_size: self.book.size() as u64,
+        };
         Some(NewJob {
             size,
             work: Work { kind: Some(work::Kind::Games(games)) },
@@ -166,10 +202,28 @@ impl Logic for Match {
         Ok(None)
     }
 
+    fn needs_recall(&self) -> bool {
+        true
+    }
+
+    fn recall(&mut self, job: &FinishedJob) {
+        if self.recounts {
+            self.scoreboard.add_job(job, |_, _| {});
+        } else {
+            self.scoreboard.remember(job);
+        }
+    }
+
     fn verdict(&self) -> Option<Ending> {
         let tally = &self.scoreboard.tally;
         if let Some(cause) = self.bad_opening.as_ref().or(tally.abandoned.as_ref()) {
             return Some(Ending::bad_input(cause.clone()));
+        } else if let Some(openings) = tally.wrapped_book.filter(|_| self.scoreboard.is_stale()) {
+            let cause = format!(
+                "the book of {} is used up, and the engines only repeat their games; a larger book or a clock (tc=) would decide the test",
+                counted(openings, "opening")
+            );
+            return Some(Ending { cause, ..RunStatus::Undecided.into() });
         }
         let status =
             if tally.decision? == Decision::H1 { RunStatus::Passed } else { RunStatus::Failed };
@@ -187,7 +241,7 @@ impl Logic for Match {
     }
 
     fn details(&self) -> Details {
-        Details::Match(self.scoreboard.report().into())
+        Details::Match(self.report().into())
     }
 
     fn save(&self) -> String {

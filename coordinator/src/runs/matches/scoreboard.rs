@@ -2,10 +2,12 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use plyfleet_proto::v1::{FinishedJob, GamesOutcome, GamesWork, MatchSpec, outcome, work};
+use plyfleet_proto::v1::{
+    Dialect, EngineSpec, FinishedJob, GamesOutcome, GamesWork, MatchSpec, outcome, work,
+};
 use serde::{Deserialize, Serialize};
 
-use super::Schedule;
+use super::{Schedule, replays::SeenGames};
 use crate::{
     report::{EngineReport, FaultReport, LlrPath, MatchReport, PlayedGame, Speed},
     stats::{Counts, Decision, Sprt},
@@ -17,6 +19,10 @@ const HOPELESS_FAULTS: u64 = 10;
 /// How many faults a report shows in full. The stored games hold them all.
 const MAX_FAULT_EXAMPLES: usize = 8;
 
+/// An SPRT that has used up its book ends after this many openings in a row that add no evidence.
+/// One would do for engines that repeat themselves exactly, but not for those that often do.
+const MAX_STALE_OPENINGS: u64 = 32;
+
 /// A match's standing. The coordinator keeps one, and a client that feeds its own the run's jobs
 /// sees the same standing after every pair.
 #[derive(Clone, Debug)]
@@ -25,6 +31,18 @@ pub struct Scoreboard {
     pub(crate) schedule: Schedule,
     pub(crate) sprt: Option<Sprt>,
     pub(crate) tally: Tally,
+    /// Why all replays are evidence in this match, if they are.
+    pub(super) keeps_replays: Option<KeepsReplays>,
+    seen: SeenGames,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum KeepsReplays {
+    /// Under a clock, some results repeat more easily than others.
+    Timed,
+    Tune,
+    /// Scripts expect the figures of fastchess and cutechess-cli.
+    DropIn,
 }
 
 /// All that the games have added up to.
@@ -34,6 +52,15 @@ pub(crate) struct Tally {
     pub(crate) games: u64,
     /// One for each encounter of the schedule.
     pub(crate) encounters: Vec<Results>,
+    /// The same, for the games that are evidence. Store format 3 may lack it.
+    pub(crate) evidence: Vec<Results>,
+    pub(crate) repeated_games: u64,
+    /// For each encounter, whether the two engines have played like one.
+    pub(crate) likeness: Vec<Likeness>,
+    /// The size of the book, once it has been used up.
+    pub(crate) wrapped_book: Option<u64>,
+    /// How many openings in a row have added no evidence since then.
+    stale_openings: u64,
     pub(crate) engines: Vec<EngineReport>,
     /// For each engine, the games that ended without a fault on either side.
     sound_games: Vec<u64>,
@@ -45,6 +72,14 @@ pub(crate) struct Tally {
     pub(crate) decision: Option<Decision>,
     /// Why an engine's faults ended the match.
     pub(crate) abandoned: Option<String>,
+}
+
+/// The openings that two engines have played with both colours.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Likeness {
+    pub(crate) openings: u64,
+    /// Those in which all games had the same moves.
+    pub(crate) identical: u64,
 }
 
 /// Results from one engine's side.
@@ -59,6 +94,8 @@ pub(crate) struct Results {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct WorkerTally {
     pub(crate) results: Results,
+    #[serde(default)]
+    pub(crate) evidence: Results,
     pub(crate) faults: BTreeMap<String, u64>,
     /// The two engines' bench speeds there, round by round.
     #[serde(default)]
@@ -104,13 +141,21 @@ impl Scoreboard {
             .map(Sprt::try_from)
             .transpose()
             .map_err(|error| error.to_string())?;
+        let encounters = schedule.encounters.len();
         let tally = Tally {
-            encounters: vec![Results::default(); schedule.encounters.len()],
+            encounters: vec![Results::default(); encounters],
+            evidence: vec![Results::default(); encounters],
+            likeness: vec![Likeness::default(); encounters],
             engines: spec.engines.iter().map(EngineReport::of).collect(),
             sound_games: vec![0; spec.engines.len()],
             ..Tally::default()
         };
-        let scoreboard = Self { spec: spec.clone(), schedule, sprt, tally };
+        let keeps_replays = match &spec.rules {
+            Some(rules) if rules.dialect() != Dialect::Plyfleet => Some(KeepsReplays::DropIn),
+            _ => None,
+        };
+        let seen = SeenGames::default();
+        let scoreboard = Self { spec: spec.clone(), schedule, sprt, tally, keeps_replays, seen };
         if let Some(sprt) = sprt {
             sprt.admits(scoreboard.counts(Results::default()))
                 .map_err(|error| error.to_string())?;
@@ -123,7 +168,8 @@ impl Scoreboard {
 
     /// Goes back to the standing before the first game.
     pub fn reset(&mut self) {
-        *self = Self::new(&self.spec).expect("the spec was checked");
+        let fresh = Self::new(&self.spec).expect("the spec was checked");
+        *self = Self { keeps_replays: self.keeps_replays, ..fresh };
     }
 
     /// Whether it has counted games of a worker that `report` does not list.
@@ -137,8 +183,11 @@ impl Scoreboard {
     pub fn add_job(&mut self, job: &FinishedJob, mut counted: impl FnMut(&Self, &[PlayedGame])) {
         let Some((work, outcome)) = games_of(job) else { return };
         for (pairing, games) in work.pairings.iter().zip(self.schedule.games_of(job)) {
-            if self.tally.decision.is_some() || self.tally.abandoned.is_some() {
+            if self.tally.decision.is_some() || self.tally.abandoned.is_some() || self.is_stale() {
                 break;
+            }
+            if (1..=pairing.number).contains(&work.book_size) {
+                self.tally.wrapped_book = Some(work.book_size);
             }
             let (_, encounter) = self.schedule.place(pairing.number);
             self.count(encounter, &games, &job.worker_name);
@@ -147,6 +196,33 @@ impl Scoreboard {
             worker.time_scale = outcome.time_scale.filter(|scale| scale.is_finite());
             counted(self, &games);
         }
+    }
+
+    /// The games of one of the run's jobs, also those that were played beyond the match's end.
+    pub fn games_of<'a>(
+        &self,
+        job: &'a FinishedJob,
+    ) -> impl Iterator<Item = PlayedGame<'a>> + use<'a> {
+        self.schedule.games_of(job).into_iter().flatten()
+    }
+
+    /// Takes in a job that the tally has counted already, to know its games if they come again.
+    pub(super) fn remember(&mut self, job: &FinishedJob) {
+        for games in self.schedule.games_of(job) {
+            self.seen.add(&games);
+        }
+    }
+
+    /// Whether it is an SPRT that can only repeat itself.
+    pub(crate) fn is_stale(&self) -> bool {
+        self.sprt.is_some() && self.tally.stale_openings >= MAX_STALE_OPENINGS
+    }
+
+    /// Why replays between the engines at these places are evidence, if they are.
+    pub(crate) fn keeps_replays_of(&self, engines: [usize; 2]) -> Option<KeepsReplays> {
+        let is_timed = |engine: &EngineSpec| engine.limits.is_some_and(|limits| limits.is_timed());
+        let has_clock = engines.iter().any(|&place| is_timed(&self.spec.engines[place]));
+        self.keeps_replays.or(has_clock.then_some(KeepsReplays::Timed))
     }
 
     /// How many games count so far.
@@ -177,17 +253,59 @@ impl Scoreboard {
         }
     }
 
+    /// Whether its evidence is in pairs. Where engines keep their colours, the second game of
+    /// every pair may be a replay of the first, which must still count.
+    fn weighs_pairs(&self) -> bool {
+        let drops_replays = |&engines: &_| self.keeps_replays_of(engines).is_none();
+        self.counts_pairs()
+            && !(self.spec.no_swap && self.schedule.encounters.iter().any(drops_replays))
+    }
+
+    /// The counts of results that are evidence.
+    pub(crate) fn evidence(&self, results: Results) -> Counts {
+        if self.weighs_pairs() {
+            Counts::Pairs(results.pairs)
+        } else {
+            Counts::Games(results.games)
+        }
+    }
+
     fn count(&mut self, encounter: usize, games: &[PlayedGame], worker: &str) {
-        let first = self.schedule.encounters[encounter][0];
-        let points = |game: &PlayedGame| game.record.result().half_points(game.sides[0] == first);
-        let half_points: Vec<_> = games.iter().map(points).collect();
-        self.tally.encounters[encounter].count(&half_points);
-        self.tally.workers.entry(worker.into()).or_default().results.count(&half_points);
+        let engines = self.schedule.encounters[encounter];
+        let points =
+            |game: &PlayedGame| game.record.result().half_points(game.sides[0] == engines[0]);
+        let played: Vec<_> = games.iter().map(points).collect();
+        let replays = self.seen.add(games);
+        let mut evidence = played.clone();
+        if self.keeps_replays_of(engines).is_none() && replays.contains(&true) {
+            // Half a pair is no sample.
+            let (mut replays, is_pair) = (replays.iter(), self.weighs_pairs());
+            evidence.retain(|_| replays.next() == Some(&false) && !is_pair);
+        }
+
+        let tally = &mut self.tally;
+        let worker = tally.workers.entry(worker.into()).or_default();
+        tally.encounters[encounter].count(&played);
+        worker.results.count(&played);
+        tally.evidence[encounter].count(&evidence);
+        worker.evidence.count(&evidence);
+        tally.repeated_games += replays.iter().filter(|&&is_replay| is_replay).count() as u64;
+        let is_stale = tally.wrapped_book.is_some() && evidence.is_empty();
+        tally.stale_openings = if is_stale { tally.stale_openings + 1 } else { 0 };
+        if let [first, second, ..] = games
+            && first.sides != second.sides
+            && !first.record.moves.is_empty()
+        {
+            let likeness = &mut tally.likeness[encounter];
+            likeness.openings += 1;
+            likeness.identical +=
+                u64::from(games.iter().all(|game| game.record.moves == first.record.moves));
+        }
         games.iter().for_each(|game| self.note(game));
 
         // The first crossing is final, so the verdict does not depend on how pairs are cut into jobs.
         if let Some(sprt) = &self.sprt {
-            let llr = sprt.llr(self.counts(self.tally.encounters[0]));
+            let llr = sprt.llr(self.evidence(self.tally.evidence[0]));
             self.tally.llr_path.record(self.tally.games, llr);
             let decision = sprt.decide(llr);
             self.tally.decision = Some(decision).filter(|&decision| decision != Decision::Continue);

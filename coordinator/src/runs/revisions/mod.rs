@@ -205,6 +205,22 @@ impl<C: Course> Logic for Staged<C> {
         Ok(follow_up.map(|job| self.issue(job)))
     }
 
+    fn needs_recall(&self) -> bool {
+        self.current.as_ref().is_ok_and(|current| current.logic.needs_recall())
+    }
+
+    fn recall(&mut self, job: &FinishedJob) {
+        if let Ok(current) = &mut self.current
+            && job.note.ends_with(&Stage::mark(self.state.ended.len()))
+        {
+            current.logic.recall(job);
+            // Counted again without its replays, a stage may turn out to be decided.
+            if let Some(ending) = current.logic.verdict() {
+                self.advance(&ending);
+            }
+        }
+    }
+
     fn verdict(&self) -> Option<Ending> {
         match &self.current {
             Ok(current) => current.logic.verdict(),

@@ -3,7 +3,10 @@
 use std::{cmp::Reverse, collections::BTreeMap};
 
 use crate::{
-    report::{FaultReport, MatchReport, Statistics, figures::elo},
+    report::{
+        FaultReport, MatchReport, Notices,
+        figures::{elo, elo_range},
+    },
     stats::{Decision, Estimates, SprtState},
     web::{
         chart::{Chart, Level},
@@ -28,7 +31,7 @@ pub(super) fn findings(report: &MatchReport, source: Option<Source>) -> Html {
         let game = source.map(|source| row([link(source.game_link(it.game), "See the game")]));
         fold(text(it.summary()), join([fault(it), join(game)]), false)
     });
-    let has_games = statistics.games > 0;
+    let has_games = report.total_games() > 0;
     let games = source.filter(|_| has_games).map(|source| {
         let file = |name| source.link(name).trim_end_matches(['?', '&']).to_owned();
         row([
@@ -39,7 +42,8 @@ pub(super) fn findings(report: &MatchReport, source: Option<Source>) -> Html {
         ])
     });
     join([
-        figures(statistics),
+        notices(&report.notices),
+        figures(report),
         card("Standings", standings(report)),
         join(
             statistics
@@ -48,10 +52,7 @@ pub(super) fn findings(report: &MatchReport, source: Option<Source>) -> Html {
                 .map(|sprt| card("LLR by games played", llr_chart(report, &sprt))),
         ),
         when(has_games, || {
-            columns([
-                outcomes(statistics),
-                card("Endings", histogram(["Cause", "Games"], &endings)),
-            ])
+            columns([outcomes(report), card("Endings", histogram(["Cause", "Games"], &endings))])
         }),
         card("Faults", join(faults)),
         card("Games", join(games)),
@@ -61,18 +62,28 @@ pub(super) fn findings(report: &MatchReport, source: Option<Source>) -> Html {
     ])
 }
 
-fn figures(statistics: &Statistics) -> Html {
+pub(super) fn notices(notices: &Notices) -> Html {
+    join(notices.iter().map(|(_, notice)| warning(format!("Warning: {notice}."))))
+}
+
+/// In a tournament, a figure of the first engine says whose it is.
+fn label(report: &MatchReport, figure: &str) -> String {
+    match &report.engines[..] {
+        [first, _, _, ..] => format!("{figure} of {}", first.name),
+        _ => figure.into(),
+    }
+}
+
+fn figures(report: &MatchReport) -> Html {
+    let statistics = &report.statistics;
     let Estimates { nelo, nelo_error, los, .. } = statistics.estimates;
-    let interval = match (
-        statistics.sprt.and_then(|sprt| sprt.stopped),
-        statistics.estimates.elo.zip(statistics.estimates.elo_error),
-    ) {
-        (Some(it), _) => {
-            format!("{:+.1} to {:+.1}, allowing for the stop", it.elo_low, it.elo_high)
-        }
-        (None, Some((elo, error))) => format!("{:+.1} to {:+.1} (95%)", elo - error, elo + error),
+    let interval = match (statistics.sprt.and_then(|sprt| sprt.stopped), statistics.elo_range()) {
+        (Some(it), _) => format!("{}, allowing for the stop", elo_range(it.elo_low, it.elo_high)),
+        (None, Some((low, high))) => format!("{} (95%)", elo_range(low, high)),
         (None, None) => "no estimate until results vary".into(),
     };
+    let is_lopsided = Estimates::of(statistics.evidence()).lopsided_range().is_some();
+    let error = statistics.estimates.elo_error.filter(|_| !is_lopsided);
     let sprt = statistics.sprt.map(|sprt| {
         let decision = match sprt.decision {
             Decision::Continue => format!("decides at {:.2} or {:.2}", sprt.lower, sprt.upper),
@@ -83,15 +94,18 @@ fn figures(statistics: &Statistics) -> Html {
     let [wins, draws, losses] = [statistics.wins, statistics.draws, statistics.losses]
         .map(|games| grouped(games.unwrap_or(0)));
     tiles([
-        tile("Elo", elo(statistics.estimates.elo, statistics.estimates.elo_error), interval),
+        tile(&label(report, "Elo"), elo(statistics.estimates.elo, error), interval),
         join(sprt),
         tile(
             "Games",
-            grouped(statistics.games),
-            format!("{wins} won, {draws} drawn, {losses} lost"),
+            grouped(report.total_games()),
+            match report.standings.len() {
+                0 => format!("{wins} won, {draws} drawn, {losses} lost"),
+                engines => format!("among {engines} engines"),
+            },
         ),
         tile(
-            "Superiority (LOS)",
+            &label(report, "Superiority (LOS)"),
             los.map_or("n/a".into(), |los| format!("{:.1}%", 100.0 * los)),
             format!("nElo {}", elo(nelo, nelo_error)),
         ),
@@ -117,15 +131,16 @@ fn llr_chart(report: &MatchReport, sprt: &SprtState) -> Html {
     join([chart.draw(), remark(hypotheses)])
 }
 
-fn outcomes(statistics: &Statistics) -> Html {
+fn outcomes(report: &MatchReport) -> Html {
+    let statistics = &report.statistics;
     if let Some(pairs) = statistics.pentanomial {
         let counts: Vec<_> = PAIRS.into_iter().zip(pairs).collect();
-        return card("Pentanomial", histogram(["Result", "Pairs"], &counts));
+        return card(&label(report, "Pentanomial"), histogram(["Result", "Pairs"], &counts));
     }
     let counts =
         [("Loss", statistics.losses), ("Draw", statistics.draws), ("Win", statistics.wins)];
     card(
-        "Results",
+        &label(report, "Results"),
         histogram(["Result", "Games"], &counts.map(|(name, games)| (name, games.unwrap_or(0)))),
     )
 }
@@ -136,7 +151,7 @@ fn standings(report: &MatchReport) -> Html {
         [
             text(&standing.name),
             text(format!("{:+.1}", standing.rating)),
-            text(elo(statistics.estimates.elo, statistics.estimates.elo_error)),
+            text(statistics.elo_text()),
             text(statistics.points()),
             text(grouped(statistics.games)),
         ]
@@ -191,13 +206,13 @@ fn engines(report: &MatchReport) -> Html {
 fn workers(report: &MatchReport) -> Html {
     let check = &report.worker_check;
     let rows = report.workers.iter().enumerate().map(|(place, worker)| {
-        let estimates = Estimates::of(worker.counts);
         let residual = check.residuals.get(place).copied().flatten();
         [
             text(&worker.name),
             text(grouped(worker.counts.games())),
             text(format!("{:?}", worker.counts.cells())),
-            text(elo(estimates.elo, estimates.elo_error)),
+            // In a tournament, a worker's results are those of several engines.
+            when(report.standings.is_empty(), || text(Estimates::of(worker.evidence()).elo_text())),
             text(residual.map_or("n/a".into(), |residual| format!("{residual:.2}"))),
             forfeits(&worker.faults),
         ]

@@ -24,6 +24,7 @@ pub(super) fn findings(report: &TuneReport) -> Html {
         String::new()
     };
     join([
+        matches::notices(&report.notices),
         tiles([
             tile("Pairs", grouped(report.pairs), format!("of {}", grouped(report.rounds))),
             tile("Parameters", report.parameters.len(), remark),

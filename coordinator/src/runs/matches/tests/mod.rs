@@ -1,24 +1,23 @@
 //! The plan and the fold, with results made up by hand.
 
+mod error_rates;
+mod replays;
+
 use std::collections::{BTreeMap, HashSet};
 
 use plyfleet_proto::v1::{
-    BookSpec, BundledBook, Dialect, Ending as GameEnding, Fault, GameRecord, GameResult, GameRules,
-    GamesOutcome, Outcome, SprtModel, SprtSpec, StartPosition, TablebaseRule, outcome,
-};
-use rand_chacha::{
-    ChaCha8Rng,
-    rand_core::{Rng, SeedableRng},
+    BookSpec, Dialect, Ending as GameEnding, Fault, GameRecord, GameResult, GameRules,
+    GamesOutcome, Outcome, SearchLimits, SprtModel, SprtSpec, StartPosition, TablebaseRule,
+    outcome,
 };
 
 use super::*;
-use crate::report::MatchReport;
 
-/// With tablebases any result may follow any opening, so made-up games need no moves.
+/// With tablebases any result may follow any opening, so made-up games need no moves. The
+/// clock makes them count although they are all alike.
 fn spec(engines: usize, rounds: Option<u64>) -> MatchSpec {
-    let engine = |place| {
-        EngineSpec::from_keys(["cmd=builtin", "depth=1", &format!("name=e{place}")]).unwrap()
-    };
+    let engine =
+        |place| EngineSpec::from_keys(["cmd=builtin", "tc=1", &format!("name=e{place}")]).unwrap();
     MatchSpec {
         engines: (0..engines).map(engine).collect(),
         rules: Some(GameRules {
@@ -38,6 +37,24 @@ fn spec(engines: usize, rounds: Option<u64>) -> MatchSpec {
 fn with_sprt(model: SprtModel, elo1: f64) -> MatchSpec {
     let sprt = SprtSpec { model: model.into(), elo0: 0.0, elo1, alpha: 0.05, beta: 0.05 };
     MatchSpec { sprt: Some(sprt), ..spec(2, None) }
+}
+
+/// The same match under a depth limit, where no clock runs.
+fn untimed(mut spec: MatchSpec) -> MatchSpec {
+    let limits = SearchLimits { depth: 1, ..SearchLimits::default() };
+    spec.engines.iter_mut().for_each(|engine| engine.limits = Some(limits));
+    spec
+}
+
+/// The same match with a book of these openings of the balanced one, in this order.
+fn with_openings(spec: MatchSpec, places: impl IntoIterator<Item = usize>) -> (MatchSpec, Inputs) {
+    let bundled = Book::bundled();
+    let line = |place| format!("{}\n", bundled.opening(place).unwrap().board);
+    let text: String = places.into_iter().map(line).collect();
+    let packed = Book::parse(&text, &Default::default()).unwrap().0.pack();
+    let source = Some(Source::Artifact("book".into()));
+    let book = Some(BookSpec { source, sequential: true, ..BookSpec::default() });
+    (MatchSpec { book, ..spec }, Inputs::from([("book".into(), packed)]))
 }
 
 fn open(spec: &MatchSpec) -> Match {
@@ -130,8 +147,7 @@ fn a_follower_can_tell_that_a_worker_it_counted_is_gone() {
 
 #[test]
 fn openings_follow_from_the_seed_however_the_run_is_cut() {
-    let book =
-        Some(BookSpec { source: Some(Source::Bundled(BundledBook {})), ..BookSpec::default() });
+    let book = Some(BookSpec::bundled(BundledBookEdition::Sharp));
     let mut short = MatchSpec { book, ..spec(2, Some(40)) };
     let mut run = open(&short);
     let mut resumed = pairings(&mut run);
@@ -248,93 +264,4 @@ fn faults_are_counted_by_engine_and_by_worker() {
     assert_eq!([&report.engines[0].faults, &report.workers[0].faults], [&forfeits; 2]);
     assert!(report.engines[1].faults.is_empty() && report.workers[1].faults.is_empty());
     assert_eq!((report.faults.len(), run.verdict()), (1, None));
-}
-
-/// One SPRT at [0, 10], between engines that draw `DRAWS` of their games and differ by `lead` in
-/// score. Returns its verdict and length when eight workers play jobs of random sizes, in which wins
-/// are shorter than losses, and when the pairs are folded one by one.
-fn simulate(model: SprtModel, lead: f64, seed: u64) -> [(RunStatus, u64); 2] {
-    let mut random = ChaCha8Rng::seed_from_u64(seed);
-    let mut results = Vec::new();
-    let mut half_points = |pairing: &Pairing, game: usize| {
-        while results.len() <= 2 * pairing.number as usize + game {
-            let luck = f64::from(random.next_u32()) / 2f64.powi(32) + lead;
-            results.push(
-                usize::from(luck > (1.0 - DRAWS) / 2.0) + usize::from(luck > (1.0 + DRAWS) / 2.0),
-            );
-        }
-        results[2 * pairing.number as usize + game]
-    };
-    let spec = with_sprt(model, 10.0);
-
-    let (mut run, mut sizes) = (open(&spec), ChaCha8Rng::seed_from_u64(!seed));
-    let (mut playing, mut arrived) = (BTreeMap::new(), BTreeMap::new());
-    let (mut now, mut planned, mut folded) = (0, 0, 0);
-    while run.verdict().is_none() {
-        while playing.len() < 8 {
-            let mut length = 0;
-            let job =
-                finish(plan(&mut run, 1 + sizes.next_u32() % 32).unwrap(), |pairing, game| {
-                    length += [5, 3, 1][half_points(pairing, game)];
-                    half_points(pairing, game)
-                });
-            playing.insert((now + length, planned), job);
-            planned += 1;
-        }
-        let ((end, number), job) = playing.pop_first().unwrap();
-        now = end;
-        arrived.insert(number, job);
-        while let Some(job) = arrived.remove(&folded) {
-            run.fold(&job).unwrap();
-            folded += 1;
-        }
-    }
-
-    let (sprt, mut pairs) = (run.scoreboard.sprt.unwrap(), [0; 5]);
-    let mut in_order = (0..).map(|number| {
-        let pairing = Pairing { number, ..Pairing::default() };
-        pairs[half_points(&pairing, 0) + half_points(&pairing, 1)] += 1;
-        (sprt.decide(sprt.llr(crate::stats::Counts::Pairs(pairs))), 2 * (number + 1))
-    });
-    let (decision, games) = in_order.find(|(decision, _)| *decision != Decision::Continue).unwrap();
-    let status = if decision == Decision::H1 { RunStatus::Passed } else { RunStatus::Failed };
-    [(run.verdict().unwrap().status, run.scoreboard.games()), (status, games)]
-}
-
-const DRAWS: f64 = 0.8;
-
-/// The share of wrong verdicts when H0 holds, and when H1 does.
-fn error_rates(model: SprtModel, tests: u64) -> [f64; 2] {
-    let lead_at_elo1 = match model {
-        // A game's variance is (1 − DRAWS)/4 − lead², and its t-value is nElo × ln(10)/800.
-        SprtModel::Normalized => {
-            let t = 10.0 * 10f64.ln() / 800.0;
-            t * ((1.0 - DRAWS) / 4.0 / (1.0 + t * t)).sqrt()
-        }
-        _ => 1.0 / (1.0 + 10f64.powf(-10.0 / 400.0)) - 0.5,
-    };
-    [(0.0, RunStatus::Passed, 0), (lead_at_elo1, RunStatus::Failed, tests)].map(
-        |(lead, wrong, first_seed)| {
-            let is_wrong = |&seed: &u64| {
-                let [out_of_order, in_order] = simulate(model, lead, seed);
-                assert_eq!(out_of_order, in_order, "seed {seed}");
-                in_order.0 == wrong
-            };
-            (first_seed..first_seed + tests / 2).filter(is_wrong).count() as f64
-                / (tests / 2) as f64
-        },
-    )
-}
-
-#[test]
-fn verdicts_do_not_depend_on_the_order_of_arrival() {
-    assert!(error_rates(SprtModel::Logistic, 20).iter().all(|&rate| rate <= 0.2));
-}
-
-#[test]
-#[ignore = "needs ten minutes"]
-fn two_thousand_tests_err_as_often_as_they_promise() {
-    let rates = error_rates(SprtModel::Normalized, 2000);
-    println!("error rates: {rates:?}");
-    assert!(rates.iter().all(|rate| (0.035..=0.065).contains(rate)), "{rates:?}");
 }
