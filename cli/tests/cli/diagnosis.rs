@@ -17,7 +17,7 @@ pub(crate) static GENERATOR: LazyLock<String> = LazyLock::new(|| {
     program
 });
 
-fn engine(bug: &str, dialect: &str) -> String {
+pub(crate) fn engine(bug: &str, dialect: &str) -> String {
     format!("--engine 'cmd={}' 'args={bug} {dialect}'", *GENERATOR)
 }
 

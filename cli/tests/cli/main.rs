@@ -5,6 +5,7 @@ mod chess;
 #[cfg(unix)]
 mod clock;
 mod cluster;
+mod count_reports;
 mod diagnosis;
 #[cfg(unix)]
 mod faults;

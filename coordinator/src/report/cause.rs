@@ -53,6 +53,11 @@ impl Cause {
         })
     }
 
+    /// Whether the engine crashed, stalled or flooded.
+    pub(crate) fn is_breakdown(&self) -> bool {
+        self.defect == "breakdown"
+    }
+
     /// A line that is the same for failures with one cause, such as `missing: underpromotion`.
     pub(crate) fn headline(&self) -> String {
         let mut parts = Vec::new();

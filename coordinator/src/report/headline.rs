@@ -19,20 +19,8 @@ impl Details {
 
     pub(crate) fn headline(&self) -> String {
         let parts = match self {
-            Self::Perft(perft) => vec![
-                perft.nodes.map(|nodes| format!("{} nodes", grouped(nodes.0))),
-                perft
-                    .expected
-                    .filter(|&it| perft.nodes != Some(it))
-                    .map(|it| format!("{} expected", grouped(it.0))),
-            ],
-            Self::Suite(suite) => {
-                vec![Some(format!(
-                    "{} of {} counts differ",
-                    grouped(suite.failed_checks),
-                    grouped(suite.checks)
-                ))]
-            }
+            Self::Perft(perft) => return perft.headline().join(", "),
+            Self::Suite(suite) => return suite.headline().join(", "),
             Self::Match(games) => {
                 let (whose, statistics) = match games.standings.first() {
                     Some(leader) => (format!("{} leads with ", leader.name), &leader.statistics),

@@ -1,4 +1,5 @@
-//! A run as JUnit XML: a case for the run itself, one for each stage, and one for each wrong count.
+//! A run as JUnit XML: a case for the run itself, one for each stage, one for each wrong count, and
+//! a skipped one for each kind of count that was left out.
 
 use std::time::Duration;
 
@@ -48,7 +49,15 @@ fn parts(class: &str, details: &Details) -> Vec<TestCase> {
         let text = format!("{failure}{}", cause.map(ToString::to_string).unwrap_or_default());
         case(class, &name, "failed", &message, &text)
     });
-    let mut cases: Vec<_> = failures.collect();
+    let left_out = match details {
+        Details::Perft(perft) => {
+            Vec::from_iter(perft.uncounted().map(|it| (it, "no count".into())))
+        }
+        Details::Suite(suite) => suite.left_out(),
+        _ => Vec::new(),
+    };
+    let left_out = left_out.iter().map(|(what, reason)| case(class, what, "not run", reason, ""));
+    let mut cases: Vec<_> = failures.chain(left_out).collect();
     // The failing stages of a bisection are how it finds its answer.
     if let Details::Test(test) = details {
         for stage in &test.stages {

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, fmt};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Nodes, SuiteFailure, Verification, cause::write_failures};
+use super::{Nodes, SuiteFailure, Verification, cause::write_failures, figures::grouped};
 
 /// The figures of `--stats`, in the order in which workers report them.
 pub(crate) const STAT_NAMES: [&str; 8] = [
@@ -26,7 +26,7 @@ pub struct PerftReport {
     pub fen: String,
     /// The depth in plies.
     pub depth: u32,
-    /// The number of leaves.
+    /// The number of leaves, as counted: under `--engine`, by that engine.
     pub nodes: Option<Nodes>,
     /// The count that `--expect` named.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -43,6 +43,9 @@ pub struct PerftReport {
     /// Under `--engine`, its name.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) engine: Option<String>,
+    /// Under `--engine`, which counts each depth from 1 up, the last that it has counted, or 0.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) counted_depth: Option<u32>,
     /// Under `--engine`, the shallowest depth at which it is wrong, if there is one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) failures: Option<Vec<SuiteFailure>>,
@@ -63,11 +66,45 @@ pub(crate) struct DepthCount {
     pub(crate) stats: Option<BTreeMap<String, Nodes>>,
 }
 
+impl PerftReport {
+    /// The depths that have no count, such as `depths 3 to 5`.
+    pub(crate) fn uncounted(&self) -> Option<String> {
+        let counted = self.counted_depth.or(self.depths.last().map(|row| row.depth));
+        self.nodes.is_none().then(|| match counted {
+            Some(counted) if counted + 1 < self.depth => {
+                format!("depths {} to {}", counted + 1, self.depth)
+            }
+            _ => format!("depth {}", self.depth),
+        })
+    }
+
+    /// Its figures in brief.
+    pub(super) fn headline(&self) -> Vec<String> {
+        let failure = self.failures.iter().flatten().next();
+        let shallower = failure.filter(|failure| failure.depth < self.depth);
+        let (nodes, expected) = match failure {
+            Some(failure) => (failure.found, Some(failure.expected)),
+            None => (self.nodes, self.expected),
+        };
+        let depth = shallower.map(|it| format!(" at depth {}", it.depth)).unwrap_or_default();
+        let differing = expected.filter(|&it| nodes.is_some_and(|nodes| nodes != it));
+        let parts = [
+            nodes.map(|nodes| format!("{} nodes{depth}", grouped(nodes.0))),
+            differing.map(|expected| format!("{} expected", grouped(expected.0))),
+            failure.and_then(|failure| Some(failure.cause.as_ref()?.headline())),
+            self.uncounted().map(|depths| format!("no count for {depths}")),
+        ];
+        parts.into_iter().flatten().collect()
+    }
+}
+
 /// The divide and the total are Stockfish's lines, so that the two can be compared with `diff`.
 impl fmt::Display for PerftReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Some(failures) = self.failures.as_ref().filter(|failures| !failures.is_empty()) {
-            return write_failures(f, failures);
+        let failures = self.failures.as_deref().unwrap_or_default();
+        write_failures(f, failures)?;
+        if failures.iter().any(|failure| failure.cause.is_none()) {
+            writeln!(f, "  plyfleet counts as the engine does, so the expected count is wrong")?;
         }
         let last = self.nodes.filter(|_| self.stats.is_some() && self.depths.is_empty());
         let last =
@@ -88,6 +125,7 @@ impl fmt::Display for PerftReport {
                 writeln!(f, "Expected {expected}: the count has {gap} {side}")?;
             }
         }
+        self.uncounted().iter().try_for_each(|depths| writeln!(f, "No count for {depths}"))?;
         self.verification.iter().try_for_each(|verification| verification.fmt(f))
     }
 }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Cause, Nodes, Verification, cause::write_failures};
+use super::{Cause, Nodes, Verification, cause::write_failures, figures::grouped};
 
 /// How the counts of a suite compare with ours.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -16,10 +16,18 @@ pub struct SuiteReport {
     pub(crate) positions: u64,
     /// The counts compared so far.
     pub(crate) checks: u64,
+    /// The counts to `depth` that are neither compared nor skipped. Early reports lack it.
+    pub(crate) unchecked: Option<u64>,
+    /// Under `--engine`, which goes depth by depth, the depth of the latest count.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) reached_depth: Option<u32>,
     /// The Chess960 positions that were left out, as the engine does not play it.
     pub(crate) skipped: u64,
     /// The counts that lie deeper than `depth`.
     pub(crate) deeper_counts: u64,
+    /// The counts at depth 0 that were left out, as an outside engine is not asked for them.
+    #[serde(default)]
+    pub(crate) depth_0_counts: u64,
     /// How many counts differ.
     pub(crate) failed_checks: u64,
     /// The first thousand of those, in the suite's order.
@@ -52,7 +60,50 @@ pub struct SuiteFailure {
     pub(crate) line: usize,
 }
 
+impl SuiteReport {
+    /// How many counts a run that is not over, or that stopped early, has not come to.
+    pub(crate) fn unchecked(&self) -> u64 {
+        self.unchecked.unwrap_or(0)
+    }
+
+    /// Each kind of count that the suite has and that was not compared: in brief, and the reason.
+    pub(crate) fn left_out(&self) -> Vec<(String, String)> {
+        let how_far = match self.reached_depth {
+            Some(reached) => format!("the run got as far as depth {reached} of {}", self.depth),
+            None => "the run did not get that far".into(),
+        };
+        let kinds = [
+            (self.unchecked(), "count", "unchecked", &*how_far),
+            (self.skipped, "Chess960 position", "skipped", "the engine has no UCI_Chess960"),
+            (self.depth_0_counts, "count", "of depth 0 skipped", "an engine counts from depth 1"),
+            (self.deeper_counts, "deeper count", "left out", "--depth sets the limit"),
+        ];
+        let kinds = kinds.into_iter().filter(|(count, ..)| *count > 0);
+        let describe = |(count, noun, state, reason): (u64, _, _, &str)| {
+            let ending = if count == 1 { "" } else { "s" };
+            (format!("{} {noun}{ending} {state}", grouped(count)), reason.to_owned())
+        };
+        kinds.map(describe).collect()
+    }
+
+    /// Its figures in brief.
+    pub(super) fn headline(&self) -> Vec<String> {
+        let differ =
+            format!("{} of {} counts differ", grouped(self.failed_checks), grouped(self.checks));
+        let reached = self.reached_depth.filter(|_| self.unchecked() > 0);
+        let reached = reached.map(|depth| format!(" to depth {depth}")).unwrap_or_default();
+        let left_out = self.left_out().into_iter().map(|(what, _)| what);
+        [differ + &reached].into_iter().chain(left_out).collect()
+    }
+}
+
 impl SuiteFailure {
+    /// What to make of the expected count of an outside engine's failure, if it is in doubt.
+    pub(crate) fn doubt(&self) -> Option<&'static str> {
+        (self.cause.is_some() && self.found == Some(self.expected))
+            .then_some("plyfleet counts otherwise, so the expected count is wrong too")
+    }
+
     /// Its file and line, such as `standard.epd:7`.
     pub(crate) fn place(&self) -> String {
         if self.file.is_empty() { "perft".into() } else { format!("{}:{}", self.file, self.line) }
@@ -64,7 +115,8 @@ impl fmt::Display for SuiteFailure {
         let Self { fen, depth, expected, .. } = self;
         let found = self.found.map_or("nothing".into(), String::from);
         writeln!(f, "FAILED {}: {fen}", self.place())?;
-        writeln!(f, "  depth {depth}: expected {expected}, found {found}")
+        writeln!(f, "  depth {depth}: expected {expected}, found {found}")?;
+        self.doubt().iter().try_for_each(|doubt| writeln!(f, "  {doubt}"))
     }
 }
 
@@ -77,25 +129,20 @@ impl fmt::Display for SuiteReport {
                 "Where no fault is shown, plyfleet counts as the engine does, and the suite is wrong."
             )?;
         }
-        let Self { depth, positions, checks, deeper_counts, failed_checks, .. } = self;
+        let Self { depth, positions, checks, failed_checks, .. } = self;
         let unlisted = failed_checks.saturating_sub(self.failures.len() as u64);
         if unlisted > 0 {
             writeln!(f, "... and {unlisted} more")?;
         }
+        let checks = match self.unchecked() {
+            0 => checks.to_string(),
+            unchecked => format!("{checks} of {}", checks + unchecked),
+        };
         writeln!(
             f,
             "{positions} positions to depth {depth}: {checks} counts checked, {failed_checks} failed"
         )?;
-        if self.skipped > 0 {
-            writeln!(
-                f,
-                "{} Chess960 positions were skipped: the engine has no UCI_Chess960",
-                self.skipped
-            )?;
-        }
-        if *deeper_counts > 0 {
-            writeln!(f, "{deeper_counts} deeper counts were left out; --depth checks them")?;
-        }
+        self.left_out().iter().try_for_each(|(what, reason)| writeln!(f, "{what}: {reason}"))?;
         self.verification.iter().try_for_each(|verification| verification.fmt(f))
     }
 }

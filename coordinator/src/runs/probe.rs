@@ -1,5 +1,6 @@
 //! A perft or a suite that an outside engine counts. It goes from shallow to deep, and ends with
-//! the first depth at which the engine is at fault.
+//! the first depth at which the engine is at fault. The limits on failures end it at one check, so
+//! its figures do not depend on how the checks were cut into jobs.
 
 use plyfleet_engine::{Board, Fen, perft::Counter};
 use plyfleet_proto::v1::{
@@ -9,12 +10,15 @@ use plyfleet_proto::v1::{
 use serde::{Deserialize, Serialize};
 
 use super::{Ending, Inputs, Logic, Needs, NewJob, Outline, Pace, perft, suite};
-use crate::report::{Cause, Details, Nodes, PerftReport, SuiteFailure, SuiteReport};
+use crate::report::{Cause, DepthCount, Details, Nodes, PerftReport, SuiteFailure, SuiteReport};
 
 const MAX_PROBES_PER_JOB: usize = 500;
 
 /// More failures of one depth would tell nothing new.
 const MAX_FAILURES: usize = 100;
+
+/// An engine that stalls takes as long as the timeout for each.
+const MAX_BREAKDOWNS: usize = 10;
 
 /// Roughly what a slow engine counts in a second, to size the first jobs.
 const NODES_PER_SECOND: f64 = 2e6;
@@ -41,15 +45,19 @@ pub(super) struct State {
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 struct Findings {
-    /// The checks that are folded, whether compared, skipped or left out after faults.
+    /// The checks that are folded, whether compared or skipped.
     passed_over: usize,
     checks: u64,
     skipped_positions: u64,
     cost: u64,
     nodes: f64,
-    /// The right count of the latest check.
-    last_expected: Option<Nodes>,
+    /// For a perft, what the engine counted.
+    #[serde(default)]
+    depths: Vec<DepthCount>,
     failures: Vec<SuiteFailure>,
+    /// A job has checks that were not made, so no later job can be folded.
+    #[serde(default)]
+    is_cut_short: bool,
 }
 
 struct Check {
@@ -65,8 +73,8 @@ struct Check {
 }
 
 enum Source {
-    Perft,
-    Suite { depth: u32, deeper_counts: u64 },
+    Perft { each_depth: bool },
+    Suite { depth: u32, deeper_counts: u64, depth_0_counts: u64 },
 }
 
 pub(super) struct Probing {
@@ -97,7 +105,8 @@ impl Probing {
                     .map_or(u128::MAX, |guess| guess.nodes as u128),
             ),
         };
-        Self::new(subject, Source::Perft, (1..=spec.depth).map(check).collect(), state)
+        let source = Source::Perft { each_depth: spec.each_depth };
+        Self::new(subject, source, (1..=spec.depth).map(check).collect(), state)
     }
 
     pub(super) fn of_suite(
@@ -106,11 +115,12 @@ impl Probing {
         state: State,
         inputs: &Inputs,
     ) -> Result<Self, String> {
-        let (mut checks, mut deeper_counts) = (Vec::new(), 0);
+        let (mut checks, mut deeper_counts, mut depth_0_counts) = (Vec::new(), 0, 0);
         let (files, cases) = suite::read(spec, inputs)?;
         for (file, case) in cases {
             // At depth 0 some engines start a search.
             let counts = case.counts.iter().filter(|(depth, _)| *depth > 0);
+            depth_0_counts += (case.counts.len() - counts.clone().count()) as u64;
             for (place, &(depth, expected)) in counts.enumerate() {
                 deeper_counts += u64::from(depth > spec.depth);
                 checks.extend((depth <= spec.depth).then(|| Check {
@@ -126,7 +136,8 @@ impl Probing {
             }
         }
         checks.sort_by_key(|check| check.depth);
-        Self::new(subject, Source::Suite { depth: spec.depth, deeper_counts }, checks, state)
+        let source = Source::Suite { depth: spec.depth, deeper_counts, depth_0_counts };
+        Self::new(subject, source, checks, state)
     }
 
     fn new(
@@ -139,6 +150,15 @@ impl Probing {
             return Err("there is no count to check: an engine counts from depth 1".into());
         }
         Ok(Self { subject: subject.clone(), source, checks, state })
+    }
+
+    /// The checks that were neither made nor skipped.
+    fn unchecked(&self) -> u64 {
+        let found = &self.state.found;
+        // An engine skips every Chess960 position or none.
+        let is_skipped = |check: &&Check| found.skipped_positions > 0 && check.board.is_chess960();
+        let skipped = self.checks[..found.passed_over].iter().filter(is_skipped).count();
+        ((self.checks.len() - skipped) as u64).saturating_sub(found.checks)
     }
 }
 
@@ -163,7 +183,15 @@ impl Check {
 }
 
 impl Findings {
-    fn add(&mut self, check: &Check, finding: &Finding) -> Result<(), String> {
+    fn is_at_limit(&self) -> bool {
+        let causes = self.failures.iter().filter_map(|failure| failure.cause.as_ref());
+        self.failures.len() >= MAX_FAILURES
+            || causes.filter(|cause| cause.is_breakdown()).count() >= MAX_BREAKDOWNS
+    }
+
+    fn add(&mut self, check: &Check, finding: &Finding, source: &Source) -> Result<(), String> {
+        self.passed_over += 1;
+        self.cost += check.cost;
         if finding.skipped {
             self.skipped_positions += u64::from(check.is_first_of_position);
             return check
@@ -180,9 +208,11 @@ impl Findings {
         let cause =
             finding.diagnosis.as_ref().map(|it| Cause::new(&check.board, it)).transpose()?;
         self.checks += 1;
-        self.nodes += expected.0 as f64;
-        self.last_expected = Some(expected);
-        if (found != Some(expected) || cause.is_some()) && self.failures.len() < MAX_FAILURES {
+        self.nodes += found.unwrap_or_default().0 as f64;
+        if let (Source::Perft { .. }, Some(nodes)) = (source, found) {
+            self.depths.push(DepthCount { depth: check.depth, nodes, stats: None });
+        }
+        if found != Some(expected) || cause.is_some() {
             let (fen, file, line, depth) =
                 (check.fen.clone(), check.file.clone(), check.line, check.depth);
             self.failures.push(SuiteFailure { fen, depth, expected, found, cause, file, line });
@@ -231,21 +261,24 @@ impl Logic for Probing {
             return Err(format!("it has {} findings for {probes} positions", findings.len()));
         }
         let mut found = self.state.found.clone();
+        let end = found.passed_over + probes;
         for (check, finding) in self.checks[found.passed_over..].iter().zip(findings) {
-            found.add(check, finding)?;
+            found.add(check, finding, &self.source)?;
+            if found.is_at_limit() {
+                break;
+            }
         }
-        found.passed_over += probes;
-        found.cost += job.size;
+        found.is_cut_short = found.passed_over < end;
         self.state.found = found;
         Ok(None)
     }
 
     fn verdict(&self) -> Option<Ending> {
-        let Findings { failures, passed_over, .. } = &self.state.found;
-        let next_depth = self.checks.get(*passed_over).map_or(u32::MAX, |check| check.depth);
+        let found = &self.state.found;
+        let next_depth = self.checks.get(found.passed_over).map_or(u32::MAX, |check| check.depth);
         let is_shown =
             |failure: &SuiteFailure| failure.cause.is_some() && failure.depth < next_depth;
-        (failures.len() == MAX_FAILURES || failures.iter().any(is_shown))
+        (found.is_cut_short || found.is_at_limit() || found.failures.iter().any(is_shown))
             .then(|| RunStatus::Failed.into())
     }
 
@@ -275,21 +308,30 @@ impl Logic for Probing {
         let (failures, last) = (found.failures.clone(), &self.checks[self.checks.len() - 1]);
         let engine = self.subject.engine.as_ref().map(|engine| engine.name.clone());
         match self.source {
-            Source::Perft => Details::Perft(PerftReport {
+            Source::Perft { each_depth } => Details::Perft(PerftReport {
                 fen: last.board.to_string(),
                 depth: last.depth,
-                nodes: found.last_expected.filter(|_| found.passed_over == self.checks.len()),
+                nodes: found.depths.iter().find(|row| row.depth == last.depth).map(|row| row.nodes),
+                expected: last.expected.map(Nodes),
+                depths: if each_depth { found.depths.clone() } else { Vec::new() },
+                counted_depth: Some(
+                    found.checks as u32
+                        - failures.iter().filter(|failure| failure.found.is_none()).count() as u32,
+                ),
                 engine,
                 failures: Some(failures),
                 ..PerftReport::default()
             }),
-            Source::Suite { depth, deeper_counts } => Details::Suite(SuiteReport {
+            Source::Suite { depth, deeper_counts, depth_0_counts } => Details::Suite(SuiteReport {
                 depth,
                 positions: self.checks.iter().filter(|check| check.is_first_of_position).count()
                     as u64,
                 checks: found.checks,
+                unchecked: Some(self.unchecked()),
+                reached_depth: self.checks[..found.passed_over].last().map(|check| check.depth),
                 skipped: found.skipped_positions,
                 deeper_counts,
+                depth_0_counts,
                 failed_checks: failures.len() as u64,
                 failures,
                 engine,
@@ -304,5 +346,35 @@ impl Logic for Probing {
 
     fn rewind(&mut self) {
         self.state.found = Findings::default();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use plyfleet_proto::v1::{Diagnosis, Outcome, ProbeOutcome};
+
+    use super::*;
+
+    /// Workers of the first release end a job at its tenth fault.
+    #[test]
+    fn a_job_that_ends_early_ends_the_run_and_its_rest_is_unchecked() {
+        let spec = SuiteSpec { depth: 1, ..SuiteSpec::default() };
+        let mut run =
+            Probing::of_suite(&spec, &Subject::default(), State::default(), &Inputs::new())
+                .unwrap();
+        let job = run.plan(&Pace::new(1, None)).unwrap();
+        let fault = Finding {
+            found: Some("999".into()),
+            diagnosis: Some(Diagnosis::default()),
+            ..Finding::default()
+        };
+        let kind = Some(outcome::Kind::Probe(ProbeOutcome { findings: vec![fault; 10] }));
+        let (work, outcome) = (Some(job.work), Some(Outcome { kind }));
+        run.fold(&FinishedJob { work, outcome, size: job.size, ..FinishedJob::default() }).unwrap();
+
+        assert_eq!(run.verdict(), Some(RunStatus::Failed.into()));
+        let Details::Suite(report) = run.details() else { panic!("it is a suite") };
+        assert_eq!((report.checks, report.unchecked()), (10, report.positions - 10));
+        assert_eq!(run.progress().amount, 9990.0);
     }
 }

@@ -43,6 +43,7 @@ pub(super) fn perft(report: &PerftReport) -> Html {
             join(expected),
             engine(&report.engine),
         ]),
+        join(report.uncounted().map(|depths| remark(format!("No count for {depths}.")))),
         card("Failures", self::failures(failures, failures.len() as u64)),
         columns([
             html!(
@@ -60,9 +61,7 @@ pub(super) fn perft(report: &PerftReport) -> Html {
 }
 
 pub(super) fn suite(report: &SuiteReport) -> Html {
-    let left_out = |count: u64, what| {
-        if count > 0 { format!("{} {what}", grouped(count)) } else { String::new() }
-    };
+    let left_out = report.left_out().into_iter();
     join([
         tiles([
             tile(
@@ -70,14 +69,11 @@ pub(super) fn suite(report: &SuiteReport) -> Html {
                 grouped(report.failed_checks),
                 format!("of {} counts checked", grouped(report.checks)),
             ),
-            tile(
-                "Positions",
-                grouped(report.positions),
-                left_out(report.skipped, "of Chess960 skipped"),
-            ),
-            tile("Depth", report.depth, left_out(report.deeper_counts, "deeper counts left out")),
+            tile("Positions", grouped(report.positions), ""),
+            tile("Depth", report.depth, ""),
             engine(&report.engine),
         ]),
+        card("Not checked", join(left_out.map(|(what, why)| remark(format!("{what}: {why}."))))),
         card("Failures", failures(&report.failures, report.failed_checks)),
         verification(&report.verification),
     ])
@@ -131,6 +127,7 @@ fn failure(failure: &SuiteFailure, is_open: bool) -> Html {
         }));
         notes.extend([log(&cause.detail), copyable(&cause.position)]);
     }
+    notes.extend(failure.doubt().map(|doubt| remark(format!("{doubt}."))));
     if failure.cause.is_none() && failure.found.is_some() {
         notes.push(remark("plyfleet's own count is the one found, so check the expected one."));
     }

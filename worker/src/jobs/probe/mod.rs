@@ -19,8 +19,11 @@ use crate::{
 };
 use descent::{Descent, Halt};
 
-/// A job ends after this many faults: they are mostly of one cause, and each takes many questions.
-const MAX_FAULTS: usize = 10;
+/// A run ends at this many faults, so a job need not go past them.
+const MAX_FAULTS: usize = 100;
+
+/// The same for breakdowns, each of which may take as long as the timeout.
+const MAX_BREAKDOWNS: usize = 10;
 
 /// The engine of one thread, which keeps running from job to job.
 pub(crate) struct Stand {
@@ -96,7 +99,9 @@ pub(super) fn run(
             }
         });
         context.control.set_progress(findings.len(), work.probes.len());
-        if findings.iter().filter(|finding| finding.diagnosis.is_some()).count() == MAX_FAULTS {
+        let faults = findings.iter().filter_map(|finding| finding.diagnosis.as_ref());
+        let breakdowns = faults.clone().filter(|fault| fault.defect() == Defect::Breakdown);
+        if faults.count() == MAX_FAULTS || breakdowns.count() == MAX_BREAKDOWNS {
             break;
         }
     }
