@@ -8,12 +8,12 @@ use plyfleet_proto::{
 };
 use serde_json::{Value, json};
 
-use super::{runs::local_time, test::base_of_series};
+use super::runs::local_time;
 use crate::{
     exit::Exit,
     options::{Place, Query},
     revisions::{
-        Repository, Uploads,
+        Repository, Series, Uploads,
         config::{Config, Purpose, StageOptions},
     },
     table,
@@ -129,9 +129,12 @@ impl Add {
         let template = config.revision(&repository, &self.stages, &mut uploads)?;
         let stages = config.stages(&self.stages, Purpose::Series, &mut uploads)?;
         let head = repository.pin(&template, &self.branch)?;
-        let mut base = match &self.base {
-            Some(base) => repository.pin(&template, base)?,
-            None => base_of_series(place, &self.name).await?.unwrap_or(head.clone()),
+        let (mut base, base_choice) = match &self.base {
+            Some(base) => (repository.pin(&template, base)?, format!("{base}, as --base says")),
+            None => match Series::fetch(place, &self.name).await?.base {
+                Some(base) => (base, "that of the series".into()),
+                None => (head.clone(), "the branch's head when the schedule was added".into()),
+            },
         };
         uploads.add_sources(&repository, &mut base)?;
         let test = TestSpec {
@@ -139,8 +142,9 @@ impl Add {
             base: Some(base),
             stages,
             series: self.name.clone(),
-            baseline: None,
             skip_known_commit: true,
+            base_choice,
+            ..TestSpec::default()
         };
         let spec = Some(RunSpec { kind: Some(Kind::Test(test)), ..RunSpec::default() });
         let Self { name, cron, priority, .. } = self;

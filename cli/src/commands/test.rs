@@ -1,25 +1,21 @@
 //! `plyfleet test`
 
-use anyhow::{Context, Result, bail};
-use plyfleet_coordinator::{
-    report::{Details, Report, StageReport},
-    series::Night,
-};
+use anyhow::Result;
+use plyfleet_coordinator::report::{Details, Report};
 use plyfleet_proto::{
-    Connection, rpc,
-    v1::{GitProgram, ListRunsRequest, Run, RunId, TestSpec, run_spec::Kind},
+    Connection,
+    v1::{GitProgram, Run, TestSpec, run_spec::Kind, stage},
 };
 
 use crate::{
     exit::Exit,
     follow::{self, Observer},
     matches,
-    options::{Place, RunOptions},
+    options::RunOptions,
     revisions::{
-        Repository, Uploads,
+        Base, Repository, Series, Uploads,
         config::{Config, Purpose, StageOptions},
     },
-    session::Session,
 };
 
 /// Take a revision of your engine through the stages of its plyfleet.toml
@@ -52,36 +48,52 @@ impl Args {
         let template = config.revision(&repository, &self.stages, &mut uploads)?;
         let purpose = if self.series.is_some() { Purpose::Series } else { Purpose::Verdict };
         let stages = config.stages(&self.stages, purpose, &mut uploads)?;
-        if self.rev == "HEAD"
-            && repository.text(&["diff", "--quiet", "HEAD", "--", ":!plyfleet.toml"]).is_err()
-        {
-            note!("warning: changes that are not committed are not tested");
-        }
-
         let worker = matches::worker_for_stages(&stages, &self.run.execution)?;
         let mut candidate = repository.pin(&template, &self.rev)?;
+        let series = match &self.series {
+            Some(name) => Some(Series::fetch(&self.run.execution.place, name).await?),
+            None => None,
+        };
+
         // A bench that is typed in is the candidate's.
         let template = GitProgram { bench: template.bench.filter(|&nodes| nodes == 0), ..template };
-        let mut base = match (&self.base, &self.series) {
-            (Some(base), _) => repository.pin(&template, base)?,
+        let pin = |Base { rev, choice, notes }| {
+            anyhow::Ok((repository.pin(&template, &rev)?, choice, notes))
+        };
+        let (mut base, base_choice, mut notes) = match (&self.base, &series) {
+            (Some(rev), _) => pin(Base::named(&repository, rev, &candidate.commit)?)?,
             (None, None) => {
-                repository.pin(&template, &usual_base(&repository, &config, &candidate.commit)?)?
+                pin(Base::usual(&repository, config.base.as_deref(), &candidate.commit)?)?
             }
-            (None, Some(series)) => base_of_series(&self.run.execution.place, series)
-                .await?
-                .unwrap_or(candidate.clone()),
+            (None, Some(Series { base: Some(base), .. })) => {
+                (base.clone(), "that of the series".into(), Vec::new())
+            }
+            (None, Some(_)) => (
+                candidate.clone(),
+                "the candidate, with which the series begins".into(),
+                Vec::new(),
+            ),
         };
         uploads.add_sources(&repository, &mut candidate)?;
         uploads.add_sources(&repository, &mut base)?;
-        note!("testing {} against {}", candidate.short_name(), base.short_name());
-        let series = self.series.unwrap_or_default();
-        let spec = TestSpec {
+        note!("testing {} against {}: {base_choice}", candidate.short_name(), base.short_name());
+
+        let commit_time = repository.commit_time(&candidate.commit);
+        let later_commit = (series.as_ref())
+            .and_then(|series| series.later_commit(&repository, &candidate.commit, commit_time));
+        let mut spec = TestSpec {
             candidate: Some(candidate),
             base: Some(base),
             stages,
-            series,
+            series: self.series.clone().unwrap_or_default(),
+            base_choice,
+            later_commit: later_commit.unwrap_or_default().into(),
+            commit_time,
             ..<_>::default()
         };
+        notes.extend(self.notes(&repository, &spec));
+        notes.iter().for_each(|note| note!("warning: {note}"));
+        spec.notes = notes;
 
         follow::launch(
             &self.run,
@@ -92,38 +104,39 @@ impl Args {
         )
         .await
     }
-}
 
-/// Where a commit left the main branch; for a commit on that branch, its parent.
-fn usual_base(repository: &Repository, config: &Config, commit: &str) -> Result<String> {
-    let branches = config.base.as_deref().map_or(vec!["main", "master"], |base| vec![base]);
-    let mut names = ["", "origin/"]
-        .iter()
-        .flat_map(|remote| branches.iter().map(move |branch| format!("{remote}{branch}")));
-    let fork = names
-        .find_map(|name| repository.text(&["merge-base", "--end-of-options", &name, commit]).ok());
-    if let (None, Some(base)) = (&fork, &config.base) {
-        bail!("the base `{base}` is no branch that this revision comes from; name one with --base");
+    /// The ways in which the test is not what its user may take it for.
+    fn notes(&self, repository: &Repository, spec: &TestSpec) -> Vec<String> {
+        let mut notes = Vec::new();
+        if self.rev == "HEAD"
+            && repository.text(&["diff", "--quiet", "HEAD", "--", ":!plyfleet.toml"]).is_err()
+        {
+            notes.push("changes that are not committed are not tested".into());
+        }
+        if let Some(later) = spec.later_commit.get(..8) {
+            notes
+                .push(format!("the series has later commits, so this night stands before {later}"));
+        }
+        // A series begins with its base, and judges a night by the others.
+        if self.series.is_some() {
+            return notes;
+        }
+        if let (Some(candidate), Some(base)) = (&spec.candidate, &spec.base)
+            && repository.have_same_files(&candidate.commit, &base.commit)
+        {
+            notes.push(
+                "both sides are the same: they have the same files, and --each and plyfleet.toml \
+                 apply to both; `plyfleet match` compares two networks or options"
+                    .into(),
+            );
+        }
+        for stage in &spec.stages {
+            if matches!(&stage.kind, Some(stage::Kind::Match(games)) if games.sprt.is_none()) {
+                notes.push(format!("stage {} has no `sprt`, so any score passes it", stage.name));
+            }
+        }
+        notes
     }
-    let base = fork.filter(|fork| fork != commit);
-    base.or_else(|| repository.commit(&format!("{commit}^")).ok())
-        .context("the revision has no parent, being the first or in a shallow clone; name a base with --base")
-}
-
-/// The base of the series' latest night in which it was built.
-pub(super) async fn base_of_series(place: &Place, series: &str) -> Result<Option<GitProgram>> {
-    let latest = async |connection: &Connection| {
-        let request = ListRunsRequest { series: series.into(), ..<_>::default() };
-        let mut nights =
-            rpc!(connection, runs.list_runs(request)).await?.runs.into_iter().filter_map(Night::of);
-        let was_built = |night: &Night| night.test.stages.first().is_some_and(StageReport::is_good);
-        let Some(Night { run, .. }) = nights.find(was_built) else {
-            return Ok(None);
-        };
-        let spec = rpc!(connection, runs.get_spec(RunId { run: run.id })).await?;
-        Ok(if let Some(Kind::Test(test)) = spec.kind { test.base } else { None })
-    };
-    Session::ask(place, latest).await
 }
 
 /// Tells of each stage as it begins.

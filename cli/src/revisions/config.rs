@@ -266,7 +266,9 @@ impl Config {
         let split = |text: &Option<String>| {
             text.iter().flat_map(|text| text.split_whitespace()).map(String::from).collect()
         };
-        let rounds = options.rounds.or(games.rounds.map(|rounds| rounds.0.into()));
+        // The file's rounds are meant for its own bounds, and may be too few for a bisection's.
+        let in_file = games.rounds.filter(|_| !matches!(purpose, Purpose::Loss(_)));
+        let rounds = options.rounds.or(in_file.map(|rounds| rounds.0.into()));
         let rounds = rounds.or((purpose == Purpose::Series).then_some(500));
         let bounds = match (purpose, &games.sprt) {
             (Purpose::Series, _) if !options.sprt.is_empty() => {

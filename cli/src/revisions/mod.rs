@@ -1,8 +1,10 @@
 //! What the user's machine has to do before workers can run an engine: pinning revisions, and
 //! packing sources, programs and networks as artifacts.
 
+mod base;
 pub(crate) mod config;
 mod repository;
+mod series;
 mod toml_text;
 
 use std::{fs::File, path::Path};
@@ -15,7 +17,7 @@ use plyfleet_proto::{
 use plyfleet_suites::text::read_limited;
 use plyfleet_worker::Machine;
 
-pub(crate) use repository::Repository;
+pub(crate) use {base::Base, repository::Repository, series::Series};
 
 /// An option with one of these in its name is taken to name a file that the engine reads.
 const FILE_OPTIONS: [&str; 5] = ["eval", "net", "nnue", "weights", "book"];

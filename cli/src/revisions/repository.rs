@@ -62,6 +62,32 @@ impl Repository {
         found.ok().with_context(|| format!("{} has no revision `{rev}`", self.url))
     }
 
+    /// The latest commit that two commits both come from, if both are here and so is that one.
+    pub(crate) fn merge_base(&self, one: &str, other: &str) -> Option<String> {
+        self.text(&["merge-base", "--end-of-options", one, other]).ok()
+    }
+
+    /// How many commits `to` has that `from` lacks. Both are hashes.
+    pub(crate) fn count(&self, from: &str, to: &str) -> Result<u64> {
+        Ok(self.text(&["rev-list", "--count", &format!("{from}..{to}")])?.parse()?)
+    }
+
+    /// A commit's date, in seconds since 1970.
+    pub(crate) fn commit_time(&self, commit: &str) -> Option<i64> {
+        self.text(&["log", "-1", "--no-show-signature", "--format=%ct", commit]).ok()?.parse().ok()
+    }
+
+    /// Whether two commits are both here and have the same files.
+    pub(crate) fn have_same_files(&self, one: &str, other: &str) -> bool {
+        let tree =
+            |commit| self.text(&["rev-parse", "--verify", &format!("{commit}^{{tree}}")]).ok();
+        tree(one).is_some_and(|one| Some(one) == tree(other))
+    }
+
+    pub(crate) fn is_shallow(&self) -> bool {
+        self.text(&["rev-parse", "--is-shallow-repository"]).is_ok_and(|answer| answer == "true")
+    }
+
     /// `template` with this repository and the commit that `rev` names now.
     pub(crate) fn pin(&self, template: &GitProgram, rev: &str) -> Result<GitProgram> {
         let commit = self.commit(rev)?;

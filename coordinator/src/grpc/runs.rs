@@ -9,7 +9,8 @@ use plyfleet_proto::{
     MAX_MESSAGE_BYTES,
     v1::{
         JobList, ListJobsRequest, ListRunsRequest, PurgeRequest, ResumeRequest, Run, RunId,
-        RunList, RunSpec, RunStatus, SetPriorityRequest, SubmitRequest, runs_server::Runs,
+        RunList, RunSpec, RunStatus, SetPriorityRequest, SubmitRequest, run_spec::Kind,
+        runs_server::Runs,
     },
 };
 use prost::Message;
@@ -21,6 +22,7 @@ use super::Reply;
 use crate::{
     runs,
     scheduler::{Scheduler, time_limit},
+    series::History,
     store::{Holder, Notice, Resumption},
 };
 
@@ -93,7 +95,14 @@ impl Runs for RunService {
     }
 
     async fn get_spec(&self, request: Request<RunId>) -> Reply<RunSpec> {
-        self.spec(request.get_ref().run).await.map(Response::new)
+        let id = request.get_ref().run;
+        let mut spec = self.spec(id).await?;
+        if let Some(Kind::Test(test)) = &mut spec.kind
+            && !test.series.is_empty()
+        {
+            History::repeat(&self.run(id).await?, test);
+        }
+        Ok(Response::new(spec))
     }
 
     async fn list_runs(&self, request: Request<ListRunsRequest>) -> Reply<RunList> {
@@ -104,7 +113,10 @@ impl Runs for RunService {
         let Scheduler { store, holder, .. } = &*self.0;
         let runs = match filter.series.as_str() {
             "" => store.runs(&filter, holder).await?,
-            series => store.runs_of_series(series, filter.limit, holder).await?,
+            series => {
+                let runs = store.whole_history(series, holder).await?.into_runs();
+                runs.take(filter.limit as usize).collect()
+            }
         };
         Ok(Response::new(RunList { runs }))
     }

@@ -37,8 +37,7 @@ async fn fire_due(scheduler: &Scheduler) -> Result<(), Status> {
     for schedule in store.schedules(now_ms).await? {
         let Schedule { name, cron, spec, priority, next_ms: due_ms } = schedule.clone();
         // A night is judged by those before it, so it waits for them.
-        if store.runs_of_series(&name, 1, holder).await?.iter().any(|run| run.status().is_active())
-        {
+        if store.is_series_active(&name, holder).await? {
             continue;
         }
         let request = SubmitRequest {

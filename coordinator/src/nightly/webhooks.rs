@@ -90,7 +90,18 @@ fn body(report: &Report, format: WebhookFormat, only_regressions: bool) -> Optio
         run.kind,
         run.title
     )];
-    lines.extend(regressions.iter().map(|regression| format!("Regression: {regression}")));
+    match test {
+        Some(test) if !regressions.is_empty() => {
+            lines.extend(test.regression_lines().iter().map(|line| format!("Regression in {line}")))
+        }
+        _ => {
+            let since = test.and_then(|test| Some((test, test.previous_commit.as_deref()?)));
+            lines
+                .extend(since.map(|(test, since)| format!("Commits: {}", test.range(Some(since)))));
+            lines.extend(report.details.iter().map(Details::headline).filter(|it| !it.is_empty()));
+        }
+    }
+    lines.extend(test.and_then(|test| test.rerun_of).map(|run| format!("A rerun of run {run}")));
     lines.extend(run.cause.lines().take(1).map(String::from));
     let text: String = lines.join("\n").chars().take(MAX_MESSAGE_CHARS).collect();
     Some(match format {

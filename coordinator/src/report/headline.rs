@@ -43,7 +43,7 @@ impl Details {
                 build.speed.map(|speed| format!("speed {speed}")),
             ],
             Self::Test(test) if !test.regressions.is_empty() => {
-                vec![Some(format!("regression: {}", test.regressions.join("; ")))]
+                vec![Some(format!("regression in {}", test.regression_lines().join("; in ")))]
             }
             Self::Bisect(bisect) => vec![Some(match &bisect.first_bad {
                 Some(culprit) => format!("first bad commit: {culprit}"),

@@ -8,6 +8,7 @@ mod junit;
 mod markdown;
 mod matches;
 mod perft;
+mod regression;
 mod revisions;
 mod speed;
 mod suite;
@@ -35,7 +36,8 @@ pub(crate) use {
     counts::{Verification, WrongCount},
     matches::{EngineReport, LlrPath},
     perft::{DepthCount, STAT_NAMES},
-    revisions::Revision,
+    regression::{Regression, RegressionKind},
+    revisions::{Listing, Revision},
     speed::Speed,
     tune::TunedParameter,
 };
@@ -97,7 +99,8 @@ impl fmt::Display for Details {
 }
 
 impl From<Run> for Report {
-    fn from(run: Run) -> Self {
+    fn from(mut run: Run) -> Self {
+        revisions::show_stop(&mut run);
         Self { details: serde_json::from_str(&run.details_json).ok(), run }
     }
 }

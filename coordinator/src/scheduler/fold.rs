@@ -4,6 +4,7 @@ use plyfleet_proto::v1::FinishedJob;
 
 use super::meter::Meter;
 use crate::{
+    report::Details,
     runs::{Ending, JobSpeed, Logic, Pace},
     store::{Checkpoint, Folding},
 };
@@ -80,11 +81,13 @@ impl Fold {
         }
         let Ending { status, cause, bad_input } = ending.unwrap_or(folding.status.into());
         folding.status = status;
+        let details = logic.details();
         let checkpoint = Checkpoint {
             folding: folding.clone(),
             new_jobs,
             state: logic.save(),
-            details: logic.details().to_json(),
+            details: details.to_json(),
+            listing: if let Details::Test(test) = &details { test.listing() } else { None },
             progress,
             cause,
             bad_input,

@@ -8,17 +8,10 @@ use prost::Message;
 use tonic::Status;
 
 use super::Scheduler;
-use crate::{
-    runs,
-    series::{self, Night},
-    store::NewRun,
-};
+use crate::{runs, store::NewRun};
 
 const MAX_ACTIVE_RUNS: usize = 1000;
 const MAX_SPEC_BYTES: usize = 1 << 20;
-
-/// Enough to reach back past a long row of nights that were skipped.
-const NIGHTS_LOOKED_AT: u32 = 1000;
 
 /// A limit in milliseconds, small enough to be added to a time.
 pub(crate) fn time_limit(ms: Option<u64>) -> Option<i64> {
@@ -53,9 +46,7 @@ impl Scheduler {
         if let Some(Kind::Test(test)) = &mut spec.kind
             && !test.series.is_empty()
         {
-            let runs = store.runs_of_series(&test.series, NIGHTS_LOOKED_AT, holder).await?;
-            let nights: Vec<_> = runs.into_iter().filter_map(Night::of).collect();
-            test.baseline = series::baseline(&nights, test);
+            store.history(&test.series, holder).await?.prepare(test);
         }
         let new = NewRun {
             idempotency_key: &request.idempotency_key,

@@ -43,20 +43,6 @@ impl Store {
         Ok([row.try_get(0)?, row.try_get(1)?])
     }
 
-    pub(crate) async fn series_names(&self) -> Result<Vec<String>> {
-        self.column(self.sql("SELECT DISTINCT series FROM runs WHERE series > '' ORDER BY series"))
-            .await
-    }
-
-    /// The last runs of a series that have a verdict, newest first.
-    pub(crate) async fn night_ids(&self, series: &str, limit: u32) -> Result<Vec<i64>> {
-        let select = self.sql(
-            "SELECT id FROM runs WHERE series = $1 AND status IN ('passed', 'failed')
-             ORDER BY id DESC LIMIT $2",
-        );
-        self.column(select.bind(series).bind(i64::from(limit))).await
-    }
-
     /// A job's work and note.
     pub(crate) async fn planned_job(&self, run: i64, number: u64) -> Result<(Work, Vec<u8>)> {
         let select = self.sql("SELECT work, note FROM jobs WHERE run_id = $1 AND number = $2");

@@ -7,7 +7,7 @@ use prost::Message;
 use sqlx::{Row, any::AnyRow};
 
 use super::{Notice, Result, Store, batches, decode, runs::read_status, storable};
-use crate::runs::NewJob;
+use crate::{report::Listing, runs::NewJob};
 
 /// Where a run's fold stands.
 #[derive(Clone, Debug)]
@@ -26,6 +26,7 @@ pub(crate) struct Checkpoint {
     pub(crate) new_jobs: Vec<NewJob>,
     pub(crate) state: String,
     pub(crate) details: String,
+    pub(crate) listing: Option<Listing>,
     pub(crate) progress: Progress,
     pub(crate) cause: String,
     pub(crate) bad_input: bool,
@@ -139,6 +140,14 @@ impl Store {
             .bind(&step.state);
         if update.execute(&mut *tx).await?.rows_affected() == 0 {
             return Ok(false);
+        }
+        if let Some(Listing { title, search }) = &step.listing {
+            let relist = self.sql(
+                "UPDATE runs SET title = $2, search = search || $3
+                 WHERE id = $1 AND replace(search, $3, '') = search",
+            );
+            let search = storable(&format!(" {search}").to_lowercase());
+            relist.bind(folding.run).bind(storable(title)).bind(search).execute(&mut *tx).await?;
         }
         let first = folding.planned_jobs as i64 - step.new_jobs.len() as i64;
         let mut numbers = first..;

@@ -15,6 +15,7 @@ mod prune;
 mod queue;
 mod runs;
 mod schedules;
+mod series;
 mod sessions;
 mod tokens;
 mod webhooks;

@@ -63,6 +63,7 @@ macro_rules! select_runs {
         )
     };
 }
+pub(super) use select_runs;
 
 impl Store {
     /// Stores a run, or finds the one that has its idempotency key.
@@ -143,19 +144,6 @@ impl Store {
         select.fetch_all(&self.readers).await?.iter().map(read_run).collect()
     }
 
-    /// The latest runs of a series with their details, newest first.
-    pub(crate) async fn runs_of_series(
-        &self,
-        series: &str,
-        limit: u32,
-        viewer: &Holder,
-    ) -> Result<Vec<Run>> {
-        let select =
-            self.sql(select_runs!("details", "WHERE series = $2 ORDER BY id DESC LIMIT $3"));
-        let select = select.bind(&viewer.name).bind(storable(series)).bind(i64::from(limit));
-        select.fetch_all(&self.readers).await?.iter().map(read_run).collect()
-    }
-
     pub(crate) async fn active_runs(&self, holder: &Holder) -> Result<Vec<ActiveRun>> {
         let select = self.sql(
             "SELECT id, priority, needs, holder, held_until_ms - {now} AS hold_left_ms, epoch,
@@ -211,7 +199,7 @@ impl Store {
     }
 }
 
-fn read_run(row: &AnyRow) -> Result<Run> {
+pub(super) fn read_run(row: &AnyRow) -> Result<Run> {
     let spec: RunSpec = decode(row.try_get("spec")?)?;
     Ok(Run {
         id: row.try_get("id")?,

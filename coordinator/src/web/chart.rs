@@ -28,11 +28,24 @@ pub(super) struct Level {
 /// A measurement with its interval, which links to its run.
 pub(super) struct Mark {
     pub(super) x: f64,
-    /// The interval's low end, the value and the high end. Without them it lies at the bottom.
-    pub(super) y: Option<[f64; 3]>,
+    pub(super) y: Height,
     pub(super) target: String,
     pub(super) name: String,
     pub(super) is_alarm: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Height {
+    /// The interval's low end, the value and the high end.
+    At([f64; 3]),
+    Bottom,
+    Top,
+}
+
+impl Height {
+    pub(super) fn interval(self) -> Option<[f64; 3]> {
+        if let Self::At(interval) = self { Some(interval) } else { None }
+    }
 }
 
 #[derive(Template)]
@@ -83,9 +96,13 @@ impl Axis {
 impl Chart {
     pub(super) fn draw(&self) -> Html {
         let xs = self.line.iter().map(|point| point.0).chain(self.names.iter().map(|name| name.0));
+        let xs = xs.chain(self.marks.iter().map(|mark| mark.x));
         let across = Axis::over(xs, if self.marks.is_empty() { 0.0 } else { 0.05 });
         let ys = self.line.iter().map(|point| point.1).chain(self.levels.iter().map(|it| it.y));
-        let up = Axis::over(ys.chain(self.marks.iter().filter_map(|mark| mark.y).flatten()), 0.12);
+        let up = Axis::over(
+            ys.chain(self.marks.iter().filter_map(|mark| mark.y.interval()).flatten()),
+            0.12,
+        );
         let x = |value| format!("{:.2}", across.percent(value));
         let y = |value| format!("{:.2}", 100.0 - up.percent(value));
 
@@ -98,7 +115,12 @@ impl Chart {
             )
         });
         let marks = self.marks.iter().map(|mark| {
-            let [low, value, high] = mark.y.unwrap_or([up.low; 3]).map(y);
+            let interval = match mark.y {
+                Height::At(interval) => interval,
+                Height::Bottom => [up.low; 3],
+                Height::Top => [up.high; 3],
+            };
+            let [low, value, high] = interval.map(y);
             let dot = match mark.is_alarm {
                 true => html!(r#"<text class="alarm" x="{}%" y="{}%">▼</text>"#, x(mark.x), value),
                 false => html!(r#"<circle cx="{}%" cy="{}%" r="4"/>"#, x(mark.x), value),

@@ -5,10 +5,11 @@ use std::{fs, io, path::Path};
 use super::{
     ASSETS,
     pages::{
-        history::{self, NIGHTS_SHOWN, Series},
+        history,
         overview::{self, Filter},
         run,
     },
+    series::Series,
     view::{Problem, View},
 };
 use crate::store::{Holder, Store};
@@ -40,7 +41,7 @@ pub async fn write_dashboard(store: &Store, folder: &Path) -> io::Result<usize> 
         filter = listing.older;
     }
 
-    let all = Series::all(&view, NIGHTS_SHOWN).await?;
+    let all = Series::all(&view).await?;
     write(&view.all_series_link(), &view.render(&history::list_page(&view, &all)))?;
     for series in &all {
         write(&view.series_link(&series.name), &view.render(&history::page(&view, series)))?;

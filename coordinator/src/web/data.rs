@@ -17,10 +17,11 @@ use tokio_stream::wrappers::ReceiverStream;
 use super::{
     games::{Games, Source},
     html::{Html, ToHtml},
-    pages::{game::Choice, history::Series, overview::Filter},
+    pages::{game::Choice, overview::Filter},
+    series::Series,
     view::{Problem, RunId, View, slug},
 };
-use crate::report::{PlayedGame, Report, worker_json};
+use crate::report::{PlayedGame, Report, Statistics, worker_json};
 
 const CSV: &str = "text/csv; charset=utf-8";
 const MAX_RUNS: u32 = 1000;
@@ -50,9 +51,8 @@ pub(super) async fn all_series(view: View) -> Answer {
 }
 
 pub(super) async fn series(view: View, Path(name): Path<String>) -> Answer {
-    let Series { name, nights } = Series::find(&view, &name, MAX_RUNS).await?;
-    let nights: Vec<_> =
-        nights.into_iter().map(|night| Report::from(night.run).to_json()).collect();
+    let Series { name, history } = Series::find(&view, &name).await?;
+    let nights: Vec<_> = history.into_runs().map(|run| Report::from(run).to_json()).collect();
     Ok(Json(json!({ "name": name, "nights": nights })))
 }
 
@@ -97,10 +97,13 @@ pub(super) async fn runs_csv(
 impl Series {
     pub(super) fn csv(&self) -> String {
         let heading = "run,created,status,commit,subject,base,games,elo,elo_error,nps,speed_ratio,\
-            failed_checks,regressions\r\n";
-        let lines = self.nights.iter().rev().map(|night| {
+            failed_checks,regressions,elo_low,elo_high,score,previous_commit,rerun_of\r\n";
+        let nights: Vec<_> = self.history.nights().collect();
+        let lines = nights.iter().rev().map(|night| {
             let (run, test) = (&night.run, &night.test);
-            let games = test.last_match().map(|games| &games.statistics);
+            let games = night.statistics();
+            let range = games.and_then(Statistics::elo_range);
+            let suite = night.suite().filter(|(stage, it)| stage.is_good() || it.failed_checks > 0);
             csv_line([
                 json!(run.id),
                 json!(super::parts::date(run.created_ms, "%Y-%m-%dT%H:%M:%SZ")),
@@ -108,29 +111,41 @@ impl Series {
                 json!(test.candidate.commit),
                 json!(test.candidate.subject),
                 json!(test.base.commit),
-                json!(games.map(|it| it.games)),
+                json!(test.last_match().map(|it| it.statistics.games)),
                 json!(games.and_then(|it| it.estimates.elo)),
                 json!(games.and_then(|it| it.estimates.elo_error)),
-                json!(night.speed().map(|speed| speed.nps)),
-                json!(night.speed().map(|speed| speed.ratio)),
-                json!(night.suite().map(|suite| suite.failed_checks)),
+                json!(test.speed().map(|speed| speed.nps)),
+                json!(test.speed().map(|speed| speed.ratio)),
+                json!(suite.map(|(_, suite)| suite.failed_checks)),
                 json!(test.regressions.join("; ")),
+                json!(range.map(|(low, _)| low)),
+                json!(range.map(|(_, high)| high)),
+                json!(games.and_then(Statistics::score)),
+                json!(test.previous_commit),
+                json!(test.rerun_of),
             ])
         });
         [heading.to_owned()].into_iter().chain(lines).collect()
     }
 
-    /// The last night's verdict and Elo.
+    /// The newest night's verdict and Elo.
     pub(super) fn badge(&self) -> String {
-        let last = self.nights.first();
-        let elo = last.and_then(|night| night.elo()).map(|(elo, _)| format!(", {elo:+.1} Elo"));
-        let verdict = last.map_or("no nights".into(), |night| night.verdict());
-        let color = match &*verdict {
-            "passed" => "#1a7f37",
-            "no nights" => "#6e7781",
-            _ => "#cf222e",
-        };
-        let result = verdict + &elo.unwrap_or_default();
+        let [green, red, grey] = ["#1a7f37", "#cf222e", "#6e7781"];
+        let (result, color) = self.newest().map_or(("no nights".into(), grey), |night| {
+            let verdict = night.verdict();
+            let color = match verdict.as_str() {
+                "passed" => green,
+                "failed" | "error" | "regression" | "every game lost" => red,
+                _ => grey,
+            };
+            let unit = if night.elo().is_some_and(f64::is_finite) { " Elo" } else { "" };
+            let result = match night.elo_text(false).filter(|elo| *elo != verdict) {
+                _ if !night.has_verdict() => format!("no verdict, {verdict}"),
+                Some(elo) => format!("{verdict}, {elo}{unit}"),
+                None => verdict,
+            };
+            (result, color)
+        });
         let [left, right] = [&self.name, &result].map(|text| 7 * text.chars().count() + 12);
         Html::of(&Badge { name: self.name.to_html(), result, color, left, right }).0
     }
@@ -148,12 +163,12 @@ struct Badge {
 }
 
 pub(super) async fn nights_csv(view: View, Path(name): Path<String>) -> Result<Response, Problem> {
-    let series = Series::find(&view, &name, MAX_RUNS).await?;
+    let series = Series::find(&view, &name).await?;
     Ok(download(CSV, &format!("{}.csv", slug(&series.name)), series.csv()))
 }
 
 pub(super) async fn badge(view: View, Path(name): Path<String>) -> Result<Response, Problem> {
-    let series = Series::find(&view, &name, 1).await?;
+    let series = Series::find(&view, &name).await?;
     Ok(([(CONTENT_TYPE, "image/svg+xml")], series.badge()).into_response())
 }
 

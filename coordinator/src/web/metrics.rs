@@ -6,7 +6,8 @@ use std::fmt::Write;
 use axum::{http::header::CONTENT_TYPE, response::IntoResponse};
 
 use super::{
-    pages::{history::Series, workers::Fleet},
+    pages::workers::Fleet,
+    series::Series,
     view::{Problem, View},
 };
 
@@ -21,6 +22,7 @@ impl Gauges {
     fn family(&mut self, name: &str, help: &str, samples: impl IntoIterator<Item = (String, f64)>) {
         _ = writeln!(self.0, "# HELP plyfleet_{name} {help}\n# TYPE plyfleet_{name} gauge");
         for (labels, value) in samples {
+            let value = value.to_string().replace("inf", "Inf");
             _ = writeln!(self.0, "plyfleet_{name}{labels} {value}");
         }
     }
@@ -47,10 +49,16 @@ pub(super) async fn get(view: View) -> Result<impl IntoResponse, Problem> {
     gauges.plain("nodes_per_second", "The perft nodes that they count.", fleet.nodes_per_second);
     gauges.plain("games_per_second", "The games that they play.", fleet.games_per_minute / 60.0);
 
-    let all = Series::all(&view, 1).await?;
-    let nights =
-        || all.iter().filter_map(|it| Some((label("series", &it.name), it.nights.first()?)));
-    let elos = nights().filter_map(|(labels, night)| Some((labels, night.elo()?.0)));
+    let all = Series::all(&view).await?;
+    // A night in progress would make every gauge jump, and with it every alert.
+    let ended = all.iter().filter_map(|series| {
+        Some((&series.name, series.history.nights().find(|it| !it.run.status().is_active())?))
+    });
+    let ended: Vec<_> = ended.collect();
+    let nights = || ended.iter().map(|(name, night)| (label("series", name), night));
+    let passes = nights().map(|(labels, night)| (labels, f64::from(night.verdict() == "passed")));
+    gauges.family("series_passed", "1 if the last night passed, and 0 otherwise.", passes);
+    let elos = nights().filter_map(|(labels, night)| Some((labels, night.elo()?)));
     gauges.family("series_elo", "The last night's Elo against the base.", elos);
     let regressions = nights().map(|(labels, night)| (labels, night.test.regressions.len() as f64));
     gauges.family("series_regressions", "The ways in which the last night regressed.", regressions);

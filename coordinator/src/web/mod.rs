@@ -14,6 +14,7 @@ mod login;
 mod metrics;
 mod pages;
 mod parts;
+mod series;
 mod submit;
 mod view;
 

@@ -114,7 +114,7 @@ pub(super) fn fold(summary: Html, body: Html, is_open: bool) -> Html {
 pub(super) fn status(word: &str) -> Html {
     let (tone, sign) = match word {
         "passed" | "done" => ("good", '✓'),
-        "failed" | "error" | "regression" => ("bad", '✕'),
+        "failed" | "error" | "regression" | "every game lost" => ("bad", '✕'),
         "running" => ("busy", '●'),
         "queued" | "not run" => ("idle", '○'),
         _ => ("halted", '■'),

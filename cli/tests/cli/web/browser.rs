@@ -138,7 +138,7 @@ fn a_history_marks_its_regression_served_and_as_files() {
         let badge = "document.querySelector(it).decode().then(() => document.querySelector(it).naturalWidth)";
         assert!(browser.evaluate(badge, "main img").as_u64() > Some(100));
         assert!(browser.text("tbody tr").contains("every game lost"));
-        assert_eq!(browser.text(".alarm"), "▼\n▼");
+        assert_eq!(browser.text(".alarm"), "▼");
         browser.click(".alarm");
         browser.wait_for_text(".warning", "Elo fell");
     }

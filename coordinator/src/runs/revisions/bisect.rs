@@ -7,7 +7,7 @@ use plyfleet_proto::v1::{BisectSpec, BuildWork, RunStatus};
 
 use super::{Course, Step, has_match, instantiate};
 use crate::{
-    report::{BisectReport, Details, StageReport},
+    report::{BisectReport, Details, StageReport, figures::counted},
     runs::{Ending, Outline},
 };
 
@@ -18,8 +18,8 @@ pub(in crate::runs) fn outline(spec: &BisectSpec) -> Result<Outline, String> {
     if spec.commits.iter().any(|git| git.commit.is_empty()) {
         return Err("a bisection needs the full hash of every commit".into());
     }
-    let title =
-        format!("{}..{}, {} commits", good.short_name(), bad.short_name(), spec.commits.len() - 1);
+    let commits = counted(spec.commits.len() as u64 - 1, "commit");
+    let title = format!("{}..{}, {commits}", good.short_name(), bad.short_name());
     super::outline("bisect", title, &spec.stages, &spec.commits.iter().collect::<Vec<_>>())
 }
 
@@ -102,7 +102,14 @@ impl Course for Bisect {
             let names =
                 ["build"].into_iter().chain(self.0.stages.iter().map(|stage| stage.name.as_str()));
             let step = names.into_iter().find_map(|name| self.toward(ended, first_bad, name));
-            return step.unwrap_or_else(|| undecided("the bad commit fails no stage".into()));
+            return step.unwrap_or_else(|| match ended.iter().find(|stage| !stage.is_good()) {
+                Some(open) => undecided(format!(
+                    "on the bad commit, stage {} is {}",
+                    open.name,
+                    open.outcome()
+                )),
+                None => undecided("the bad commit fails no stage".into()),
+            });
         };
         let middle = untried
             .into_iter()
@@ -126,8 +133,12 @@ impl Course for Bisect {
         }
         if first_bad - last_good > 1 {
             let [from, to] = [last_good, first_bad].map(|place| self.0.commits[place].short_name());
+            let open = (last_good + 1..first_bad)
+                .find_map(|place| self.status(ended, place, criterion))
+                .map(|stage| format!("; stage {criterion} is {}", stage.outcome()));
             return undecided(format!(
-                "it is in {from}..{to}, where no other commit builds and gets a verdict"
+                "it is in {from}..{to}, where no other commit builds and gets a verdict{}",
+                open.unwrap_or_default()
             ));
         }
         Step::End(RunStatus::Done.into())
@@ -171,6 +182,7 @@ mod tests {
                 name,
                 commit,
                 status,
+                cause: String::new(),
                 report: Details::Build(<_>::default()),
             });
         }

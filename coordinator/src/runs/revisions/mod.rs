@@ -15,7 +15,7 @@ use plyfleet_proto::v1::{
 use serde::{Deserialize, Serialize};
 
 use super::{Ending, Inputs, JobSpeed, Logic, Needs, NewJob, Outline, Pace};
-use crate::report::{Details, StageReport};
+use crate::report::{Details, StageReport, figures::counted};
 use building::Building;
 
 pub(super) enum Step {
@@ -112,8 +112,28 @@ impl Current {
             name: self.name.clone(),
             commit: self.commit.clone(),
             status,
+            cause: String::new(),
             report: self.logic.details(),
         }
+    }
+
+    /// Its last report, unless it is in error and stays as it is, to be resumed.
+    fn close(&self, ending: &Ending) -> Option<StageReport> {
+        let mut stage =
+            StageReport { cause: ending.cause.clone(), ..self.report(ending.status.word()) };
+        if let Details::Match(games) = &stage.report {
+            let played = games.statistics.games;
+            // Outside a test, an engine that forfeits every game is bad input.
+            if played > 0 && games.engines[0].faults.values().sum::<u64>() == played {
+                stage.status = RunStatus::Failed.word();
+                stage.cause = "the candidate forfeits every game".into();
+                return Some(stage);
+            }
+            if ending.status == RunStatus::Undecided && stage.cause.is_empty() {
+                stage.cause = format!("it ran out of rounds after {}", counted(played, "game"));
+            }
+        }
+        (ending.status != RunStatus::Error).then_some(stage)
     }
 }
 
@@ -150,20 +170,15 @@ impl<C: Course> Staged<C> {
         Ok(Current { name, commit, logic: logic.map_err(Ending::bad_input)? })
     }
 
-    /// Closes the current stage, and begins the next. A stage in error stays as it is, to be resumed.
+    /// Closes the current stage, and begins the next.
     fn advance(&mut self, ending: &Ending) {
-        let Ok(current) = &self.current else { return };
-        // A candidate that forfeits every game has failed; elsewhere that is bad input.
-        let is_hopeless = ending.bad_input
-            && matches!(current.logic.details(), Details::Match(games)
-    if !games.engines[0].faults.is_empty() && games.engines[1].faults.is_empty());
-        let status = if is_hopeless { RunStatus::Failed } else { ending.status };
-        if ending.cause.is_empty() || is_hopeless {
-            let mut ended = std::mem::take(&mut self.state.ended);
-            ended.push(current.report(status.word()));
-            self.state = State { ended, ..State::default() };
-            self.current = Self::begin(&self.course, self.seed, &self.state, &self.inputs);
-        }
+        let Some(stage) = self.current.as_ref().ok().and_then(|it| it.close(ending)) else {
+            return;
+        };
+        let mut ended = std::mem::take(&mut self.state.ended);
+        ended.push(stage);
+        self.state = State { ended, ..State::default() };
+        self.current = Self::begin(&self.course, self.seed, &self.state, &self.inputs);
     }
 
     /// Marks a job with its stage, since some are still out when a stage is decided.
@@ -183,7 +198,7 @@ impl<C: Course> Logic for Staged<C> {
                 return Some(self.issue(job));
             }
             let ending = logic.conclusion();
-            if unfolded_jobs > 0 || logic.verdict().is_some() || !ending.cause.is_empty() {
+            if unfolded_jobs > 0 || logic.verdict().is_some() || ending.status == RunStatus::Error {
                 return None;
             }
             self.advance(&ending);

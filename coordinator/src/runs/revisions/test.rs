@@ -4,7 +4,7 @@ use plyfleet_proto::v1::{BuildWork, GitProgram, RunStatus, TestSpec};
 
 use super::{Course, Step, has_match, instantiate};
 use crate::{
-    report::{Details, Revision, StageReport, TestReport},
+    report::{Details, StageReport, TestReport},
     runs::{Ending, Outline},
     series,
 };
@@ -16,11 +16,8 @@ pub(in crate::runs) fn outline(spec: &TestSpec) -> Result<Outline, String> {
     if spec.series.len() > 100 || spec.series.contains(char::is_control) {
         return Err("a series' name is plain text of at most 100 bytes".into());
     }
-    let series = if spec.series.is_empty() { String::new() } else { format!("{}: ", spec.series) };
-    let subject = Revision::from(candidate).subject;
-    let title = format!("{series}{} vs {} {subject}", candidate.short_name(), base.short_name());
-    let outline =
-        super::outline("test", title.trim_end().into(), &spec.stages, &[candidate, base])?;
+    let title = TestReport::planned(spec).title(candidate.short_name(), base.short_name());
+    let outline = super::outline("test", title, &spec.stages, &[candidate, base])?;
     Ok(Outline { series: spec.series.clone(), ..outline })
 }
 
@@ -52,24 +49,17 @@ impl Test {
     }
 
     fn report(&self, stages: Vec<StageReport>) -> TestReport {
-        let spec = &self.0;
-        let is_night = !spec.series.is_empty() && !self.is_skipped(&stages);
-        let mut report = TestReport {
-            candidate: (&self.candidate(&stages)).into(),
-            base: spec.base.as_ref().map(Revision::from).unwrap_or_default(),
-            later_stages: spec
-                .stages
-                .iter()
-                .skip(stages.len().saturating_sub(1))
-                .map(|it| it.name.clone())
-                .collect(),
-            stages,
-            series: is_night.then(|| spec.series.clone()),
-            previous_commit: self.previous_commit(),
-            regressions: Vec::new(),
-        };
-        if let Some(baseline) = spec.baseline.as_ref().filter(|_| is_night) {
-            report.regressions = series::regressions(&report, baseline);
+        let mut report = TestReport::planned(&self.0);
+        report.candidate = (&self.candidate(&stages)).into();
+        // The worker has looked the branch up, and built nothing.
+        if !stages.is_empty() && self.is_skipped(&stages) {
+            report.series = None;
+            return report;
+        }
+        report.later_stages.drain(..stages.len().min(report.later_stages.len()));
+        report.stages = stages;
+        if let Some(baseline) = self.0.baseline.as_ref().filter(|_| report.series.is_some()) {
+            report.set_regressions(series::regressions(&report, baseline));
         }
         report
     }
@@ -97,7 +87,7 @@ impl Course for Test {
         if !last.is_good() {
             let status = RunStatus::from_word(&last.status).unwrap_or(RunStatus::Failed);
             return Step::End(Ending {
-                cause: format!("stage {} {}", last.name, last.status),
+                cause: format!("stage {} {}", last.name, last.outcome()),
                 ..status.into()
             });
         }

@@ -2,126 +2,93 @@
 
 use axum::{extract::Path, response::Response};
 
-use super::stages::commit_range;
 use crate::{
     report::{
-        Details, Speed, SuiteReport,
-        figures::{amount, elo},
+        RegressionKind,
+        figures::{amount, counted},
     },
     series::Night,
     web::{
-        chart::{Chart, Level, Mark},
+        chart::{Chart, Height, Level, Mark},
         html::{Html, join, when},
         parts::{
             Column::{Figures, Words},
             card, code, copyable, date, grouped, link, moment, remark, row, status, table, text,
             tile, tiles,
         },
-        view::{Page, Problem, View, slug},
+        series::Series,
+        view::{Page, Problem, View},
     },
 };
 
-pub(in crate::web) const NIGHTS_SHOWN: u32 = 120;
-
-pub(in crate::web) struct Series {
-    pub(in crate::web) name: String,
-    /// Newest first.
-    pub(in crate::web) nights: Vec<Night>,
-}
-
-impl Series {
-    async fn load(view: &View, name: String, most_nights: u32) -> Result<Self, Problem> {
-        let mut nights = Vec::new();
-        for id in view.store.night_ids(&name, most_nights).await? {
-            nights.extend(view.store.run(id, &view.holder).await?.and_then(Night::of));
-        }
-        Ok(Self { name, nights })
-    }
-
-    /// The series with this name or slug.
-    pub(in crate::web) async fn find(
-        view: &View,
-        wanted: &str,
-        most_nights: u32,
-    ) -> Result<Self, Problem> {
-        let mut names = view.store.series_names().await?.into_iter();
-        let name = names.find(|name| name == wanted || slug(name) == wanted);
-        let name =
-            name.ok_or_else(|| Problem::not_found(format!("there is no series `{wanted}`")))?;
-        Self::load(view, name, most_nights).await
-    }
-
-    pub(in crate::web) async fn all(view: &View, most_nights: u32) -> Result<Vec<Self>, Problem> {
-        let mut all = Vec::new();
-        for name in view.store.series_names().await? {
-            all.push(Self::load(view, name, most_nights).await?);
-        }
-        Ok(all)
-    }
-}
+const NIGHTS_SHOWN: usize = 120;
 
 impl Night {
-    pub(in crate::web) fn verdict(&self) -> String {
-        if self.test.regressions.is_empty() {
-            self.run.status().word()
-        } else {
-            "regression".into()
-        }
-    }
-
-    /// With half the width of its interval.
-    pub(in crate::web) fn elo(&self) -> Option<(f64, Option<f64>)> {
-        let estimates = &self.test.last_match()?.statistics.estimates;
-        Some((estimates.elo?, estimates.elo_error))
-    }
-
-    pub(in crate::web) fn speed(&self) -> Option<Speed> {
-        self.test.build()?.speed
-    }
-
-    /// The last suite that it ran.
-    pub(in crate::web) fn suite(&self) -> Option<&SuiteReport> {
-        self.test.stages.iter().rev().find_map(|stage| match &stage.report {
-            Details::Suite(suite) => Some(suite),
-            _ => None,
+    /// Its Elo, or why it has none.
+    fn elo_cell(&self) -> String {
+        self.elo_text(true).unwrap_or_else(|| match self.test.stages.last() {
+            Some(stage) if self.test.last_match().is_some() => {
+                format!("{} {}", stage.name, stage.status)
+            }
+            _ => "not played".into(),
         })
     }
 
-    fn elo_text(&self) -> String {
-        match (self.elo(), self.test.last_match().map(|games| games.statistics.score())) {
-            (Some((value, error)), _) => elo(Some(value), error),
-            // Only a perfect score has no Elo.
-            (None, Some(Some(0.0))) => "every game lost".into(),
-            (None, Some(Some(_))) => "every game won".into(),
-            (None, Some(None)) => "no games yet".into(),
-            (None, None) => "not played".into(),
+    fn games_cell(&self) -> String {
+        let Some(games) = self.test.last_match() else { return String::new() };
+        let (played, distinct) = (games.statistics.games, games.statistics.evidence().games());
+        match played.saturating_sub(distinct) {
+            0 => grouped(played),
+            replays => format!("{}, {} replayed", grouped(played), grouped(replays)),
         }
     }
 
-    fn speed_text(&self) -> String {
-        self.speed().map_or("n/a".into(), |speed| format!("{:+.1}%", 100.0 * (speed.ratio - 1.0)))
+    fn speed_cell(&self) -> String {
+        let percent = self.test.speed().map(|speed| 100.0 * (speed.ratio - 1.0));
+        percent.map_or("n/a".into(), |percent| format!("{percent:+.1}%"))
     }
 
-    fn suite_text(&self) -> String {
+    fn suite_cell(&self) -> String {
         match self.suite() {
             None => "not run".into(),
-            Some(suite) if suite.failed_checks == 0 => "all agree".into(),
-            Some(suite) => format!("{} wrong", grouped(suite.failed_checks)),
+            Some((_, suite)) if suite.failed_checks > 0 => {
+                format!("{} wrong", grouped(suite.failed_checks))
+            }
+            Some((stage, _)) if stage.is_good() => "all agree".into(),
+            Some((stage, _)) => stage.status.clone(),
         }
+    }
+
+    fn elo_height(&self) -> Option<Height> {
+        Some(match self.elo()? {
+            f64::NEG_INFINITY => Height::Bottom,
+            f64::INFINITY => Height::Top,
+            elo => {
+                let (low, high) = self.statistics()?.elo_range().unwrap_or((elo, elo));
+                Height::At([low, elo, high])
+            }
+        })
+    }
+
+    fn speed_height(&self) -> Option<Height> {
+        let speed = self.test.speed()?;
+        let ratios = [speed.ratio_low, speed.ratio, speed.ratio_high];
+        Some(Height::At(ratios.map(|ratio| 100.0 * (ratio - 1.0))))
     }
 }
 
 pub(in crate::web) async fn list(view: View) -> Result<Response, Problem> {
-    Ok(view.respond(&list_page(&view, &Series::all(&view, 1).await?)))
+    Ok(view.respond(&list_page(&view, &Series::all(&view).await?)))
 }
 
 pub(in crate::web) fn list_page(view: &View, all: &[Series]) -> Page {
     let rows = all.iter().map(|series| {
-        let last = |cell: fn(&Night) -> Html| join(series.nights.first().map(cell));
+        let newest = series.newest();
+        let last = |cell: fn(&Night) -> Html| join(newest.as_ref().map(cell));
         [
             link(view.series_link(&series.name), &series.name),
             last(|night| status(&night.verdict())),
-            last(|night| text(night.elo_text())),
+            last(|night| text(night.elo_cell())),
             last(|night| text(moment(night.run.created_ms))),
         ]
     });
@@ -137,46 +104,58 @@ pub(in crate::web) fn list_page(view: &View, all: &[Series]) -> Page {
 }
 
 pub(in crate::web) async fn get(view: View, Path(name): Path<String>) -> Result<Response, Problem> {
-    Ok(view.respond(&page(&view, &Series::find(&view, &name, NIGHTS_SHOWN).await?)))
+    Ok(view.respond(&page(&view, &Series::find(&view, &name).await?)))
 }
 
 pub(in crate::web) fn page(view: &View, series: &Series) -> Page {
-    let Series { name, nights } = series;
+    let (name, mut all) = (&series.name, series.history.nights());
+    let nights: Vec<_> = all.by_ref().take(NIGHTS_SHOWN).collect();
+    let older = all.next().map(|_| {
+        remark(format!(
+            "These are the last {}. The CSV has more.",
+            counted(NIGHTS_SHOWN as u64, "night")
+        ))
+    });
     let last = nights.first().map(|night| {
-        let nps = night.speed().map(|speed| format!("{} nodes/s", amount(speed.nps.round())));
+        let nps = night.test.speed().map(|speed| format!("{} nodes/s", amount(speed.nps.round())));
         tiles([
             tile("Last night", night.verdict(), moment(night.run.created_ms)),
-            tile("Elo", night.elo_text(), format!("against {}", night.test.base.short())),
-            tile("Bench speed", night.speed_text(), nps.unwrap_or_default()),
-            tile("Perft counts", night.suite_text(), ""),
+            tile("Elo", night.elo_cell(), format!("against {}", night.test.base.short())),
+            tile("Bench speed", night.speed_cell(), nps.unwrap_or_default()),
+            tile("Perft counts", night.suite_cell(), ""),
         ])
     });
-    let regressions =
-        nights.iter().filter(|night| !night.test.regressions.is_empty()).map(|night| {
-            html!(
-                r#"<p class="warning">{} in {}: {}</p>"#,
-                link(view.run_link(night.run.id), date(night.run.created_ms, "%Y-%m-%d")),
-                code(commit_range(&night.test)),
-                night.test.regressions.join("; ")
-            )
-        });
-    let elos = chart(view, nights, "Elo against the base", |night| {
-        let (elo, error) = night.elo()?;
-        Some([elo - error.unwrap_or(0.0), elo, elo + error.unwrap_or(0.0)])
+    let day =
+        |night: &Night| link(view.run_link(night.run.id), date(night.run.created_ms, "%Y-%m-%d"));
+    let regressions = nights.iter().flat_map(|night| {
+        night.test.regressions().into_iter().map(move |regression| {
+            let range = code(night.test.range(regression.since.as_deref()));
+            html!(r#"<p class="warning">{} in {}: {}</p>"#, day(night), range, regression.text)
+        })
     });
-    let speeds = chart(view, nights, "Bench speed against the base, in percent", |night| {
-        let speed = night.speed()?;
-        Some([speed.ratio_low, speed.ratio, speed.ratio_high].map(|ratio| 100.0 * (ratio - 1.0)))
-    });
+    let elos = Measure {
+        title: "Elo against the base",
+        height: Night::elo_height,
+        text: Night::elo_cell,
+        alarms: &[RegressionKind::Strength, RegressionKind::Stage],
+    };
+    let speeds = Measure {
+        title: "Bench speed against the base, in percent",
+        height: Night::speed_height,
+        text: Night::speed_cell,
+        alarms: &[RegressionKind::Speed],
+    };
     let rows = nights.iter().map(|night| {
+        let rerun = night.test.rerun_of.map(|_| html!(" <small>rerun</small>"));
         [
-            link(view.run_link(night.run.id), date(night.run.created_ms, "%Y-%m-%d")),
+            join([day(night), join(rerun)]),
             status(&night.verdict()),
             html!("{} {}", code(night.test.candidate.short()), night.test.candidate.subject),
             code(night.test.base.short()),
-            text(night.elo_text()),
-            text(night.speed_text()),
-            text(night.suite_text()),
+            text(night.elo_cell()),
+            text(night.games_cell()),
+            text(night.speed_cell()),
+            text(night.suite_cell()),
         ]
     });
     let names = [
@@ -185,6 +164,7 @@ pub(in crate::web) fn page(view: &View, series: &Series) -> Page {
         Words("Commit"),
         Words("Base"),
         Figures("Elo"),
+        Figures("Games"),
         Figures("Speed"),
         Figures("Perft counts"),
     ];
@@ -197,48 +177,55 @@ pub(in crate::web) fn page(view: &View, series: &Series) -> Page {
     ]);
     let body = join([
         html!("<h1>{}</h1>", name),
-        last.unwrap_or_else(|| remark("No night has ended yet.")),
-        elos,
-        speeds,
+        last.unwrap_or_else(|| remark("It has no night yet.")),
+        chart(view, &nights, &elos),
+        chart(view, &nights, &speeds),
         card("Regressions", join(regressions)),
-        card("Nights", table(names, rows)),
+        card("Nights", join([table(names, rows), join(older)])),
         files,
     ]);
     Page { title: format!("History of {name}"), body, is_live: true }
 }
 
-/// `measure` gives a night's value between the ends of its interval.
-fn chart(
-    view: &View,
-    nights: &[Night],
-    title: &str,
-    measure: fn(&Night) -> Option<[f64; 3]>,
-) -> Html {
+/// What one chart shows of each night.
+struct Measure {
+    title: &'static str,
+    height: fn(&Night) -> Option<Height>,
+    text: fn(&Night) -> String,
+    /// The regressions that it marks.
+    alarms: &'static [RegressionKind],
+}
+
+fn chart(view: &View, nights: &[Night], measure: &Measure) -> Html {
     let placed = || nights.iter().rev().zip(0u32..).map(|(night, place)| (f64::from(place), night));
     let marks = placed().filter_map(|(x, night)| {
-        let (y, is_alarm) = (measure(night), !night.test.regressions.is_empty());
-        let value = y.map_or("n/a".into(), |[_, value, _]| format!("{value:+.1}"));
-        let name = format!("{}: {value} ({})", night.test.candidate, night.verdict());
-        // The worst nights have no figure: they lose every game, or never get to play.
-        (y.is_some() || is_alarm).then(|| Mark {
+        let is_alarm = night.test.regressions().iter().any(|it| measure.alarms.contains(&it.kind));
+        Some(Mark {
             x,
-            y,
+            // A night with a broken stage never gets to play.
+            y: (measure.height)(night).or(is_alarm.then_some(Height::Bottom))?,
             target: view.run_link(night.run.id),
-            name,
+            name: format!(
+                "{}: {} ({})",
+                night.test.candidate,
+                (measure.text)(night),
+                night.verdict()
+            ),
             is_alarm,
         })
     });
     let marks: Vec<_> = marks.collect();
     let names = placed().step_by(nights.len().div_ceil(4).max(1));
     let chart = Chart {
-        description: format!("{title}, by night; the table of nights has the figures"),
-        line: marks.iter().filter_map(|mark| Some((mark.x, mark.y?[1]))).collect(),
+        description: format!("{}, by night; the table of nights has the figures", measure.title),
+        line: marks.iter().filter_map(|mark| Some((mark.x, mark.y.interval()?[1]))).collect(),
         levels: vec![Level { y: 0.0, name: "base".into(), tone: "idle" }],
         names: names.map(|(x, night)| (x, date(night.run.created_ms, "%b %-d"))).collect(),
         marks,
     };
     let legend = remark(
-        "Lines are 95% intervals, and ▼ is a regression: on the bottom line if it has no figure.",
+        "Lines are 95% intervals, and ▼ is a regression. A mark on the edge has no figure: \
+         a stage failed, or every game was lost or won.",
     );
-    card(title, when(!chart.line.is_empty(), || join([chart.draw(), legend])))
+    card(measure.title, when(!chart.marks.is_empty(), || join([chart.draw(), legend])))
 }

@@ -6,7 +6,9 @@ use crate::{
     web::{
         games::Source,
         html::{Html, join, when},
-        parts::{card, code, copyable, fold, link, row, short, status, tile, tiles, warning},
+        parts::{
+            card, code, copyable, fold, link, remark, row, short, status, tile, tiles, warning,
+        },
         view::View,
     },
 };
@@ -15,17 +17,14 @@ fn revision(name: &str, revision: &Revision) -> Html {
     tile(name, revision.short(), &revision.subject)
 }
 
-/// Such as `1a2b3c4d..5e6f7a8b`: the commits that are new since the night before.
-pub(super) fn commit_range(test: &TestReport) -> String {
-    let since = test.previous_commit.as_deref().map(|commit| format!("{}..", short(commit)));
-    since.unwrap_or_default() + test.candidate.short()
-}
-
 pub(super) fn test(view: &View, test: &TestReport, source: Option<Source>) -> Html {
-    let regressions = test
-        .regressions
-        .iter()
-        .map(|it| warning(format!("Regression in {}: {it}", commit_range(test))));
+    let regressions =
+        test.regression_lines().into_iter().map(|line| warning(format!("Regression in {line}")));
+    let choice = test.base_choice.iter().map(|choice| remark(format!("The base is {choice}.")));
+    let notes = test.notes.iter().map(|note| remark(format!("Note: {note}.")));
+    let original =
+        test.rerun_of.map(|run| link(view.run_link(run), format!("A rerun of run {run}")));
+    let may_pass = test.regressions.is_empty() && test.stage_results().all(|(_, failed)| !failed);
     let later = test
         .later_stages
         .iter()
@@ -37,9 +36,13 @@ pub(super) fn test(view: &View, test: &TestReport, source: Option<Source>) -> Ht
     join([
         join(regressions),
         tiles([revision("Candidate", &test.candidate), revision("Base", &test.base)]),
-        row(series),
-        card("Stages", join([stages(view, &test.stages, source), join(later)])),
-        card("For the commit message", copyable(&test.block().to_string())),
+        join(choice.chain(notes)),
+        row(series.chain(original)),
+        card("Stages", join([stages(view, &test.stages, None, source), join(later)])),
+        card(
+            if may_pass { "For the commit message" } else { "Results" },
+            copyable(&test.block().to_string()),
+        ),
     ])
 }
 
@@ -49,10 +52,20 @@ pub(super) fn bisect(view: &View, bisect: &BisectReport, source: Option<Source>)
         None => tile("Suspects", bisect.suspects, "commits"),
     };
     let criterion = bisect.criterion.iter().map(|stage| tile("Failing stage", stage, ""));
-    join([tiles([result, join(criterion)]), card("Stages", stages(view, &bisect.stages, source))])
+    let evidence = (bisect.first_bad.as_ref())
+        .and_then(|culprit| bisect.stages.iter().rposition(|it| it.commit == culprit.commit));
+    let stages = stages(view, &bisect.stages, evidence, source);
+    join([tiles([result, join(criterion)]), card("Stages", stages)])
 }
 
-fn stages(view: &View, stages: &[StageReport], source: Option<Source>) -> Html {
+/// The stage at `open`, or else the last, is unfolded.
+fn stages(
+    view: &View,
+    stages: &[StageReport],
+    open: Option<usize>,
+    source: Option<Source>,
+) -> Html {
+    let open = open.or(stages.len().checked_sub(1));
     join(stages.iter().zip(0..).map(|(stage, place)| {
         let commit = when(!stage.commit.is_empty(), || code(short(&stage.commit)));
         let summary = html!(
@@ -63,10 +76,11 @@ fn stages(view: &View, stages: &[StageReport], source: Option<Source>) -> Html {
             stage.report.headline()
         );
         let source = source.map(|source| Source { stage: Some(place), ..source });
-        let body = findings(view, &stage.report, source);
+        let cause = when(!stage.cause.is_empty(), || remark(&stage.cause));
+        let body = join([cause, findings(view, &stage.report, source)]);
         match body.is_empty() {
             true => html!(r#"<p class="later">{}</p>"#, summary),
-            false => fold(summary, body, place as usize + 1 == stages.len()),
+            false => fold(summary, body, open == Some(place as usize)),
         }
     }))
 }

@@ -1,5 +1,8 @@
 //! Engines from git: `test`, `bisect`, `git=`, and files that travel to workers.
 
+mod bases;
+mod bisect;
+
 use std::{fs, os::unix::fs::PermissionsExt, process::Command};
 
 use serde_json::{Value, json};
@@ -33,6 +36,7 @@ pub(crate) enum Play {
     Strong,
     Random,
     NoBishopPromotion,
+    ExitsOnGo,
 }
 
 impl Engine<'_> {
@@ -73,6 +77,9 @@ impl Engine<'_> {
                 format!("{{ echo 'setoption name Search value Random'; cat; }} | {player}")
             }
             Play::NoBishopPromotion => format!("exec '{}' underpromotion go", *GENERATOR),
+            Play::ExitsOnGo => "while read -r word _; do case $word in uci) echo uciok;; \
+                isready) echo readyok;; go|quit) exit;; esac; done"
+                .into(),
         };
         // A network is appended, and the bench prints its last line.
         let bench = "tail -n 1 \"$0\" | grep '^#' || echo '1234 nodes 1000000 nps'";
@@ -206,45 +213,6 @@ fn a_worker_that_cannot_build_is_left_out_and_the_test_goes_on() {
     wait_for("the build's log", || broken.stderr().contains("test -z").then_some(()));
     let workers = format!("workers --json --coordinator {url}");
     wait_for("the cause", || home.run(&workers).stdout.contains("does not build").then_some(()));
-}
-
-#[test]
-#[ignore = "needs git and make"]
-fn bisect_finds_the_commit_among_16_that_broke_perft_or_lost_strength() {
-    for (planted, play, stage) in [(11, Play::NoBishopPromotion, "perft"), (5, Play::Random, "stc")]
-    {
-        let home = Home::new();
-        let engine = Engine::create(&home, Play::Strong);
-        let commit =
-            |number| engine.commit(if number < planted { Play::Strong } else { play }, "Change");
-        let commits: Vec<_> = (0..16).map(commit).collect();
-        let line = "bisect HEAD~16 HEAD --each nodes=30 --sprt elo0=-400 elo1=-100 model=logistic --seed 1 --json";
-        let report = home.run(line).exits(0).json();
-        assert_eq!(
-            (&report["first_bad"]["commit"], &report["criterion"]),
-            (&json!(commits[planted]), &json!(stage))
-        );
-        home.run("bisect HEAD HEAD~2").exits(2).notes("does not come before");
-    }
-}
-
-#[test]
-#[ignore = "needs git and make"]
-fn bisect_does_not_blame_a_branch_for_a_fix_that_it_had_not_yet_merged() {
-    let home = Home::new();
-    let engine = Engine::create(&home, Play::NoBishopPromotion);
-    engine.git("branch feature");
-    let good = engine.commit(Play::Strong, "Fix");
-    engine.commit(Play::Strong, "Go on");
-    engine.git("switch feature");
-    for _ in 0..4 {
-        engine.commit(Play::NoBishopPromotion, "Innocent");
-    }
-    engine.git("merge main -m Merge");
-    let guilty = engine.commit(Play::NoBishopPromotion, "Break it again");
-    let report = home.run(&format!("bisect {good} HEAD --json")).exits(0).json();
-    assert_eq!(report["first_bad"]["commit"], guilty);
-    home.run("bisect main HEAD~2").exits(2).notes("does not come before");
 }
 
 #[test]

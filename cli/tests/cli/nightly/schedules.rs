@@ -1,4 +1,4 @@
-//! Series, schedules and webhooks.
+//! Schedules and webhooks.
 
 use std::{
     collections::HashMap,
@@ -12,13 +12,12 @@ use std::{
 
 use serde_json::{Value, json};
 
+use super::NIGHT;
 use crate::{
     revisions::{Engine, Play},
     stores::{TestStore, share_postgres},
     support::{Home, wait_for},
 };
-
-const NIGHT: &str = "--stage perft,stc --rounds 12 --each nodes=60";
 
 /// Receives webhooks on loopback. It refuses the first, and passes on the signature and body of the rest.
 fn receiver() -> (String, Receiver<(String, String)>) {
@@ -72,7 +71,9 @@ fn a_schedule_marks_the_night_that_weakens(store: &TestStore) {
     };
     assert_eq!(night(1)["status"], "passed");
     local("schedule run night");
-    assert!(night(2)["cause"].as_str().unwrap().ends_with("was tested already"));
+    let skipped = night(2);
+    assert!(skipped["cause"].as_str().unwrap().ends_with("was tested already"));
+    assert_eq!(skipped["stages"], json!([]));
 
     let good = engine.git("rev-parse HEAD");
     let bad = engine.commit(Play::Random, "Guess");
@@ -90,12 +91,25 @@ fn a_schedule_marks_the_night_that_weakens(store: &TestStore) {
     let (signature, body) = received.recv_timeout(Duration::from_secs(120)).unwrap();
     let event: Value = body.parse().unwrap();
     assert_eq!((&event["event"], &event["run"]["run"]), (&json!("regression"), &marked["run"]));
+    let range = format!("{}..{}", &good[..8], &bad[..8]);
+    let text = event["text"].as_str().unwrap();
+    assert!(text.contains(&format!("night: {} vs {} Guess", &bad[..8], &good[..8])), "{text}");
+    assert!(text.contains(&format!("Regression in {range}: its Elo fell")), "{text}");
+    for words in [&bad, &range] {
+        let found = local(&format!("runs {words} --json")).json()["runs"].take();
+        assert_eq!((&found[0]["run"], &found[1]), (&marked["run"], &Value::Null));
+    }
     home.write("body", &body);
     let mut openssl = Command::new("openssl");
     openssl.args(["dgst", "-sha256", "-hmac", key.trim()]).arg(home.path("body"));
     home.spawn(&mut openssl).wait().prints(signature.strip_prefix("sha256=").unwrap());
     wait_for("the deliveries", || (store.execute("SELECT 1 FROM deliveries") == 0).then_some(()));
     assert!(received.try_recv().is_err());
+
+    // A rerun tests the night's commit, not the head that the branch has now.
+    let again = home.run(&format!("rerun 1 --coordinator {url} --json")).exits(0).json();
+    assert_eq!((&again["candidate"]["commit"], &again["rerun_of"]), (&json!(good), &json!(1)));
+    assert_eq!(local("runs --series night --json").json()["runs"][0]["run"], 4);
     local("schedule remove night");
     assert_eq!(local("schedule list --json").json()["schedules"], json!([]));
 }
@@ -111,40 +125,4 @@ fn a_schedule_marks_the_night_that_weakens_on_sqlite() {
 fn a_schedule_marks_the_night_that_weakens_on_postgres() {
     let _server = share_postgres();
     a_schedule_marks_the_night_that_weakens(&TestStore::postgres());
-}
-
-#[test]
-#[ignore = "needs git and make"]
-fn nights_in_fresh_shallow_clones_make_one_history() {
-    let origin = Home::new();
-    let engine = Engine::create(&origin, Play::Strong);
-    engine.git("add plyfleet.toml suite.epd");
-    // A first night that does not build must not become the base.
-    let makefile = origin.read("src/Makefile");
-    origin.write("src/Makefile", "all:\n\tfalse\n");
-    let mut last = None::<Home>;
-    for (play, exit) in
-        [(Play::Strong, 1), (Play::Strong, 0), (Play::Strong, 0), (Play::NoBishopPromotion, 1)]
-    {
-        engine.commit(play, "Tonight");
-        let home = Home::new();
-        engine.git(&format!(
-            "clone --depth 1 'file://{}' '{}'",
-            origin.path("").display(),
-            home.path("").display()
-        ));
-        last.iter().for_each(|last| {
-            _ = std::fs::copy(last.path("nights.db"), home.path("nights.db")).unwrap()
-        });
-        home.run(&format!("test --series main {NIGHT} --db nights.db --seed 1")).exits(exit);
-        last = Some(home);
-        origin.write("src/Makefile", &makefile);
-    }
-    let home = last.unwrap();
-    let nights = home.run("runs --series main --db nights.db --json").json()["runs"].clone();
-    assert_eq!(nights[0]["base"], nights[2]["candidate"]);
-    assert_eq!(
-        nights[0]["regressions"],
-        json!(["stage perft fails, and did not the night before"])
-    );
 }
