@@ -17,6 +17,7 @@ mod perft;
 mod protocol;
 #[cfg(unix)]
 mod proxy;
+mod released;
 #[cfg(unix)]
 mod revisions;
 mod scripted;

@@ -26,7 +26,7 @@ use super::QUICK;
 use crate::support::Home;
 
 /// The keys of an engine named `mock` with these orders, quoted for a command line.
-pub(super) fn keys(orders: &[&str]) -> String {
+pub(crate) fn keys(orders: &[&str]) -> String {
     let program = env::current_exe().unwrap();
     let mut words = vec![format!("cmd={}", program.display()), "name=mock".into()];
     let test = "matches::mock::without_orders_the_mock_plays_soundly";

@@ -3,7 +3,7 @@
 mod drop_in;
 mod faults;
 mod figures;
-mod mock;
+pub(crate) mod mock;
 mod play;
 #[cfg(target_os = "linux")]
 mod processes;
