@@ -1,4 +1,4 @@
-//! Prints the bundled opening book, one FEN on each line.
+//! Prints the bundled balanced book, one FEN on each line.
 //!
 //! ```text
 //! cargo run --release --example generate_book > suites/data/book.epd

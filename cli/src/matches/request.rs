@@ -108,7 +108,7 @@ impl Request {
                 bail!("Chess960 needs a book of its positions: --openings file=F")
             }
             None if dialect == Dialect::Plyfleet => {
-                (BookSpec::bundled(BundledBookEdition::Sharp), Book::bundled().size())
+                (BookSpec::bundled(BundledBookEdition::Sharp), Book::sharp().size())
             }
             None => {
                 self.warnings

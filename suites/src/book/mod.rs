@@ -1,4 +1,4 @@
-//! Opening books: EPD, FEN and PGN files, plain or packed, and the one that plyfleet bundles.
+//! Opening books: EPD, FEN and PGN files, plain or packed, and the two that plyfleet bundles.
 //!
 //! ```
 //! use plyfleet_suites::book::{Book, BookOptions};
@@ -10,15 +10,17 @@
 
 mod epd;
 mod pgn;
+mod sharp;
 #[cfg(test)]
 mod tests;
 
-use std::path::Path;
+use std::{borrow::Cow, path::Path};
 
 use plyfleet_engine::{Fen, Game};
 use rand_mt::Mt64;
 
 use crate::text::{Encoding, Text, read_file, unpack};
+use sharp::Sharp;
 
 const BUNDLED: &str = include_str!("../../data/book.epd");
 
@@ -64,12 +66,18 @@ pub struct BookOptions {
     pub encoding: Encoding,
 }
 
-/// Openings, at least one. They stay text until they are asked for, so millions open quickly.
+/// Openings, at least one. Each is decoded when it is asked for, so millions open quickly.
 #[derive(Debug)]
-pub struct Book {
+pub struct Book(Openings);
+
+#[derive(Debug)]
+enum Openings {
     /// A line for each: a FEN, and perhaps `moves` and moves.
-    text: String,
-    starts: Vec<usize>,
+    Lines {
+        text: String,
+        starts: Vec<usize>,
+    },
+    Sharp(Sharp),
 }
 
 /// What reading a book brought to light.
@@ -83,14 +91,19 @@ pub struct Findings {
 }
 
 impl Book {
-    /// Our own balanced openings.
+    /// Our own 524,288 openings in which White stands clearly better: the default of a match.
+    pub fn sharp() -> Self {
+        Self(Openings::Sharp(Sharp::open()))
+    }
+
+    /// Our own 6,000 balanced openings.
     pub fn bundled() -> Self {
         Self::index(BUNDLED.into()).expect("the bundled book is not empty")
     }
 
     /// The start position alone.
     pub fn start_position() -> Self {
-        Self { text: "startpos\n".into(), starts: vec![0] }
+        Self(Openings::Lines { text: "startpos\n".into(), starts: vec![0] })
     }
 
     /// Reads a file, which may be packed by zip, gzip or zstd, and checks every opening.
@@ -122,7 +135,7 @@ impl Book {
 
     /// The form in which a book travels to a coordinator.
     pub fn pack(&self) -> Vec<u8> {
-        zstd::bulk::compress(self.text.as_bytes(), 1).expect("compressing in memory cannot fail")
+        zstd::bulk::compress(self.text().as_bytes(), 1).expect("compressing in memory cannot fail")
     }
 
     /// Opens what [`pack`](Self::pack) made. Openings are checked as they are asked for.
@@ -132,13 +145,21 @@ impl Book {
 
     /// How many openings it has.
     pub fn size(&self) -> usize {
-        self.starts.len()
+        match &self.0 {
+            Openings::Lines { starts, .. } => starts.len(),
+            Openings::Sharp(sharp) => sharp.size(),
+        }
     }
 
     /// The opening at this place, counted from 0. The book wraps round.
     pub fn opening(&self, place: usize) -> Result<Fen, BookError> {
         let place = place % self.size();
-        let line = self.text[self.starts[place]..].lines().next().unwrap_or_default();
+        let line = match &self.0 {
+            Openings::Lines { text, starts } => {
+                text[starts[place]..].lines().next().unwrap_or_default()
+            }
+            Openings::Sharp(sharp) => &sharp.position(place).to_string(),
+        };
         line.parse::<Fen>()
             .map_err(|error| BookError::Line { line: place + 1, cause: error.to_string() })
     }
@@ -154,11 +175,22 @@ impl Book {
         order
     }
 
+    fn text(&self) -> Cow<'_, str> {
+        match &self.0 {
+            Openings::Lines { text, .. } => text.into(),
+            Openings::Sharp(sharp) => sharp.text().into(),
+        }
+    }
+
     fn index(text: String) -> Result<Self, BookError> {
         let ends = text.match_indices('\n').map(|(end, _)| end + 1);
         let starts: Vec<_> =
             [0].into_iter().chain(ends).filter(|&start| start < text.len()).collect();
-        if starts.is_empty() { Err(BookError::Empty) } else { Ok(Self { text, starts }) }
+        if starts.is_empty() {
+            Err(BookError::Empty)
+        } else {
+            Ok(Self(Openings::Lines { text, starts }))
+        }
     }
 }
 

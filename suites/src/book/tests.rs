@@ -123,12 +123,33 @@ fn the_bundled_book_is_large_and_shuffles_without_repeats() {
     let book = Book::bundled();
     assert!(book.size() >= 5000);
     let (checked, findings) = Book::parse(BUNDLED, &BookOptions::default()).unwrap();
-    assert_eq!((&checked.text, findings.warnings), (&book.text, vec![]));
+    assert_eq!((&checked.text(), findings.warnings), (&book.text(), vec![]));
     let mut order = book.shuffled(5489);
     // The C++ standard's generator begins with this number from its default seed.
     assert_eq!(order[0] as u64, 14_514_284_786_278_117_030 % book.size() as u64);
     order.sort();
     assert!(order.into_iter().eq(0..book.size()));
+}
+
+#[test]
+fn the_sharp_book_never_changes_and_has_half_a_million_distinct_playable_openings() {
+    let book = Book::sharp();
+    let text = book.text();
+    // Stored runs name the book, and draw their openings from it by place.
+    let mut checksum = flate2::Crc::new();
+    checksum.update(text.as_bytes());
+    assert_eq!(checksum.sum(), 4_136_519_075);
+
+    let mut positions = std::collections::HashSet::new();
+    for (place, line) in text.lines().enumerate() {
+        let board: plyfleet_engine::Board = line.parse().unwrap();
+        assert!(board.outcome().is_none() && !board.is_check(), "{line}");
+        assert!(positions.insert(board.key()), "{line}");
+        if place % 4099 == 0 {
+            assert_eq!(book.opening(place).unwrap().board.to_string(), line);
+        }
+    }
+    assert_eq!((positions.len(), book.size()), (524_288, 524_288));
 }
 
 #[test]

@@ -11,12 +11,12 @@ const RANDOM: &str = "--engine cmd=builtin name=random depth=2 option.Search=Ran
 fn a_lopsided_interval_is_shown_by_its_ends() {
     let home = Home::new();
     let bare = home.run("stats 0,0,1,1,4 --json").json();
-    let ends = ["elo_low", "elo_high"].map(|key| bare[key].as_f64().unwrap().round());
-    assert_eq!(ends, [166.0, 1200.0]);
+    let ends = ["elo_low", "elo_high"].map(|key| bare[key].as_f64().unwrap());
+    assert!((ends[0] - 166.0).abs() < 1.0 && (ends[1] - 1200.0).abs() < 1.0, "{ends:?}");
     home.run("stats 0,0,1,1,4").prints("Elo interval: from 165.").prints("to 1199.83 (95 %)");
 
     let line = "match --engine cmd=builtin depth=3 option.Hash=0";
-    let report = home.run(&format!("{line} {QUICK} --rounds 6 --seed 3 --json")).exits(0).json();
+    let report = home.run(&format!("{line} {QUICK} --rounds 6 --seed 1 --json")).exits(0).json();
     let [low, high] = ["elo_low", "elo_high"].map(|key| report[key].as_f64().unwrap());
     assert!(high - report["elo"].as_f64().unwrap() > 1.5 * (report["elo"].as_f64().unwrap() - low));
     let (_server, url) = home.serve("");

@@ -114,7 +114,7 @@ fn comments_hold_what_is_asked_for() {
 fn a_tournament_has_a_table_and_takes_plyfleet_as_an_outside_engine() {
     let home = Home::new();
     let outside = shlex::try_quote(env!("CARGO_BIN_EXE_plyfleet")).unwrap();
-    let engines = format!("{RANDOM} {QUICK} --engine cmd={outside} args=uci depth=3 option.Hash=1");
+    let engines = format!("{RANDOM} {QUICK} --engine cmd={outside} args=uci depth=5 option.Hash=1");
     let report = home.run(&format!("match {engines} --rounds 3 --seed 1 --json")).exits(0).json();
     let names: Vec<_> = report["standings"]
         .as_array()

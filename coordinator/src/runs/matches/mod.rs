@@ -76,7 +76,7 @@ fn book_source(spec: &MatchSpec) -> Result<&Source, &'static str> {
 fn bundled(book: &BundledBook) -> Result<fn() -> Book, &'static str> {
     match BundledBookEdition::try_from(book.edition) {
         Ok(BundledBookEdition::Balanced) => Ok(Book::bundled),
-        Ok(BundledBookEdition::Sharp) => Ok(Book::bundled),
+        Ok(BundledBookEdition::Sharp) => Ok(Book::sharp),
         Err(_) => Err("this coordinator does not have that bundled book; upgrade it"),
     }
 }
