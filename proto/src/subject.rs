@@ -22,7 +22,8 @@ impl Subject {
                 _ => keys.push(word),
             }
         }
-        Ok(Self { engine: Some(EngineSpec::from_keys(keys)?), dialect: dialect.into() })
+        let engine = Some(EngineSpec::from_keys(keys)?);
+        Ok(Self { engine, dialect: dialect.into(), ..Self::default() })
     }
 
     /// Refuses an engine that cannot be started as described. It needs no search limit.

@@ -278,7 +278,10 @@ impl fmt::Display for TestReport {
         for stage in &self.stages {
             match &stage.report {
                 Details::Match(games) => {
-                    games.faults.iter().try_for_each(|fault| write!(f, "\n{fault}"))?
+                    games.faults.iter().try_for_each(|fault| write!(f, "\n{fault}"))?;
+                    for (_, notice) in games.notices.iter() {
+                        writeln!(f, "Warning: stage {}: {notice}", stage.name)?;
+                    }
                 }
                 report if !stage.is_good() => write!(f, "\n{report}")?,
                 _ => {}

@@ -58,6 +58,7 @@ impl PerftEngine {
         spec: &EngineSpec,
         dialect: PerftDialect,
         chess960: bool,
+        must_count: bool,
         stop: Stop,
     ) -> Result<Self, StartError> {
         let rules = GameRules { chess960, ..GameRules::default() };
@@ -92,6 +93,10 @@ impl PerftEngine {
                     _ => format!("as a perftree script: {cause}"),
                 }),
             }
+        }
+        if must_count {
+            // Each question then records how it breaks down.
+            return Ok(Self { dialect: guesses[0], ..engine });
         }
         Err(StartError::Refused(format!("gives no perft count\n{}", causes.join("\n"))))
     }

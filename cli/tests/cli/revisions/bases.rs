@@ -22,7 +22,7 @@ fn the_base_is_the_latest_fork_from_any_copy_of_the_main_branch() {
     let (upstream, home) = (Home::new(), Home::new());
     let origin = Engine::create(&upstream, Play::Random);
     let engine = clone(&origin, &home, "");
-    let fork = origin.commit(Play::Strong, "Another's gain");
+    let fork = origin.commit(Play::Strong, "A gain by somebody else");
     engine.git("fetch");
     engine.git("checkout -b feat origin/main");
     engine.commit(Play::Random, "One");

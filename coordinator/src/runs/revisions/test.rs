@@ -1,6 +1,6 @@
 //! `plyfleet test`: a build, and then each stage until one fails.
 
-use plyfleet_proto::v1::{BuildWork, GitProgram, RunStatus, TestSpec};
+use plyfleet_proto::v1::{BuildWork, GitProgram, RunStatus, SuiteSpec, TestSpec, run_spec::Kind};
 
 use super::{Course, Step, has_match, instantiate};
 use crate::{
@@ -93,7 +93,11 @@ impl Course for Test {
         }
         match spec.stages.get(ended.len() - 1) {
             Some(stage) => match instantiate(stage, [&candidate, &base]) {
-                Ok(kind) => {
+                Ok(mut kind) => {
+                    if let Kind::Suite(SuiteSpec { subject: Some(subject), .. }) = &mut kind {
+                        let mut earlier = spec.baseline.iter().flat_map(|it| &it.stages);
+                        subject.must_count = earlier.any(|result| result.name == stage.name);
+                    }
                     Step::Run { commit: String::new(), name: stage.name.clone(), kind: kind.into() }
                 }
                 Err(cause) => Step::End(Ending::bad_input(cause)),

@@ -38,7 +38,8 @@ impl Stand {
     fn set(subject: Subject, stop: Stop) -> Result<Self, JobError> {
         subject.check().map_err(bad_input)?;
         let spec = subject.engine.clone().unwrap_or_default();
-        let standard = PerftEngine::start(&spec, subject.dialect(), false, stop);
+        let standard =
+            PerftEngine::start(&spec, subject.dialect(), false, subject.must_count, stop);
         let table = Table::new(16 << 20);
         Ok(Self {
             standard: standard.map_err(|error| refusal(&spec, error))?,
@@ -53,7 +54,7 @@ impl Stand {
         let (spec, dialect) =
             (self.subject.engine.clone().unwrap_or_default(), self.standard.dialect);
         if self.chess960.is_none() && dialect != PerftDialect::Script {
-            self.chess960 = Some(match PerftEngine::start(&spec, dialect, true, stop) {
+            self.chess960 = Some(match PerftEngine::start(&spec, dialect, true, false, stop) {
                 Ok(engine) => Some(engine),
                 Err(StartError::Refused(cause)) if cause.contains("UCI_Chess960") => None,
                 Err(error) => return Err(refusal(&spec, error)),
