@@ -102,7 +102,8 @@ async fn multiply(url: &str, mut report: Value) {
             .iter_mut()
             .zip(job * PAIRS_PER_JOB..)
             .for_each(|(it, number)| it.number = number);
-        let work = Work { kind: Some(work::Kind::Games(work.clone())) }.encode_to_vec();
+        let work =
+            Work { kind: Some(work::Kind::Games(work.clone())), stage: None }.encode_to_vec();
         let insert = sqlx::query("INSERT INTO jobs VALUES (1, $1, 8, '', $2, x'')");
         insert.bind(job as i64).bind(work).execute(&mut *store).await.unwrap();
     }

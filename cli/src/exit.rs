@@ -1,10 +1,13 @@
 //! Exit codes, and errors as the user sees them.
 
+use plyfleet_client::Error as ClientError;
 use plyfleet_coordinator::StoreError;
 use plyfleet_proto::v1::{Run, RunStatus};
 use plyfleet_worker::WorkerError;
 use serde_json::json;
 use tonic::{Code, Status};
+
+use crate::outage::Outage;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Exit {
@@ -30,16 +33,6 @@ impl From<&Run> for Exit {
     }
 }
 
-/// The context of an error that lies with the system, not with what the user asked for.
-#[derive(Debug)]
-pub(crate) struct Outage(pub(crate) String);
-
-impl std::fmt::Display for Outage {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.0.fmt(f)
-    }
-}
-
 /// An error and its causes on one line, each said once.
 pub(crate) fn describe(error: &anyhow::Error) -> String {
     let mut causes = Vec::new();
@@ -53,6 +46,14 @@ pub(crate) fn describe(error: &anyhow::Error) -> String {
     causes.join(": ")
 }
 
+/// The coordinator's refusal, if the error is one.
+pub(crate) fn status_of(error: &anyhow::Error) -> Option<&Status> {
+    match error.downcast_ref() {
+        Some(ClientError::Rpc(status)) => Some(status),
+        _ => error.downcast_ref(),
+    }
+}
+
 /// Prints an error. Unless it comes from the store, the network or the system, it is bad input.
 pub(crate) fn report(error: &anyhow::Error, as_json: bool) -> Exit {
     let message = describe(error);
@@ -60,11 +61,12 @@ pub(crate) fn report(error: &anyhow::Error, as_json: bool) -> Exit {
     if as_json {
         crate::output::print_json(&json!({ "error": message })).ok();
     }
-    let is_outage = match error.downcast_ref::<Status>().map(Status::code) {
+    let is_outage = match status_of(error).map(Status::code) {
         Some(Code::InvalidArgument | Code::NotFound | Code::AlreadyExists) => false,
         Some(Code::FailedPrecondition | Code::OutOfRange) => false,
         Some(_) => true,
         None if matches!(error.downcast_ref(), Some(StoreError::Refused(_))) => false,
+        None if matches!(error.downcast_ref(), Some(ClientError::OtherStore)) => true,
         None => error.is::<Outage>() || error.is::<StoreError>() || error.is::<WorkerError>(),
     };
     if is_outage { Exit::Error } else { Exit::BadInput }

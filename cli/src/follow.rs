@@ -1,33 +1,35 @@
 //! Seeing a run through: starting it, showing its progress, and reporting how it ended.
 
-use std::{path::Path, time::Duration};
-
-use anyhow::{Result, bail};
-use plyfleet_coordinator::report::{Details, Report};
-use plyfleet_proto::{
-    Backoff, Connection, is_transient, random_secret, rpc,
-    v1::{FinishedJob, ListJobsRequest, Run, RunId, RunSpec, RunStatus, SubmitRequest},
+use std::{
+    path::{Path, PathBuf},
+    time::Duration,
 };
+
+use anyhow::Result;
+use plyfleet_client::{Client, Event, Follower, Submission};
+use plyfleet_proto::v1::{Run, RunStatus};
+use plyfleet_report::Report;
 use tokio::time::timeout;
-use tonic::Status;
 
 use crate::{
     announcement::Announcement,
-    exit::{Exit, Outage},
+    exit::{self, Exit},
+    local_worker,
     options::{Execution, RunOptions},
     progress::{self, ProgressView},
-    revisions::Uploads,
     session::{Session, connect_as_announced},
     signals,
 };
 
-/// How long a follower waits for a coordinator to come back.
-const PATIENCE: Duration = Duration::from_secs(600);
-
 /// What a command does beside the progress bar while its run goes on.
 pub(crate) trait Observer {
-    /// Called with each new state of the run, the last included.
-    async fn update(&mut self, _connection: &Connection, _run: &Run) -> Result<()> {
+    /// Whether it is to see every game.
+    fn wants_games(&self) -> bool {
+        false
+    }
+
+    /// `run` is the state that the event belongs to.
+    fn observe(&mut self, _event: &Event, _run: &Run) -> Result<()> {
         Ok(())
     }
 
@@ -41,64 +43,59 @@ pub(crate) trait Observer {
     /// Whether that result has put the run's notices before the user's eyes.
     fn has_shown_notices(&self, report: &Report, execution: &Execution) -> bool {
         execution.output.result.is_text_on_terminal()
-            && !matches!(report.details, Some(Details::Tune(_)))
+            && report.details.iter().all(|details| details.findings().shows_notices())
     }
 }
 
 /// Just the bar and the result.
 impl Observer for () {}
 
-/// The local worker's settings, before a kind of run adjusts them.
-pub(crate) fn local_worker(execution: &Execution) -> plyfleet_worker::Config {
-    let mut config = plyfleet_worker::Config::default();
-    config.threads = execution.threads.unwrap_or(config.threads);
-    config
+/// A new run, for which this machine and the options have been checked.
+pub(crate) struct Launch<'a> {
+    pub(crate) submission: Submission,
+    execution: &'a Execution,
+    worker: plyfleet_worker::Config,
 }
 
-/// Uploads the `artifacts` that `spec` names, submits it, and follows it.
-pub(crate) async fn launch(
-    options: &RunOptions,
-    mut spec: RunSpec,
-    artifacts: &[Vec<u8>],
-    worker: plyfleet_worker::Config,
-    observer: &mut impl Observer,
-) -> Result<Exit> {
-    let execution = &options.execution;
-    let mut uploads = Uploads::default();
-    uploads.load(&mut spec, execution.listen.is_some() || execution.place.cluster().is_some())?;
-    let request = SubmitRequest {
-        spec: Some(spec),
-        idempotency_key: random_secret(),
-        priority: options.priority,
-        max_time_ms: execution.max_time_ms(),
-    };
-    let submit = async |connection: &Connection| {
-        for artifact in artifacts.iter().chain(&uploads.0) {
-            connection.upload(artifact).await?;
-        }
-        Ok(rpc!(connection, runs.submit(request)).await?)
-    };
-    follow(Session::for_run(execution, worker).await?, execution, submit, observer).await
+impl<'a> Launch<'a> {
+    pub(crate) fn new(submission: Submission, options: &'a RunOptions) -> Result<Self> {
+        submission.warnings().iter().for_each(|warning| note!("warning: {warning}"));
+        let execution = &options.execution;
+        execution.check()?;
+        let worker = local_worker::for_run(submission.spec(), execution)?;
+        Ok(Self { submission: options.apply(submission), execution, worker })
+    }
+
+    /// Submits the run and follows it.
+    pub(crate) async fn run(self, observer: &mut dyn Observer) -> Result<Exit> {
+        let Self { submission, execution, worker } = self;
+        let session = Session::for_run(execution, worker).await?;
+        let submit = async |client: &Client| Ok(client.submit(submission).await?);
+        follow(session, execution, submit, observer).await
+    }
 }
 
 /// Follows the run that `begin` returns until it stops or a signal comes, and closes the session.
 pub(crate) async fn follow(
     mut session: Session,
     execution: &Execution,
-    begin: impl AsyncFnOnce(&Connection) -> Result<Run>,
-    observer: &mut impl Observer,
+    begin: impl AsyncFnOnce(&Client) -> Result<Run>,
+    observer: &mut dyn Observer,
 ) -> Result<Exit> {
-    let (connection, announcement) = (session.connection.clone(), session.announcement.take());
+    let (client, announcement) =
+        (Client::from(session.connection.clone()), session.announcement.take());
     let signal = signals::catch()?;
-    let mut last = None;
+    let mut started = None;
     let watching = async {
-        let run = last.insert(begin(&connection).await?);
+        let follower = client.follow(begin(&client).await?);
+        let follower =
+            started.insert(if observer.wants_games() { follower.with_games() } else { follower });
         match announcement {
             _ if execution.detach => {}
-            Some((path, first)) => {
-                watch_announced(&path, first, execution.place.ca.as_deref(), run, observer).await?
+            Some(first) => {
+                watch_announced(first, execution.place.ca.as_deref(), follower, observer).await?
             }
-            None => watch(&connection, run, observer).await?,
+            None => watch(follower, observer).await?,
         }
         Ok(None)
     };
@@ -108,18 +105,19 @@ pub(crate) async fn follow(
         error = session.breakdown() => Err(error),
     };
     let is_ours = session.is_working();
-    if let (Ok(Some(exit)), Some(run), true) = (&signalled, &mut last, is_ours) {
+    if let (Ok(Some(exit)), Some(follower), true) = (&signalled, &mut started, is_ours) {
         // The results that are just being handed in count too.
-        session.dismiss_worker().await;
-        if let Ok(latest) = rpc!(connection, runs.get_run(RunId { run: run.id })).await {
-            *run = latest;
-        }
-        let exit = run.status().is_active().then_some(*exit);
-        signalled = observer.update(&connection, run).await.map(|()| exit);
+        session.stop_worker().await;
+        let latest = client.report(follower.run().id).await;
+        let latest = latest.map_or_else(|_| follower.run().clone(), |report| report.run);
+        let exit = latest.status().is_active().then_some(*exit);
+        follower.end_at(latest);
+        signalled = watch(follower, observer).await.map(|()| exit);
     }
     session.close().await;
 
-    let Some(mut run) = last else { return Ok(signalled?.unwrap_or(Exit::Interrupted)) };
+    let Some(follower) = started else { return Ok(signalled?.unwrap_or(Exit::Interrupted)) };
+    let mut run = follower.run().clone();
     let flags = execution.place.flags();
     let resume = format!("plyfleet resume {}{flags}", run.id);
     let signalled = signalled.inspect_err(|_| note!("To go on with the run: {resume}"))?;
@@ -148,75 +146,47 @@ pub(crate) async fn follow(
 
 /// Watches, and follows the coordinator to wherever it starts again.
 async fn watch_announced(
-    path: &Path,
-    mut current: Announcement,
+    (path, mut current): (PathBuf, Announcement),
     ca: Option<&Path>,
-    run: &mut Run,
-    observer: &mut impl Observer,
+    follower: &mut Follower,
+    observer: &mut dyn Observer,
 ) -> Result<()> {
     loop {
-        let connection = connect_as_announced(&current, ca)?;
         current = tokio::select! {
-            Ok(moved) = Announcement::next(path, Some(&current)) => moved,
-            watched = watch(&connection, run, observer) => match watched {
+            Ok(moved) = Announcement::next(&path, Some(&current)) => moved,
+            watched = watch(follower, observer) => match watched {
                 Ok(()) => return Ok(()),
                 // A successor at the same address refuses the old token.
-                Err(error) if error.is::<Status>() => current.successor(path).ok_or(error)?,
+                Err(error) if exit::status_of(&error).is_some() => {
+                    current.successor(&path).ok_or(error)?
+                }
                 Err(error) => return Err(error),
             },
         };
+        follower.reconnect(&connect_as_announced(&current, ca)?);
     }
 }
 
-/// Keeps `run` up to date until it is neither queued nor running.
-async fn watch(connection: &Connection, run: &mut Run, observer: &mut impl Observer) -> Result<()> {
-    let connection = &connection.with_patience(PATIENCE);
-    let mut view = ProgressView::new();
-    let mut backoff = Backoff::default();
-    let id = RunId { run: run.id };
+/// Shows the run's progress, and hands each event to the observer.
+async fn watch(follower: &mut Follower, observer: &mut dyn Observer) -> Result<()> {
+    let (mut view, mut latest) = (ProgressView::new(), follower.report());
     loop {
-        let mut changes = rpc!(connection, runs.watch_run(id)).await?;
-        loop {
+        let mut next = follower.next();
+        let event = loop {
             // A run that waits sends no changes, and its user must still learn why.
-            let Ok(message) = timeout(Duration::from_millis(500), changes.message()).await else {
-                view.show(run);
-                continue;
-            };
-            match message {
-                Ok(Some(change)) if change.created_ms == run.created_ms => *run = change,
-                Ok(Some(_)) => {
-                    bail!(Outage("the coordinator has come back with another store".into()))
-                }
-                Err(status) if !is_transient(&status) => return Err(status.into()),
-                Ok(None) | Err(_) => break,
+            match timeout(Duration::from_millis(500), &mut next).await {
+                Ok(event) => break event?,
+                Err(_) => view.show(&latest),
             }
-            observer.update(connection, run).await?;
-            if !run.status().is_active() {
-                return Ok(());
-            }
-            view.show(run);
+        };
+        drop(next);
+        let Some(event) = event else { return Ok(()) };
+        observer.observe(&event, follower.run())?;
+        if let Event::Progress(report) = event
+            && report.run.status().is_active()
+        {
+            latest = *report;
+            view.show(&latest);
         }
-        backoff.wait().await;
-    }
-}
-
-/// Reads a run's folded jobs in order, a page at a time.
-pub(crate) struct JobReader(ListJobsRequest);
-
-impl JobReader {
-    pub(crate) fn new(run: i64, from: u64) -> Self {
-        Self(ListJobsRequest { run, from })
-    }
-
-    /// How many jobs lie before the next page.
-    pub(crate) fn position(&self) -> u64 {
-        self.0.from
-    }
-
-    /// Empty once every job that is folded so far has been read.
-    pub(crate) async fn next_page(&mut self, connection: &Connection) -> Result<Vec<FinishedJob>> {
-        let jobs = rpc!(connection, runs.list_jobs(self.0)).await?.jobs;
-        self.0.from += jobs.len() as u64;
-        Ok(jobs)
     }
 }

@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 use etcetera::BaseStrategy;
 use tempfile::NamedTempFile;
 
-use crate::exit::Outage;
+use crate::outage::Outage;
 
 pub(crate) fn folder() -> Result<PathBuf> {
     let base = etcetera::choose_base_strategy().context("there is no home folder; pass --db")?;

@@ -5,20 +5,22 @@ mod output;
 
 mod announcement;
 mod commands;
+mod config;
 mod exit;
 mod follow;
 mod home;
+mod local_worker;
 mod logging;
 mod matches;
 mod options;
+mod outage;
 mod parameters;
 mod progress;
-mod revisions;
+mod query;
 mod session;
 mod signals;
 mod sub_counts;
 mod subject;
-mod suite_file;
 mod table;
 mod units;
 

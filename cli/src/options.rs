@@ -2,20 +2,18 @@
 
 use std::{path::PathBuf, time::Duration};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::Args;
+use plyfleet_client::Submission;
 use plyfleet_engine::perft::Kernel;
 use plyfleet_proto::{
     Connection, rpc,
-    v1::{Counting, Run, RunId, RunSpec, run_spec::Kind},
+    v1::{Counting, Run, RunId},
 };
-use serde_json::Value;
 
 use crate::{
-    exit::Exit,
     home,
-    output::{OutputOptions, ReportOptions},
-    session::Session,
+    output::ReportOptions,
     units::{parse_duration, parse_size},
 };
 
@@ -51,28 +49,6 @@ impl Place {
             None if self.coordinator.is_empty() => String::new(),
             None => format!(" --coordinator {}", quoted(&self.coordinator.join(","))),
         }
-    }
-}
-
-/// The options of a command that asks something and prints the answer.
-#[derive(Args, Clone, Debug)]
-pub(crate) struct Query {
-    /// Print one JSON object in place of the text
-    #[arg(long, global = true)]
-    json: bool,
-    #[command(flatten)]
-    pub(crate) place: Place,
-}
-
-impl Query {
-    /// Prints the text or the JSON that `calls` give.
-    pub(crate) async fn answer(
-        &self,
-        calls: impl AsyncFnOnce(&Connection) -> Result<(String, Value)>,
-    ) -> Result<Exit> {
-        let (text, json) = Session::ask(&self.place, calls).await?;
-        OutputOptions { json: self.json, ..OutputOptions::default() }.write(&text, &json)?;
-        Ok(Exit::Success)
     }
 }
 
@@ -120,10 +96,14 @@ pub(crate) struct Execution {
 }
 
 impl Execution {
+    /// Whether this command carries the run out itself.
+    pub(crate) fn is_local(&self) -> bool {
+        self.listen.is_some() || self.place.cluster().is_none()
+    }
+
     pub(crate) fn check(&self) -> Result<()> {
-        let is_local = self.listen.is_some() || self.place.cluster().is_none();
         ensure!(
-            !(self.detach && is_local),
+            !(self.detach && self.is_local()),
             "--detach needs --coordinator: a local run ends with its command"
         );
         ensure!(
@@ -157,10 +137,14 @@ pub(crate) struct RunOptions {
 }
 
 impl RunOptions {
-    pub(crate) fn spec(&self, kind: Kind) -> RunSpec {
-        // A fresh seed is short enough to type, and for any JSON reader to keep exact.
-        let seed = self.seed.unwrap_or_else(|| getrandom::u32().unwrap_or_default().into());
-        RunSpec { seed, labels: self.label.iter().cloned().collect(), kind: Some(kind) }
+    pub(crate) fn apply(&self, submission: Submission) -> Submission {
+        let Execution { place, listen, max_time, .. } = &self.execution;
+        let labelled = self.label.iter().fold(submission, |it, (key, value)| it.label(key, value));
+        labelled
+            .seed(self.seed)
+            .priority(self.priority)
+            .max_time(*max_time)
+            .ship_programs(listen.is_some() || place.cluster().is_some())
     }
 }
 
@@ -199,8 +183,8 @@ impl CountOptions {
     }
 }
 
-fn parse_label(text: &str) -> Result<(String, String), String> {
+fn parse_label(text: &str) -> Result<(String, String)> {
     let (key, value) =
-        text.split_once('=').filter(|(key, _)| !key.is_empty()).ok_or("expected KEY=VALUE")?;
+        text.split_once('=').filter(|(key, _)| !key.is_empty()).context("expected KEY=VALUE")?;
     Ok((key.to_owned(), value.to_owned()))
 }

@@ -4,20 +4,30 @@ use std::{
     fs,
     io::{self, IsTerminal, Write},
     path::{Path, PathBuf},
+    sync::LazyLock,
 };
 
 use anyhow::{Context, Result};
-use plyfleet_coordinator::report::Report;
+use indicatif::MultiProgress;
 use plyfleet_proto::v1::RunStatus;
+use plyfleet_report::Report;
 use serde_json::{Value, json};
 
-use crate::{exit::Outage, progress::above_bar};
+use crate::outage::Outage;
+
+/// Standard error, with any progress bar on it.
+pub(crate) static SCREEN: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
+
+/// Writes something without garbling a bar that may be on the screen.
+pub(crate) fn above_bar<T>(write: impl FnOnce() -> T) -> T {
+    SCREEN.suspend(write)
+}
 
 /// Writes a line to standard error.
 macro_rules! note {
     ($($format:tt)*) => {{
         let line = format!("{}\n", format_args!($($format)*));
-        $crate::progress::above_bar(|| std::io::Write::write_all(&mut std::io::stderr(), line.as_bytes())).ok();
+        $crate::output::above_bar(|| std::io::Write::write_all(&mut std::io::stderr(), line.as_bytes())).ok();
     }};
 }
 

@@ -3,24 +3,18 @@
 use std::{
     collections::HashSet,
     io::{self, IsTerminal},
-    sync::LazyLock,
     time::{Duration, Instant},
 };
 
-use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
-pub(crate) use plyfleet_coordinator::report::figures::{amount, duration, percent};
-use plyfleet_coordinator::report::{Details, Report};
+use indicatif::{ProgressBar, ProgressStyle};
 use plyfleet_proto::v1::{Run, RunStatus};
+pub(crate) use plyfleet_report::figures::{amount, duration, percent};
+use plyfleet_report::{Details, Report};
 
-static SCREEN: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
+use crate::output::SCREEN;
 
 const STEPS: u64 = 10_000;
 const FIRST_NOTICE: Duration = Duration::from_secs(10);
-
-/// Writes something without garbling a bar that may be on the screen.
-pub(crate) fn above_bar<T>(write: impl FnOnce() -> T) -> T {
-    SCREEN.suspend(write)
-}
 
 pub(crate) struct ProgressView {
     bar: Option<ProgressBar>,
@@ -42,12 +36,13 @@ impl ProgressView {
         }
     }
 
-    pub(crate) fn show(&mut self, run: &Run) {
+    pub(crate) fn show(&mut self, report: &Report) {
+        let run = &report.run;
         let fraction = run.progress.as_ref().and_then(|progress| progress.fraction);
         let elapsed = self.start.elapsed();
         // A short run tells them once, at its end.
         if elapsed >= FIRST_NOTICE {
-            warn_of_notices(&Report::from(run.clone()), |key| self.told_notices.insert(key));
+            warn_of_notices(report, |key| self.told_notices.insert(key));
         }
         if let Some(bar) = &self.bar {
             let gauge = if fraction.is_some() { "[{bar:24}]" } else { "{spinner}" };

@@ -16,9 +16,9 @@ use tokio_util::sync::CancellationToken;
 
 use crate::{
     announcement::Announcement,
-    exit::Outage,
     home, logging,
     options::{Execution, Place},
+    outage::Outage,
 };
 
 pub(crate) struct Session {
@@ -28,7 +28,7 @@ pub(crate) struct Session {
     coordinator: Option<Coordinator>,
     /// The local worker, if there is one.
     worker: JoinSet<Result<(), WorkerError>>,
-    stop_worker: CancellationToken,
+    worker_stop: CancellationToken,
     is_working: bool,
 }
 
@@ -56,7 +56,7 @@ impl Session {
             worker.name = Machine::host_name();
             // It gets no jobs but those of the run that this command names.
             worker.allow_external = true;
-            let (connection, stop) = (session.connection.clone(), session.stop_worker.clone());
+            let (connection, stop) = (session.connection.clone(), session.worker_stop.clone());
             session.worker.spawn(async move {
                 plyfleet_worker::work(&connection, worker, stop.cancelled()).await
             });
@@ -83,7 +83,7 @@ impl Session {
             announcement,
             coordinator,
             worker: JoinSet::new(),
-            stop_worker: <_>::default(),
+            worker_stop: <_>::default(),
             is_working: false,
         })
     }
@@ -106,13 +106,13 @@ impl Session {
     }
 
     /// Has the local worker hand in what it has, and stop.
-    pub(crate) async fn dismiss_worker(&mut self) {
-        self.stop_worker.cancel();
+    pub(crate) async fn stop_worker(&mut self) {
+        self.worker_stop.cancel();
         self.worker.join_next().await;
     }
 
     pub(crate) async fn close(mut self) {
-        self.dismiss_worker().await;
+        self.stop_worker().await;
         if let Some(coordinator) = self.coordinator {
             coordinator.stop().await;
         }

@@ -1,9 +1,9 @@
 //! The export of a perft run, in JSON Lines: a heading, and then every sub-count.
 
 use anyhow::{Context, Result};
-use plyfleet_coordinator::report::Nodes;
 use plyfleet_engine::{Board, PackedBoard};
 use plyfleet_proto::v1::{CountNote, FinishedJob, outcome, work};
+use plyfleet_report::{Details, Nodes};
 use prost::Message;
 use serde::{Deserialize, Serialize};
 
@@ -13,6 +13,14 @@ pub(crate) struct Heading {
     pub(crate) depth: u32,
     /// The sum of each sub-count's nodes times its multiplicity; `None` if the run is unfinished.
     pub(crate) nodes: Option<Nodes>,
+}
+
+impl Heading {
+    /// That of a run, if it is a perft.
+    pub(crate) fn of(details: &Details) -> Option<Self> {
+        let Details::Perft(perft) = details else { return None };
+        Some(Self { fen: perft.fen.clone(), depth: perft.depth, nodes: perft.nodes })
+    }
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -3,11 +3,8 @@
 use std::ffi::OsString;
 
 use anyhow::{Context, Result};
-use plyfleet_coordinator::report::{Details, Report};
-use plyfleet_proto::{
-    Connection,
-    v1::{Run, Subject},
-};
+use plyfleet_client::{Engine, Event};
+use plyfleet_proto::v1::{Run, Subject};
 
 use crate::follow::Observer;
 
@@ -21,7 +18,10 @@ pub(crate) struct SubjectOptions {
 impl SubjectOptions {
     pub(crate) fn subject(&self) -> Result<Option<Subject>> {
         let keys = self.engine.iter().map(String::as_str);
-        (!self.engine.is_empty()).then(|| Subject::from_keys(keys)).transpose().context("--engine")
+        (!self.engine.is_empty())
+            .then(|| Engine::subject_from_keys(keys))
+            .transpose()
+            .context("--engine")
     }
 }
 
@@ -48,12 +48,11 @@ pub(crate) struct FirstFault {
 }
 
 impl Observer for FirstFault {
-    async fn update(&mut self, _: &Connection, run: &Run) -> Result<()> {
-        if !self.is_shown
+    fn observe(&mut self, event: &Event, run: &Run) -> Result<()> {
+        if let Event::WrongCount(failure) = event
+            && let Some(cause) = &failure.cause
             && run.status().is_active()
-            && let Some(Details::Suite(suite)) = Report::from(run.clone()).details
-            && let Some((failure, cause)) =
-                suite.failures.iter().find_map(|it| Some((it, it.cause.as_ref()?)))
+            && !self.is_shown
         {
             note!("The first fault:\n{failure}{cause}");
             self.is_shown = true;

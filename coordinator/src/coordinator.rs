@@ -87,9 +87,10 @@ impl Coordinator {
     /// Waits until the store fails in a way that needs somebody's help, as with a full disk. The
     /// coordinator itself keeps trying.
     pub async fn store_trouble(&self) -> StoreError {
-        let mut trouble = self.scheduler.trouble();
-        let trouble = trouble.wait_for(Option::is_some).await.ok().and_then(|seen| seen.clone());
-        trouble.expect("the scheduler outlives this call")
+        let mut lasting_error = self.scheduler.lasting_error();
+        let lasting_error =
+            lasting_error.wait_for(Option::is_some).await.ok().and_then(|seen| seen.clone());
+        lasting_error.expect("the scheduler outlives this call")
     }
 
     /// Waits until it has had no queued or running run for this long.

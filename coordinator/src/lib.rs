@@ -7,16 +7,15 @@ mod access;
 mod coordinator;
 mod grpc;
 mod nightly;
-pub mod report;
 mod runs;
 mod scheduler;
 pub mod series;
 mod server;
-pub mod stats;
 mod store;
 mod web;
 
 pub use coordinator::{Config, Coordinator, Scope};
+pub use plyfleet_report::{self as report, stats};
 pub use server::Tls;
 pub use store::{Pruned, Store, StoreError};
 pub use web::{Dashboard, write_dashboard};

@@ -15,22 +15,22 @@ use plyfleet_proto::Score;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let mut board = Board::start();
-    let (mut thought, mut declared) = (info::Thought::default(), Vec::new());
+    let (mut search, mut declared) = (info::SearchInfo::default(), Vec::new());
     for line in text.lines() {
         let mut words = line.split_ascii_whitespace();
         match words.next() {
-            Some("info") => thought.update(words, text.len() % 2 == 0),
-            Some("option") => declared.push(options::Declared::parse(words)),
+            Some("info") => search.update(words, text.len() % 2 == 0),
+            Some("option") => declared.push(options::DeclaredOption::parse(words)),
             Some("bestmove") => {
                 let Ok(mv) = board.parse_uci(words.next().unwrap_or("")) else { continue };
                 assert!(board.legal_moves().contains(&mv));
                 board.play_unchecked(mv);
-                thought.flip();
+                search.flip();
             }
             _ => {}
         }
-        assert_eq!(Score::decode(Score::encode(thought.score)), thought.score);
-        assert!(thought.detail.pv.is_ascii() && thought.detail.pv.len() < 200);
+        assert_eq!(Score::decode(Score::encode(search.score)), search.score);
+        assert!(search.detail.pv.is_ascii() && search.detail.pv.len() < 200);
     }
     for option in declared.iter().take(8) {
         for (name, value) in [(&option.name, &*option.default), (&option.default, "1")] {

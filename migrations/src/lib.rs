@@ -1,12 +1,133 @@
 //! The schema of the plyfleet store, for SQLite and Postgres.
 //!
 //! Both folders hold the same versions. Applied files are checksummed, so a released one is never
-//! edited: a change is a new file in each folder.
+//! edited: a change is a new file in each folder, and a step below with its SHA-384.
+//!
+//! `sqlx::migrate!` would write the steps, but it compiles sqlx, TLS and SQLite a second time.
 
-use sqlx::migrate::Migrator;
+use std::borrow::Cow;
+
+use hex_literal::hex;
+use sqlx::{
+    SqlStr,
+    migrate::{Migration, MigrationType, Migrator},
+};
 
 /// The migrations of a SQLite store.
-pub static SQLITE: Migrator = sqlx::migrate!("./sqlite");
+pub static SQLITE: Migrator = migrator(&SQLITE_STEPS);
 
 /// The migrations of a Postgres store.
-pub static POSTGRES: Migrator = sqlx::migrate!("./postgres");
+pub static POSTGRES: Migrator = migrator(&POSTGRES_STEPS);
+
+static SQLITE_STEPS: [Migration; 3] = [
+    step(
+        1,
+        "runs and jobs",
+        include_str!("../sqlite/0001_runs_and_jobs.sql"),
+        &hex!(
+            "42b718ae01c228e9af0daab889ace1f71a56049d4aafb096"
+            "38b9e3cb00435ef21d077eb6cf89591a1352fc36657a0f96"
+        ),
+    ),
+    step(
+        2,
+        "nightly",
+        include_str!("../sqlite/0002_nightly.sql"),
+        &hex!(
+            "1ebb67ccddb3a33e88b0a019ff7e391c2b67ebb80fcfe975"
+            "29a09c6abeccce61c21c130044a07221b6cfd2f4b9540d98"
+        ),
+    ),
+    step(
+        3,
+        "sessions",
+        include_str!("../sqlite/0003_sessions.sql"),
+        &hex!(
+            "e5f21fee40a587bbb2ce543ed89f4eb11737237306ee1a86"
+            "33b2c645013da5f5d4b1fb0dfd25637d1f2c277439dc4915"
+        ),
+    ),
+];
+
+static POSTGRES_STEPS: [Migration; 3] = [
+    step(
+        1,
+        "runs and jobs",
+        include_str!("../postgres/0001_runs_and_jobs.sql"),
+        &hex!(
+            "7dd67bc5b09683ad8aa03d066ec208c55727064967fdc47f"
+            "174080014779948dde8e5005f48f0ca3691aabe33c07f2ee"
+        ),
+    ),
+    step(
+        2,
+        "nightly",
+        include_str!("../postgres/0002_nightly.sql"),
+        &hex!(
+            "221eb21f3e60bd3bae1ef790ade5d54fd32acb9778e238cc"
+            "ce7e6d64934b684beb6e151bd5e754f8a12f3e1febc615d9"
+        ),
+    ),
+    step(
+        3,
+        "sessions",
+        include_str!("../postgres/0003_sessions.sql"),
+        &hex!(
+            "e5f21fee40a587bbb2ce543ed89f4eb11737237306ee1a86"
+            "33b2c645013da5f5d4b1fb0dfd25637d1f2c277439dc4915"
+        ),
+    ),
+];
+
+const fn step(
+    version: i64,
+    description: &'static str,
+    sql: &'static str,
+    checksum: &'static [u8],
+) -> Migration {
+    Migration {
+        version,
+        description: Cow::Borrowed(description),
+        migration_type: MigrationType::Simple,
+        sql: SqlStr::from_static(sql),
+        checksum: Cow::Borrowed(checksum),
+        no_tx: false,
+    }
+}
+
+const fn migrator(steps: &'static [Migration]) -> Migrator {
+    Migrator {
+        migrations: Cow::Borrowed(steps),
+        ignore_missing: false,
+        locking: true,
+        no_tx: false,
+        table_name: Cow::Borrowed("_sqlx_migrations"),
+        create_schemas: Cow::Borrowed(&[]),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn the_steps_are_what_sqlx_reads_from_the_folders() {
+        for (folder, listed) in [("sqlite", &SQLITE), ("postgres", &POSTGRES)] {
+            let read =
+                Migrator::new(Path::new(env!("CARGO_MANIFEST_DIR")).join(folder)).await.unwrap();
+            let facts = |it: &Migration| {
+                (
+                    it.version,
+                    it.description.clone(),
+                    it.sql.as_str().to_owned(),
+                    it.checksum.clone(),
+                    it.no_tx,
+                )
+            };
+            assert!(listed.iter().map(facts).eq(read.iter().map(facts)), "{folder}");
+            assert_eq!(listed.table_name, read.table_name);
+        }
+    }
+}

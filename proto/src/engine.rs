@@ -1,6 +1,9 @@
 //! An engine, from the keys that describe it.
 
-use std::path::{self, Path};
+use std::{
+    fs::{self, FileType},
+    path::{self, Path},
+};
 
 use crate::{
     KeyError, Setting,
@@ -50,10 +53,18 @@ const MOVE_MARGIN_MS: u64 = 100;
 const MAX_MS: u64 = 1 << 36;
 
 impl EngineSpec {
-    /// Reads words such as `cmd=./engine`, `tc=8+0.08` and `option.Hash=16`. A later word
-    /// overrides an earlier one. Paths to files that exist here are made absolute, so that the run
-    /// can be resumed from another folder.
+    /// [`parse_keys`](Self::parse_keys), with the files of this machine.
     pub fn from_keys<'a>(words: impl IntoIterator<Item = &'a str>) -> Result<Self, KeyError> {
+        Self::parse_keys(words, &file_type_here)
+    }
+
+    /// Reads words such as `cmd=./engine`, `tc=8+0.08` and `option.Hash=16`. A later word
+    /// overrides an earlier one. A path for which `file_type` finds something is made absolute, so
+    /// that the run can be resumed from another folder.
+    pub fn parse_keys<'a>(
+        words: impl IntoIterator<Item = &'a str>,
+        file_type: &dyn Fn(&Path) -> Option<FileType>,
+    ) -> Result<Self, KeyError> {
         let mut engine = Self::default();
         let (mut command, mut dir, mut args) = (None, "", Vec::new());
         let (mut timeout_ms, mut startup_ms, mut margin_ms) = (0, None, None);
@@ -114,7 +125,7 @@ impl EngineSpec {
                 if !net.is_empty() {
                     engine.set_option("EvalFile", &net);
                 }
-                locate(command, dir, args)?
+                locate(command, dir, args, file_type)?
             }
             None if git.url.is_empty() => {
                 return Err(KeyError("no cmd=PROGRAM, cmd=builtin or git=URL".into()));
@@ -191,6 +202,11 @@ impl EngineSpec {
     }
 }
 
+/// The only look at the file system in this crate, for the callers of `from_keys`.
+pub(crate) fn file_type_here(path: &Path) -> Option<FileType> {
+    Some(fs::metadata(path).ok()?.file_type())
+}
+
 fn unknown_key(setting: Setting) -> KeyError {
     match setting.key.to_lowercase().as_str() {
         "hash" | "threads" => {
@@ -201,7 +217,12 @@ fn unknown_key(setting: Setting) -> KeyError {
 }
 
 /// A `cmd=` that names a file is that file; any other is a program and its first arguments.
-fn locate(command: Setting, dir: &str, args: Vec<String>) -> Result<Program, KeyError> {
+fn locate(
+    command: Setting,
+    dir: &str,
+    args: Vec<String>,
+    file_type: &dyn Fn(&Path) -> Option<FileType>,
+) -> Result<Program, KeyError> {
     if command.text()? == "builtin" {
         return match args.is_empty() {
             true => Ok(Program::Builtin(BuiltinProgram {})),
@@ -211,7 +232,10 @@ fn locate(command: Setting, dir: &str, args: Vec<String>) -> Result<Program, Key
     let absolute = |path: &Path| path::absolute(path).ok()?.into_os_string().into_string().ok();
     let existing = |name: &str| {
         let places = [Path::new(dir).join(name), name.into()];
-        places.iter().find(|path| path.is_file()).and_then(|path| absolute(path))
+        places
+            .iter()
+            .find(|path| file_type(path).is_some_and(|it| it.is_file()))
+            .and_then(|path| absolute(path))
     };
     let mut words = match existing(command.value) {
         Some(_) => vec![command.value.to_owned()],
@@ -219,7 +243,9 @@ fn locate(command: Setting, dir: &str, args: Vec<String>) -> Result<Program, Key
     };
     let name = words.remove(0);
     words.extend(args);
-    let local_dir = Some(Path::new(dir)).filter(|dir| dir.is_dir()).and_then(absolute);
+    let local_dir = Some(Path::new(dir))
+        .filter(|dir| file_type(dir).is_some_and(|it| it.is_dir()))
+        .and_then(absolute);
     Ok(Program::Local(LocalProgram {
         path: existing(&name).unwrap_or(name),
         args: words,

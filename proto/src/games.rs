@@ -1,6 +1,6 @@
-//! The vocabulary of a game's record: scores, results and endings.
+//! The vocabulary of a match: scores, results, endings and its test.
 
-use crate::v1::{Ending, GameResult};
+use crate::v1::{Ending, GameResult, SprtSpec};
 
 const MATE: i32 = 1_000_000;
 const NO_SCORE: i32 = -2 * MATE;
@@ -34,6 +34,13 @@ impl Score {
         };
         let mate = if number > 0 { Self::Mates } else { Self::Mated };
         moves.try_into().ok().map(mate)
+    }
+}
+
+impl SprtSpec {
+    /// A test between these normalized Elo, which errs either way 5% of the time.
+    pub fn new(elo0: f64, elo1: f64) -> Self {
+        Self { elo0, elo1, alpha: 0.05, beta: 0.05, ..Self::default() }
     }
 }
 

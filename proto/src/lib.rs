@@ -17,7 +17,7 @@ pub use artifact::{CHUNK_BYTES, MAX_ARTIFACT_BYTES, sha256_hex};
 pub use connection::{Backoff, ConnectError, Connection, Wire, is_transient};
 pub use games::Score;
 pub use keys::{KeyError, Setting, closest};
-pub use program::is_commit_hash;
+pub use program::{is_commit_hash, platform};
 
 /// The messages and services of package `plyfleet.v1`. Messages gain fields, so build them with
 /// `..Default::default()`.

@@ -13,6 +13,11 @@ impl RunStatus {
         Self::from_str_name(&format!("RUN_STATUS_{}", word.to_uppercase()))
     }
 
+    /// Whether the run has ended without a fault.
+    pub fn is_good(self) -> bool {
+        matches!(self, Self::Done | Self::Passed)
+    }
+
     /// Whether the run is queued or running.
     pub fn is_active(self) -> bool {
         matches!(self, Self::Queued | Self::Running)

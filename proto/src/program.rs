@@ -61,6 +61,11 @@ impl GitProgram {
     }
 }
 
+/// What this program was built for, such as `x86_64-linux`. A shipped engine runs only there.
+pub fn platform() -> String {
+    format!("{}-{}", std::env::consts::ARCH, std::env::consts::OS)
+}
+
 /// Whether `text` is a whole SHA-1 or SHA-256 hash.
 pub fn is_commit_hash(text: &str) -> bool {
     matches!(text.len(), 40 | 64) && text.bytes().all(|byte| byte.is_ascii_hexdigit())

@@ -1,13 +1,24 @@
 //! An engine whose move generator is to be checked, from the keys that describe it.
 
+use std::{fs::FileType, path::Path};
+
 use crate::{
     KeyError, Setting,
+    engine::file_type_here,
     v1::{EngineSpec, PerftDialect, Subject},
 };
 
 impl Subject {
-    /// Reads an engine's keys, and `perft=go|total|script`.
+    /// [`parse_keys`](Self::parse_keys), with the files of this machine.
     pub fn from_keys<'a>(words: impl IntoIterator<Item = &'a str>) -> Result<Self, KeyError> {
+        Self::parse_keys(words, &file_type_here)
+    }
+
+    /// Reads an engine's keys as [`EngineSpec::parse_keys`] does, and `perft=go|total|script`.
+    pub fn parse_keys<'a>(
+        words: impl IntoIterator<Item = &'a str>,
+        file_type: &dyn Fn(&Path) -> Option<FileType>,
+    ) -> Result<Self, KeyError> {
         let (mut dialect, mut keys) = (PerftDialect::Unknown, Vec::new());
         for word in words {
             match Setting::parse(word)? {
@@ -22,7 +33,7 @@ impl Subject {
                 _ => keys.push(word),
             }
         }
-        let engine = Some(EngineSpec::from_keys(keys)?);
+        let engine = Some(EngineSpec::parse_keys(keys, file_type)?);
         Ok(Self { engine, dialect: dialect.into(), ..Self::default() })
     }
 

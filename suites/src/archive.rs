@@ -14,8 +14,8 @@ pub fn with_unpacked<T>(
     Ok(match input.fill_buf()? {
         [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => {
             let mut archive = ZipArchive::new(input).map_err(cannot_unpack)?;
-            let place = only_chess_file(&mut archive).map_err(cannot_unpack)?;
-            read(&mut Unpacking(archive.by_index(place).map_err(cannot_unpack)?))
+            let index = only_chess_file(&mut archive).map_err(cannot_unpack)?;
+            read(&mut Unpacking(archive.by_index(index).map_err(cannot_unpack)?))
         }
         [0x1f, 0x8b, ..] => read(&mut Unpacking(MultiGzDecoder::new(input))),
         // pzstd, which packs the Lichess database, starts with a skippable frame.
@@ -44,13 +44,13 @@ impl<R: Read> Read for Unpacking<R> {
     }
 }
 
-/// The place of the archive's only file or, beside a licence and the like, its only book.
+/// The index of the archive's only file or, beside a licence and the like, its only book.
 fn only_chess_file(archive: &mut ZipArchive<impl Read + Seek>) -> io::Result<usize> {
     let mut files = Vec::new();
-    for place in 0..archive.len() {
-        let name = String::from_utf8_lossy(archive.by_index_raw(place)?.name_raw()).into_owned();
+    for index in 0..archive.len() {
+        let name = String::from_utf8_lossy(archive.by_index_raw(index)?.name_raw()).into_owned();
         if !name.ends_with('/') && !name.starts_with("__MACOSX/") {
-            files.push((place, name));
+            files.push((index, name));
         }
     }
     let is_book =
@@ -59,7 +59,7 @@ fn only_chess_file(archive: &mut ZipArchive<impl Read + Seek>) -> io::Result<usi
         files.retain(|(_, name)| is_book(name));
     }
     match files[..] {
-        [(place, _)] => Ok(place),
+        [(index, _)] => Ok(index),
         _ => {
             let names: Vec<_> = files.iter().take(5).map(|(_, name)| name).collect();
             Err(io::Error::other(format!("expected one book in the archive, found {names:?}")))

@@ -2,10 +2,15 @@
 
 mod arbiter;
 mod build;
+mod channel;
 mod config;
+mod context;
+mod cpu_lock;
+mod job_error;
 mod jobs;
 mod lease;
 mod machine;
+mod player;
 mod process;
 mod uci;
 

@@ -50,7 +50,7 @@ impl Machine {
 
     /// Such as `x86_64-linux`. A program built for one platform runs on no other.
     pub fn platform() -> String {
-        format!("{}-{}", env::consts::ARCH, env::consts::OS)
+        plyfleet_proto::platform()
     }
 
     /// The machine's name on the network.

@@ -4,17 +4,17 @@
 use std::{fmt::Write, io, path::Path};
 
 use anyhow::{Context, Result, ensure};
-use plyfleet_coordinator::report::move_kind;
 use plyfleet_engine::{
     Board, DivideLine,
     perft::{Counter, Table},
 };
+use plyfleet_report::move_kind;
 use plyfleet_suites::text::{Encoding, Text, read_limited};
 use serde_json::json;
 
 use crate::{
     exit::Exit,
-    follow,
+    local_worker,
     options::{CountOptions, Execution, quoted},
 };
 
@@ -30,9 +30,8 @@ pub(super) fn run(
     let Listing { rows, total } = read(file).context(name)?;
     let (missing, extra) = board.compare_moves(rows.iter().map(|(mv, _)| mv.as_str()));
 
-    let counter = Counter::new()
-        .kernel(count.kernel()?)
-        .threads(follow::local_worker(execution).threads as usize);
+    let counter =
+        Counter::new().kernel(count.kernel()?).threads(local_worker::threads(execution) as usize);
     let fitting = Table::suggested_bytes(counter.estimate(board, depth, 64)?.nodes).min(256 << 20);
     let table = Some(count.hash.unwrap_or(fitting))
         .filter(|&bytes| bytes >= 1024)

@@ -13,7 +13,7 @@ use serde_json::json;
 
 use crate::{
     exit::Exit,
-    follow,
+    local_worker,
     options::{CountOptions, RunOptions},
     progress::{amount, duration},
     session::Session,
@@ -35,7 +35,7 @@ pub(super) async fn run(
     let estimate = counter.estimate(board, depth, SAMPLES)?;
     let core_seconds = core_seconds(board, depth, estimate.nodes, &counter, count.hash)?;
     let cores = match execution.place.cluster() {
-        None => follow::local_worker(execution).threads,
+        None => local_worker::threads(execution),
         Some(_) => {
             let list = async |connection: &Connection| {
                 Ok(rpc!(connection, fleet.list_workers(ListWorkersRequest {})).await?)

@@ -6,16 +6,16 @@ use std::{
     path::PathBuf,
 };
 
-use anyhow::{Context, Error, Result, bail, ensure};
-use plyfleet_coordinator::report::{Details, PlayedGame, Report, Scoreboard};
+use anyhow::{Context, Result, bail, ensure};
+use plyfleet_client::{JobReader, MatchGames, matches_in};
 use plyfleet_proto::{
     Connection, rpc,
-    v1::{FinishedJob, RunId, Stage, TuneSpec, run_spec::Kind, stage},
+    v1::{FinishedJob, RunId},
 };
+use plyfleet_report::{PlayedGame, Report};
 
 use crate::{
     exit::Exit,
-    follow::JobReader,
     options::Place,
     output,
     session::Session,
@@ -47,61 +47,28 @@ impl Args {
     async fn export(&self, connection: &Connection) -> Result<()> {
         let report = Report::from(rpc!(connection, runs.get_run(RunId { run: self.run })).await?);
         ensure!(!report.run.pruned, "the results of run {} were pruned", self.run);
-        match report.details {
-            Some(Details::Perft(perft)) => {
-                let heading = Heading { fen: perft.fen, depth: perft.depth, nodes: perft.nodes };
-                let lines =
-                    |job| sub_counts::of_job(job, heading.depth)?.iter().map(json_line).collect();
-                self.write(connection, json_line(&heading)?, lines).await
-            }
-            Some(details @ (Details::Match(_) | Details::Tune(_) | Details::Test(_))) => {
-                self.export_games(connection, details).await
-            }
-            None => bail!("run {} has no results yet", self.run),
-            Some(_) => {
-                bail!("a {} run has nothing to export beyond `show --json`", report.run.kind)
-            }
+        let Some(details) = &report.details else { bail!("run {} has no results yet", self.run) };
+        if let Some(heading) = Heading::of(details) {
+            let lines =
+                |job| sub_counts::of_job(job, heading.depth)?.iter().map(json_line).collect();
+            return self.write(connection, json_line(&heading)?, lines).await;
         }
-    }
-
-    async fn export_games(&self, connection: &Connection, details: Details) -> Result<()> {
         let spec = rpc!(connection, runs.get_spec(RunId { run: self.run })).await?;
-        // Each match with the note that its jobs end in, by which a test marks its stages.
-        let matches: Vec<_> = match (spec.kind, details) {
-            (Some(Kind::Match(games)), Details::Match(report)) => {
-                vec![(Vec::new(), games, report.total_games())]
-            }
-            (Some(Kind::Tune(TuneSpec { r#match: Some(games), .. })), Details::Tune(report)) => {
-                vec![(Vec::new(), games, report.games())]
-            }
-            (Some(Kind::Test(test)), Details::Test(report)) => (test.stages.into_iter().zip(1..))
-                .filter_map(|(stage, number)| {
-                    match (stage.kind?, &report.stages.get(number)?.report) {
-                        (stage::Kind::Match(games), Details::Match(report)) => {
-                            Some((Stage::mark(number).into(), games, report.total_games()))
-                        }
-                        _ => None,
-                    }
-                })
-                .collect(),
-            _ => Vec::new(),
-        };
-        let style = matches.first().and_then(|(_, games, _)| games.pgn.clone()).unwrap_or_default();
-        let board = |(mark, games, total): (Vec<u8>, _, u64)| {
-            Ok((mark, Scoreboard::new(&games).map_err(Error::msg)?, total))
-        };
-        let scoreboards = matches.into_iter().map(board).collect::<Result<Vec<_>>>()?;
-        let text_of = |game: PlayedGame| match self.faults {
+        ensure!(
+            !matches_in(&spec).is_empty() || !details.stages().is_empty(),
+            "a {} run has nothing to export beyond `show --json`",
+            report.run.kind
+        );
+        let matches = MatchGames::of_run(&spec, details)?;
+        let text_of = |games: &MatchGames, game: PlayedGame| match self.faults {
             true => Ok(game.fault().map(|fault| format!("{fault}\n")).unwrap_or_default()),
-            false => game.pgn(&style).map_err(Error::msg),
+            false => Ok(game.to_pgn(&games.style)?),
         };
-        // The report says where a match ended. A new count of its games might end elsewhere.
         let games = |job: FinishedJob| {
-            let of_job = scoreboards.iter().filter(|(mark, ..)| job.note.ends_with(mark));
-            let counted = of_job.flat_map(|(_, scoreboard, total)| {
-                scoreboard.games_of(&job).filter(move |game| game.number <= *total)
+            let texts = matches.iter().flat_map(|games| {
+                games.in_job(&job).into_iter().flatten().map(|game| text_of(games, game))
             });
-            counted.map(text_of).collect()
+            texts.collect()
         };
         self.write(connection, String::new(), games).await
     }
@@ -120,7 +87,7 @@ impl Args {
             None => Box::new(io::stdout()),
         });
         let mut written = out.write_all(heading.as_bytes());
-        let mut reader = JobReader::new(self.run, 0);
+        let mut reader = JobReader::new(self.run);
         while written.is_ok() {
             let jobs = reader.next_page(connection).await?;
             if jobs.is_empty() {

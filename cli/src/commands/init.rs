@@ -8,6 +8,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, anyhow, ensure};
+use plyfleet_client::Repository;
 use plyfleet_suites::{
     suite::parse_count,
     text::{Encoding, Text},
@@ -15,12 +16,9 @@ use plyfleet_suites::{
 use serde_json::Value;
 
 use crate::{
+    config::{Config, FILE_NAME},
     exit::Exit,
     output,
-    revisions::{
-        Repository,
-        config::{Config, FILE_NAME},
-    },
 };
 
 /// Write a plyfleet.toml for the engine whose repository this is

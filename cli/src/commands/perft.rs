@@ -2,15 +2,15 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
+use plyfleet_client::Perft;
 use plyfleet_engine::perft::MAX_DEPTH;
-use plyfleet_proto::v1::{PerftSpec, run_spec::Kind};
 use plyfleet_suites::suite::parse_count;
 
 use super::{against, estimate, position::PositionOptions};
 use crate::{
     exit::Exit,
-    follow,
+    follow::Launch,
     options::{CountOptions, RunOptions},
     subject::SubjectOptions,
 };
@@ -52,9 +52,9 @@ pub(crate) struct Args {
     run: RunOptions,
 }
 
-pub(super) fn parse_depth(text: &str) -> Result<u32, String> {
+pub(super) fn parse_depth(text: &str) -> Result<u32> {
     let depth = text.trim().parse().ok().filter(|&depth| depth <= MAX_DEPTH);
-    depth.ok_or_else(|| format!("a depth is a whole number from 0 to {MAX_DEPTH}"))
+    depth.with_context(|| format!("a depth is a whole number from 0 to {MAX_DEPTH}"))
 }
 
 impl Args {
@@ -66,21 +66,18 @@ impl Args {
         if let Some(file) = &self.against {
             return against::run(&board, self.depth, file, &self.count, &self.run.execution);
         }
-        let subject = self.subject.subject()?;
-        // As it was typed it may have an en passant square that the engine must see through.
-        let typed = self.position.as_typed().filter(|_| subject.is_some());
-        let spec = self.run.spec(Kind::Perft(PerftSpec {
-            fen: typed.unwrap_or_else(|| board.to_string()),
-            depth: self.depth,
-            chess960: board.is_chess960(),
-            divide: self.divide,
-            stats: self.stats,
-            each_depth: self.each_depth,
-            expect: self.expect.map(|nodes| nodes.to_string()),
-            counting: Some(self.count.counting(&self.run.execution)?),
-            subject,
-        }));
-        follow::launch(&self.run, spec, &[], follow::local_worker(&self.run.execution), &mut ())
-            .await
+        let mut perft = Perft::new(self.depth)
+            .position(&board)
+            .divide(self.divide)
+            .stats(self.stats)
+            .each_depth(self.each_depth)
+            .expect(self.expect)
+            .counting(self.count.counting(&self.run.execution)?);
+        if let Some(subject) = self.subject.subject()? {
+            // As it was typed it may have an en passant square that the engine must see through.
+            let fen = self.position.as_typed().unwrap_or_else(|| board.to_string());
+            perft = perft.engine(subject).fen(&fen);
+        }
+        Launch::new(perft.build()?, &self.run)?.run(&mut ()).await
     }
 }

@@ -5,10 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use plyfleet_coordinator::write_dashboard;
 
-use crate::{
-    exit::{Exit, Outage},
-    output, session,
-};
+use crate::{exit::Exit, outage::Outage, output, session};
 
 /// Write a store's dashboard as static files, to publish without a server
 #[derive(clap::Args)]

@@ -1,9 +1,10 @@
 //! `plyfleet rerun`
 
 use anyhow::Result;
+use plyfleet_client::Submission;
 use plyfleet_proto::{Connection, rpc, v1::RunId};
 
-use crate::{exit::Exit, follow, matches, options::RunOptions, session::Session};
+use crate::{exit::Exit, follow::Launch, matches::Recorder, options::RunOptions, session::Session};
 
 /// Start a new run with the settings and the seed of an earlier one
 #[derive(clap::Args)]
@@ -21,11 +22,7 @@ impl Args {
         let get = async |connection: &Connection| {
             Ok(rpc!(connection, runs.get_spec(RunId { run })).await?)
         };
-        let mut spec = Session::ask(&options.execution.place, get).await?;
-        spec.seed = options.seed.unwrap_or(spec.seed);
-        spec.labels.extend(options.label.iter().cloned());
-        matches::forget_files(&mut spec);
-        let (worker, mut recorder) = matches::take_up(&spec, &options.execution)?;
-        follow::launch(&options, spec, &[], worker, &mut recorder).await
+        let spec = Session::ask(&options.execution.place, get).await?;
+        Launch::new(Submission::rerun(spec), &options)?.run(&mut Recorder::default()).await
     }
 }

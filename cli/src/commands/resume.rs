@@ -1,12 +1,16 @@
 //! `plyfleet resume`
 
 use anyhow::Result;
+use plyfleet_client::Client;
 use plyfleet_proto::{
     Connection, rpc,
     v1::{ResumeRequest, RunId},
 };
 
-use crate::{exit::Exit, follow, matches, options::Execution, session::Session, units::parse_size};
+use crate::{
+    exit::Exit, follow, local_worker, matches, options::Execution, session::Session,
+    units::parse_size,
+};
 
 /// Go on with a run that was paused, interrupted, cancelled or stopped by an error
 #[derive(clap::Args)]
@@ -35,10 +39,11 @@ impl Args {
         let id = RunId { run: self.run };
         let get = async |connection: &Connection| Ok(rpc!(connection, runs.get_spec(id)).await?);
         let spec = Session::ask(&execution.place, get).await?;
-        let (mut worker, mut recorder) = matches::take_up(&spec, execution)?;
+        let mut worker = local_worker::for_run(&spec, execution)?;
+        let mut recorder = matches::recorder_for(&spec, execution);
         worker.hash_bytes = self.hash;
         let resume =
-            async |connection: &Connection| Ok(rpc!(connection, runs.resume(request)).await?);
+            async |client: &Client| Ok(rpc!(client.connection(), runs.resume(request)).await?);
         follow::follow(Session::for_run(execution, worker).await?, execution, resume, &mut recorder)
             .await
     }

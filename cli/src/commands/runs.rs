@@ -2,14 +2,14 @@
 
 use anyhow::Result;
 use chrono::{DateTime, Local};
-use plyfleet_coordinator::report::Report;
 use plyfleet_proto::{
     Connection, rpc,
     v1::{ListRunsRequest, Run, RunStatus},
 };
+use plyfleet_report::Report;
 use serde_json::json;
 
-use crate::{exit::Exit, options::Query, progress, table};
+use crate::{exit::Exit, progress, query::Query, table};
 
 /// List runs, newest first
 #[derive(clap::Args)]

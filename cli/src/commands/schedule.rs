@@ -2,20 +2,19 @@
 
 use anyhow::Result;
 use chrono::DateTime;
+use plyfleet_client::{Client, Repository, Submission, Test};
 use plyfleet_proto::{
     Connection, rpc,
-    v1::{GitProgram, ListSchedulesRequest, Named, RunSpec, Schedule, TestSpec, run_spec::Kind},
+    v1::{GitProgram, ListSchedulesRequest, Named, Schedule, run_spec::Kind},
 };
 use serde_json::{Value, json};
 
-use super::runs::local_time;
+use super::{runs::local_time, test::fetch_series};
 use crate::{
+    config::{Config, Purpose, StageOptions},
     exit::Exit,
-    options::{Place, Query},
-    revisions::{
-        Repository, Series, Uploads,
-        config::{Config, Purpose, StageOptions},
-    },
+    options::Place,
+    query::Query,
     table,
 };
 
@@ -77,10 +76,14 @@ impl Args {
         let named = |name: &String| Named { name: name.clone() };
         let answer = async |connection: &Connection| match &self.action {
             Action::Add(add) => {
-                let (schedule, uploads) = add.schedule(&self.query.place).await?;
-                for artifact in &uploads.0 {
-                    connection.upload(artifact).await?;
-                }
+                let test = add.test(&self.query.place).await?;
+                let schedule = Schedule {
+                    name: add.name.clone(),
+                    cron: add.cron.clone(),
+                    spec: Some(Client::from(connection.clone()).upload(test).await?),
+                    priority: add.priority,
+                    next_ms: 0,
+                };
                 let schedule = rpc!(connection, nightly.put_schedule(schedule)).await?;
                 Ok((
                     format!("{} is next due at {}\n", schedule.name, local_time(schedule.next_ms)),
@@ -122,42 +125,17 @@ impl Args {
 }
 
 impl Add {
-    async fn schedule(&self, place: &Place) -> Result<(Schedule, Uploads)> {
+    async fn test(&self, place: &Place) -> Result<Submission> {
         let repository = self.git.as_deref().map_or_else(Repository::here, Repository::open)?;
-        let mut uploads = Uploads::default();
         let config = Config::read(&repository, &self.stages)?;
-        let template = config.revision(&repository, &self.stages, &mut uploads)?;
-        let stages = config.stages(&self.stages, Purpose::Series, &mut uploads)?;
-        let head = repository.pin(&template, &self.branch)?;
-        let (mut base, base_choice) = match &self.base {
-            Some(base) => (repository.pin(&template, base)?, format!("{base}, as --base says")),
-            None => match Series::fetch(place, &self.name).await?.base {
-                Some(base) => (base, "that of the series".into()),
-                None => (head.clone(), "the branch's head when the schedule was added".into()),
-            },
-        };
-        uploads.add_sources(&repository, &mut base)?;
-        let test = TestSpec {
-            candidate: Some(GitProgram { commit: String::new(), subject: String::new(), ..head }),
-            base: Some(base),
-            stages,
-            series: self.name.clone(),
-            skip_known_commit: true,
-            base_choice,
-            ..TestSpec::default()
-        };
-        let spec = Some(RunSpec { kind: Some(Kind::Test(test)), ..RunSpec::default() });
-        let Self { name, cron, priority, .. } = self;
-        Ok((
-            Schedule {
-                name: name.clone(),
-                cron: cron.clone(),
-                spec,
-                priority: *priority,
-                next_ms: 0,
-            },
-            uploads,
-        ))
+        let test = Test::new(config.stages(&self.stages, Purpose::Series)?)
+            .rev(&self.branch)
+            .base(self.base.as_deref())
+            .series(fetch_series(place, &self.name).await?);
+        let submission =
+            test.build_for_schedule(&repository).map_err(|error| config.locate(error))?;
+        submission.warnings().iter().for_each(|warning| note!("warning: {warning}"));
+        Ok(submission)
     }
 }
 

@@ -13,9 +13,10 @@ use plyfleet_proto::sha256_hex;
 
 use crate::{
     announcement::Announcement,
-    exit::{Exit, Outage},
+    exit::Exit,
     home,
     options::{Place, quoted},
+    outage::Outage,
     output, session,
     units::parse_duration,
 };

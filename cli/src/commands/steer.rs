@@ -1,14 +1,14 @@
 //! `plyfleet pause`, `cancel`, `prioritize` and `purge`: one call, and the run as it then stands.
 
 use anyhow::Result;
-use plyfleet_coordinator::report::Report;
 use plyfleet_proto::{
     Connection, rpc,
     v1::{PurgeRequest, Run, RunId, SetPriorityRequest},
 };
+use plyfleet_report::Report;
 use tonic::Status;
 
-use crate::{exit::Exit, options::Query, progress};
+use crate::{exit::Exit, progress, query::Query};
 
 #[derive(clap::Args)]
 struct Target {

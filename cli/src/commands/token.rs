@@ -8,7 +8,7 @@ use plyfleet_proto::{
 use serde_json::{Value, json};
 
 use super::runs::local_time;
-use crate::{exit::Exit, options::Query, table};
+use crate::{exit::Exit, query::Query, table};
 
 /// Create, list and revoke access tokens
 #[derive(clap::Args)]

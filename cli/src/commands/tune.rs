@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use plyfleet_proto::v1::{TuneSpec, run_spec::Kind};
+use plyfleet_client::{Engine, Match, Tune};
 use plyfleet_suites::text::{Encoding, Text};
 
-use crate::{exit::Exit, follow, matches, options::RunOptions, parameters, revisions::Uploads};
+use crate::{exit::Exit, follow::Launch, matches::keys, options::RunOptions, parameters};
 
 /// Tune an engine's UCI options by SPSA
 #[derive(clap::Args)]
@@ -48,16 +48,16 @@ struct Games {
     openings: Vec<String>,
     /// When a game is a draw
     #[arg(long, num_args = 1.., value_name = "KEY=VALUE")]
-    draw: Vec<String>,
+    draw: Option<Vec<String>>,
     /// When a game is lost
     #[arg(long, num_args = 1.., value_name = "KEY=VALUE")]
-    resign: Vec<String>,
+    resign: Option<Vec<String>>,
     /// A draw after this many moves by each engine
     #[arg(long, value_name = "N")]
-    maxmoves: Option<String>,
+    maxmoves: Option<u32>,
     /// The most games that this machine plays at once
-    #[arg(long, value_name = "N")]
-    concurrency: Option<String>,
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    concurrency: Option<u32>,
     /// Play Chess960
     #[arg(long)]
     chess960: bool,
@@ -72,31 +72,21 @@ impl Args {
         let parameters = parameters::parse(&text).context(name)?;
 
         let Games { openings, draw, resign, maxmoves, concurrency, chess960 } = self.games;
-        let named = |name: &str| [self.engine.clone(), vec![format!("name={name}")]].concat();
-        let words = matches::words([
-            ("--engine", named("plus")),
-            ("--engine", named("minus")),
-            ("--rounds", vec![self.rounds.to_string()]),
-            ("--openings", openings),
-            ("--draw", draw),
-            ("--resign", resign),
-            ("--maxmoves", Vec::from_iter(maxmoves)),
-            ("--concurrency", Vec::from_iter(concurrency)),
-        ]);
-        let mut uploads = Uploads::default();
-        let games = matches::spec_of(
-            words.chain(chess960.then(|| "--chess960".into())).collect(),
-            &mut uploads,
-        )?;
-        let worker = matches::local_worker(&games, &self.run.execution)?;
-        let Self { a_ratio, alpha, gamma, .. } = self;
-        let spec = self.run.spec(Kind::Tune(TuneSpec {
-            r#match: Some(games),
-            parameters,
-            a_ratio,
-            alpha,
-            gamma,
-        }));
-        follow::launch(&self.run, spec, &uploads.0, worker, &mut ()).await
+        let games = Match::new()
+            .rounds(self.rounds)
+            .openings(keys::openings(&openings)?)
+            .draw(draw.as_deref().map(keys::draw).transpose()?)
+            .resign(resign.as_deref().map(keys::resign).transpose()?)
+            .max_moves(maxmoves)
+            .concurrency(concurrency.unwrap_or(0))
+            .chess960(chess960);
+        let engine =
+            Engine::from_keys(self.engine.iter().map(String::as_str)).context("--engine")?;
+        let tune = Tune::new(engine, games)
+            .parameters(parameters)
+            .a_ratio(self.a_ratio)
+            .alpha(self.alpha)
+            .gamma(self.gamma);
+        Launch::new(tune.build()?, &self.run)?.run(&mut ()).await
     }
 }

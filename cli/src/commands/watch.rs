@@ -26,7 +26,7 @@ impl Args {
         follow::follow(
             session,
             &execution,
-            async |connection| self.lookup.get(connection).await,
+            async |client| self.lookup.get(client.connection()).await,
             &mut (),
         )
         .await

@@ -1,13 +1,13 @@
 //! `plyfleet webhook`
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use plyfleet_proto::{
     Connection, rpc,
     v1::{ListWebhooksRequest, Named, Webhook, WebhookFormat},
 };
 use serde_json::json;
 
-use crate::{exit::Exit, options::Query, table};
+use crate::{exit::Exit, query::Query, table};
 
 /// Have the coordinator tell a URL when a run ends or a series regresses; for admins only
 #[derive(clap::Args)]
@@ -45,9 +45,9 @@ enum Action {
     },
 }
 
-fn parse_format(word: &str) -> Result<WebhookFormat, &'static str> {
+fn parse_format(word: &str) -> Result<WebhookFormat> {
     WebhookFormat::from_str_name(&format!("WEBHOOK_FORMAT_{}", word.to_uppercase()))
-        .ok_or("expected json, discord or slack")
+        .context("expected json, discord or slack")
 }
 
 impl Args {

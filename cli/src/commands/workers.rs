@@ -2,14 +2,14 @@
 
 use anyhow::Result;
 use bytesize::ByteSize;
-use plyfleet_coordinator::report::worker_json;
 use plyfleet_proto::{
     Connection, rpc,
     v1::{ListWorkersRequest, Worker},
 };
+use plyfleet_report::worker_json;
 use serde_json::json;
 
-use crate::{exit::Exit, options::Query, progress::amount, table};
+use crate::{exit::Exit, progress::amount, query::Query, table};
 
 /// List the live workers, with their hardware and rates
 #[derive(clap::Args)]

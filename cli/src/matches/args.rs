@@ -1,6 +1,7 @@
 //! The options of `plyfleet match`.
 
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, ValueEnum};
+use plyfleet_proto::v1::Dialect;
 use plyfleet_suites::text::Encoding;
 
 const ENGINE_HELP: &str = "\
@@ -13,7 +14,7 @@ timeout=SECONDS (the wait for a move where no clock runs) and startup=SECONDS.";
 
 const KEYS: &str = "KEY=VALUE";
 
-/// What is played, and what is written. The drop-in form is translated into these.
+/// What is played, and what is written. The drop-in form fills in the same.
 #[derive(Args, Debug)]
 #[command(args_override_self = true)]
 pub(crate) struct MatchArgs {
@@ -70,6 +71,19 @@ pub(crate) struct MatchArgs {
     pub(super) adjudication: AdjudicationArgs,
     #[command(flatten)]
     pub(super) records: RecordArgs,
+    #[arg(skip)]
+    pub(super) drop_in: DropInSettings,
+}
+
+/// What only the drop-in form can set.
+#[derive(Clone, Debug, Default)]
+pub(super) struct DropInSettings {
+    pub(super) dialect: Dialect,
+    pub(super) stop_at_fault: bool,
+    pub(super) skip_bad_options: bool,
+    pub(super) max_games: Option<u64>,
+    /// `-startup-ms`, `-ucinewgame-ms` and `-ping-ms`.
+    pub(super) waits_ms: [Option<u64>; 3],
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
@@ -95,13 +109,13 @@ pub(super) struct AdjudicationArgs {
     #[arg(long, value_name = "PATHS")]
     pub(super) tb: Option<String>,
     /// Probe only positions of at most this many pieces
-    #[arg(long, value_name = "N", requires = "tb")]
+    #[arg(long, value_name = "N")]
     pub(super) tbpieces: Option<u32>,
     /// A win counts even if the fifty-move rule would spoil it
-    #[arg(long, requires = "tb")]
+    #[arg(long)]
     pub(super) tbignore50: bool,
     /// Which of the tables' results end a game [default: both]
-    #[arg(long, value_enum, ignore_case = true, value_name = "RESULTS", requires = "tb")]
+    #[arg(long, value_enum, ignore_case = true, value_name = "RESULTS")]
     pub(super) tbadjudicate: Option<TableResults>,
 }
 
@@ -126,18 +140,18 @@ pub(super) struct RecordArgs {
     #[arg(long, num_args = 1.., value_name = KEYS)]
     pub(super) log: Option<Vec<String>>,
     /// Show the result block on standard error after every N pairs [default: now and then]
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    pub(super) ratinginterval: u64,
-    /// The Event tag
-    #[arg(long, value_name = "TEXT", default_value = "plyfleet match")]
-    pub(super) event: String,
+    #[arg(long, value_name = "N")]
+    pub(super) ratinginterval: Option<u64>,
+    /// The Event tag [default: plyfleet match]
+    #[arg(long, value_name = "TEXT")]
+    pub(super) event: Option<String>,
     /// The Site tag
     #[arg(long, value_name = "TEXT", default_value = "?")]
     pub(super) site: String,
 }
 
-fn refuse_hash(_: &str) -> Result<String, &'static str> {
-    Err("it sizes a perft table; an engine's is set by `--each option.Hash=MB`")
+fn refuse_hash(_: &str) -> anyhow::Result<String> {
+    anyhow::bail!("it sizes a perft table; an engine's is set by `--each option.Hash=MB`")
 }
 
 /// The words of each `--engine`. A derived argument would run them together.

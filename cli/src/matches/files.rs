@@ -13,10 +13,10 @@ use flate2::Crc;
 use plyfleet_proto::v1::OutputFile;
 
 use super::keys::Target;
-use crate::exit::Outage;
+use crate::outage::Outage;
 
 /// A file of entries: games, or lines.
-pub(super) struct Journal {
+pub(super) struct RecordFile {
     pub(super) path: PathBuf,
     file: File,
     unwritten: String,
@@ -27,7 +27,7 @@ pub(super) struct Journal {
     present: HashMap<u64, u32>,
 }
 
-impl Journal {
+impl RecordFile {
     pub(super) fn create(target: &Target) -> Result<Self> {
         let mut options = File::options();
         options.create(true).write(true).append(target.append).truncate(!target.append);
@@ -54,10 +54,10 @@ impl Journal {
     /// Opens it again. Nothing in it is changed: entries that it lacks are appended. A line for which
     /// `opens_entry` holds is the first of an entry.
     pub(super) fn reopen(place: &OutputFile, opens_entry: fn(&[u8]) -> bool) -> Result<Self> {
-        let mut journal = Self::create(&Target { path: place.path.clone().into(), append: true })?;
-        journal.start = place.offset;
-        journal.note_present(opens_entry).with_context(|| format!("cannot read {}", place.path))?;
-        Ok(journal)
+        let mut file = Self::create(&Target { path: place.path.clone().into(), append: true })?;
+        file.start = place.offset;
+        file.note_present(opens_entry).with_context(|| format!("cannot read {}", place.path))?;
+        Ok(file)
     }
 
     pub(super) fn add(&mut self, entry: &str) {

@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
+use plyfleet_client::Openings;
 use plyfleet_proto::{
     KeyError, Setting,
     v1::{CommentField, DrawRule, Notation, PgnStyle, ResignRule, SprtModel, SprtSpec},
 };
-use plyfleet_suites::book::{BookFormat, BookOptions};
+use plyfleet_suites::book::BookFormat;
 
 /// Hands each word to `take`, and names the option in any error.
 fn read(
@@ -19,7 +20,7 @@ fn read(
 }
 
 pub(crate) fn sprt(words: &[String]) -> Result<SprtSpec> {
-    let mut sprt = SprtSpec { elo0: 0.0, elo1: 5.0, alpha: 0.05, beta: 0.05, model: 0 };
+    let mut sprt = SprtSpec::new(0.0, 5.0);
     read("--sprt", words, |setting| {
         match setting.key {
             "elo0" => sprt.elo0 = setting.decimal()?,
@@ -38,7 +39,7 @@ pub(crate) fn sprt(words: &[String]) -> Result<SprtSpec> {
     Ok(sprt)
 }
 
-pub(super) fn draw(words: &[String]) -> Result<DrawRule> {
+pub(crate) fn draw(words: &[String]) -> Result<DrawRule> {
     let mut rule = DrawRule { after_move: 0, moves: 1, centipawns: 0 };
     read("--draw", words, |setting| {
         match setting.key {
@@ -52,7 +53,7 @@ pub(super) fn draw(words: &[String]) -> Result<DrawRule> {
     Ok(rule)
 }
 
-pub(super) fn resign(words: &[String]) -> Result<ResignRule> {
+pub(crate) fn resign(words: &[String]) -> Result<ResignRule> {
     let mut rule = ResignRule { moves: 1, centipawns: 0, two_sided: false };
     read("--resign", words, |setting| {
         match setting.key {
@@ -66,15 +67,7 @@ pub(super) fn resign(words: &[String]) -> Result<ResignRule> {
     Ok(rule)
 }
 
-#[derive(Default)]
-pub(super) struct Openings {
-    pub(super) file: Option<PathBuf>,
-    pub(super) options: BookOptions,
-    pub(super) sequential: Option<bool>,
-    pub(super) skip: u64,
-}
-
-pub(super) fn openings(words: &[String]) -> Result<Openings> {
+pub(crate) fn openings(words: &[String]) -> Result<Openings> {
     let mut openings = Openings::default();
     read("--openings", words, |setting| {
         let formats =

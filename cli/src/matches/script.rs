@@ -6,10 +6,10 @@
 use std::fmt::Write;
 
 use anyhow::{Result, ensure};
-use plyfleet_coordinator::report::{Details, MatchReport, PlayedGame, Report, Scoreboard};
 use plyfleet_proto::v1::Ending;
+use plyfleet_report::{Details, MatchReport, PlayedGame, Report, Scoreboard};
 
-use super::files::Journal;
+use super::files::RecordFile;
 use crate::{options::Execution, output, progress};
 
 /// The lines of the drop-in form.
@@ -76,7 +76,7 @@ impl Script {
     pub(super) fn conclude(
         &mut self,
         report: &Report,
-        pgn: Option<&Journal>,
+        pgn: Option<&RecordFile>,
         execution: &Execution,
     ) -> Result<()> {
         if let Some(Details::Match(details)) = &report.details {

@@ -2,6 +2,7 @@
 
 mod access;
 mod chess;
+mod client;
 #[cfg(unix)]
 mod clock;
 mod cluster;

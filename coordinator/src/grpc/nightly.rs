@@ -34,14 +34,14 @@ impl Nightly for NightlyService {
         let mut schedule = request.into_inner();
         check_name(&schedule.name)?;
         let outline = runs::outline(required(schedule.spec.as_ref(), "spec")?)
-            .map_err(Status::invalid_argument)?;
+            .map_err(|error| Status::invalid_argument(error.to_string()))?;
         if outline.series != schedule.name {
             return Err(Status::invalid_argument(
                 "a schedule's run is a test of the series with its name",
             ));
         }
         schedule.next_ms = schedules::next_ms(&schedule.cron, self.0.now_ms().await?)
-            .map_err(Status::invalid_argument)?;
+            .map_err(|error| Status::invalid_argument(error.to_string()))?;
         self.0.put_schedule(&schedule, outline.artifacts().collect()).await?;
         Ok(Response::new(schedule))
     }

@@ -9,8 +9,7 @@ use plyfleet_proto::{
     MAX_MESSAGE_BYTES,
     v1::{
         JobList, ListJobsRequest, ListRunsRequest, PurgeRequest, ResumeRequest, Run, RunId,
-        RunList, RunSpec, RunStatus, SetPriorityRequest, SubmitRequest, run_spec::Kind,
-        runs_server::Runs,
+        RunList, RunSpec, RunStatus, SetPriorityRequest, Stage, SubmitRequest, runs_server::Runs,
     },
 };
 use prost::Message;
@@ -35,10 +34,10 @@ pub(crate) struct RunService(pub(crate) Arc<Scheduler>);
 impl RunService {
     async fn run(&self, id: i64) -> Result<Run, Status> {
         let mut run = self.0.store.run(id, &self.0.holder).await?.ok_or_else(|| no_run(id))?;
-        if let Some(trouble) = &*self.0.trouble().borrow()
+        if let Some(lasting_error) = &*self.0.lasting_error().borrow()
             && run.status().is_active()
         {
-            run.cause = format!("waiting: {trouble}");
+            run.cause = format!("waiting: {lasting_error}");
         }
         Ok(run)
     }
@@ -97,11 +96,7 @@ impl Runs for RunService {
     async fn get_spec(&self, request: Request<RunId>) -> Reply<RunSpec> {
         let id = request.get_ref().run;
         let mut spec = self.spec(id).await?;
-        if let Some(Kind::Test(test)) = &mut spec.kind
-            && !test.series.is_empty()
-        {
-            History::repeat(&self.run(id).await?, test);
-        }
+        History::repeat(&self.run(id).await?, &mut spec);
         Ok(Response::new(spec))
     }
 
@@ -134,6 +129,11 @@ impl Runs for RunService {
         let ListJobsRequest { run, from } = request.into_inner();
         let to = self.unpruned(run).await?.folded_jobs.min(from.saturating_add(JOBS_PER_PAGE));
         let mut list = JobList { jobs: self.0.store.finished_jobs(run, from..to).await? };
+        // Clients of release 0.1.0 tell a job's stage by the end of its note.
+        for job in &mut list.jobs {
+            let stage = job.work.as_ref().and_then(|work| work.stage);
+            job.note.extend(stage.into_iter().flat_map(|stage| Stage::mark(stage as usize)));
+        }
         while list.jobs.len() > 1 && list.encoded_len() > MAX_MESSAGE_BYTES {
             list.jobs.truncate(list.jobs.len() / 2);
         }
@@ -154,7 +154,7 @@ impl Runs for RunService {
         self.unpruned(run).await?;
         let spec = self.spec(run).await?;
         let spec = rounds.map(|rounds| runs::with_rounds(spec, rounds));
-        let spec = spec.transpose().map_err(Status::invalid_argument)?;
+        let spec = spec.transpose().map_err(|error| Status::invalid_argument(error.to_string()))?;
         let start = Instant::now();
         // The command that held it may just have been killed, so its hold gets time to lapse.
         while let Resumption::HeldElsewhere =

@@ -3,7 +3,10 @@
 use std::{sync::Arc, time::Duration};
 
 use chrono::DateTime;
-use croner::parser::{CronParser, Seconds};
+use croner::{
+    errors::CronError,
+    parser::{CronParser, Seconds},
+};
 use plyfleet_proto::{
     is_transient,
     v1::{RunSpec, Schedule, SubmitRequest},
@@ -12,13 +15,20 @@ use tonic::Status;
 
 use crate::scheduler::Scheduler;
 
+#[derive(Debug, thiserror::Error)]
+#[error("`{line}` is no usable cron line, such as `0 3 * * *`: {cause}")]
+pub(crate) struct BadCronLine {
+    line: String,
+    cause: CronError,
+}
+
 /// The first time after `now_ms` that a cron line names.
-pub(crate) fn next_ms(cron: &str, now_ms: i64) -> Result<i64, String> {
+pub(crate) fn next_ms(cron: &str, now_ms: i64) -> Result<i64, BadCronLine> {
     let now = DateTime::from_timestamp(now_ms / 1000, 0).unwrap_or_default();
     let parser = CronParser::builder().seconds(Seconds::Disallowed).build();
     let next = parser.parse(cron).and_then(|cron| cron.find_next_occurrence(&now, false));
     next.map(|time| time.timestamp_millis())
-        .map_err(|error| format!("`{cron}` is no usable cron line, such as `0 3 * * *`: {error}"))
+        .map_err(|cause| BadCronLine { line: cron.into(), cause })
 }
 
 pub(crate) async fn keep(scheduler: Arc<Scheduler>) {
@@ -66,8 +76,8 @@ mod tests {
     #[test]
     fn the_next_time_is_in_utc_and_never_now() {
         let hour = 3_600_000;
-        assert_eq!(next_ms("0 3 * * *", 1), Ok(3 * hour));
-        assert_eq!(next_ms("0 3 * * *", 3 * hour + 1), Ok(27 * hour));
+        assert_eq!(next_ms("0 3 * * *", 1).unwrap(), 3 * hour);
+        assert_eq!(next_ms("0 3 * * *", 3 * hour + 1).unwrap(), 27 * hour);
         assert!(next_ms("* * * * * * *", 0).is_err() && next_ms("nightly", 0).is_err());
     }
 }

@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use plyfleet_proto::v1::{RunStatus, WebhookFormat};
+use plyfleet_proto::v1::WebhookFormat;
 use reqwest::{Client, header::CONTENT_TYPE, redirect::Policy};
 use ring::hmac;
 use serde_json::{Value, json};
@@ -74,13 +74,9 @@ async fn post(Delivery { webhook, run, .. }: &Delivery, body: String) -> reqwest
 /// `None` if this webhook is not to hear of the run.
 fn body(report: &Report, format: WebhookFormat, only_regressions: bool) -> Option<Value> {
     let run = &report.run;
-    let test = match &report.details {
-        Some(Details::Test(test)) => Some(test),
-        _ => None,
-    };
-    let regressions = test.map_or(&[][..], |test| &test.regressions);
-    let was_skipped = test.is_some() && run.status() == RunStatus::Done;
-    if was_skipped || run.status().is_active() || only_regressions && regressions.is_empty() {
+    let findings = report.details.as_ref().map(Details::findings);
+    let is_regression = findings.is_some_and(|findings| findings.is_regression());
+    if run.status().is_active() || only_regressions && !is_regression {
         return None;
     }
     let mut lines = vec![format!(
@@ -90,23 +86,14 @@ fn body(report: &Report, format: WebhookFormat, only_regressions: bool) -> Optio
         run.kind,
         run.title
     )];
-    match test {
-        Some(test) if !regressions.is_empty() => {
-            lines.extend(test.regression_lines().iter().map(|line| format!("Regression in {line}")))
-        }
-        _ => {
-            let since = test.and_then(|test| Some((test, test.previous_commit.as_deref()?)));
-            lines
-                .extend(since.map(|(test, since)| format!("Commits: {}", test.range(Some(since)))));
-            lines.extend(report.details.iter().map(Details::headline).filter(|it| !it.is_empty()));
-        }
+    if let Some(findings) = findings {
+        lines.extend(findings.announcement(run.status())?);
     }
-    lines.extend(test.and_then(|test| test.rerun_of).map(|run| format!("A rerun of run {run}")));
     lines.extend(run.cause.lines().take(1).map(String::from));
     let text: String = lines.join("\n").chars().take(MAX_MESSAGE_CHARS).collect();
     Some(match format {
         WebhookFormat::Json => {
-            let event = if regressions.is_empty() { "run_ended" } else { "regression" };
+            let event = if is_regression { "regression" } else { "run_ended" };
             json!({ "event": event, "text": text, "run": report.to_json() })
         }
         WebhookFormat::Discord => {
@@ -122,7 +109,7 @@ fn body(report: &Report, format: WebhookFormat, only_regressions: bool) -> Optio
 
 #[cfg(test)]
 mod tests {
-    use plyfleet_proto::v1::Run;
+    use plyfleet_proto::v1::{Run, RunStatus};
 
     use super::*;
 

@@ -4,16 +4,18 @@
 //! coordinator counts one disputed sub-tree itself, since a third job might go to the wrong worker
 //! again; the count that survives then needs another to agree with it.
 
+use std::error::Error;
+
 use plyfleet_engine::{
     Board, PackedBoard,
-    perft::{Counter, Kernel, MAX_DEPTH, Table},
+    perft::{Counter, Kernel, Table},
 };
 use plyfleet_proto::v1::{
     CountNote, CountWork, Counting, EarlierCount, FinishedJob, Work, outcome, work,
 };
 use prost::Message;
 
-use super::{Needs, NewJob};
+use super::{BadResult, Needs, NewJob};
 use crate::report::{Nodes, STAT_NAMES, Verification, WrongCount};
 
 /// Keeps a job's messages small.
@@ -27,15 +29,9 @@ const MOST_MOVES: u128 = 512;
 
 const MAX_ROUNDS: u32 = 6;
 
-pub(super) fn needs(counting: &Counting, depth: u32) -> Result<Needs, String> {
-    if depth > MAX_DEPTH {
-        return Err(format!("depth {depth} is past the limit of {MAX_DEPTH}"));
-    }
+pub(super) fn needs(counting: &Counting) -> Needs {
     let kernel = Some(counting.kernel.clone()).filter(|kernel| !kernel.is_empty());
-    if !matches!(kernel.as_deref(), None | Some("avx512" | "avx2" | "portable")) {
-        return Err(format!("unknown kernel `{}`", counting.kernel));
-    }
-    Ok(Needs { kernel, ..Needs::default() })
+    Needs { kernel, ..Needs::default() }
 }
 
 /// The table that suits a tree. Few pieces have few positions, however many nodes there are.
@@ -45,7 +41,7 @@ pub(super) fn fitting_hash(board: &Board, depth: u32, nodes: f64) -> u64 {
 }
 
 pub(super) fn job(size: u64, work: CountWork, note: &CountNote) -> NewJob {
-    let work = Work { kind: Some(work::Kind::Count(work)) };
+    let work = Work { kind: Some(work::Kind::Count(work)), ..Work::default() };
     NewJob { size, work, note: note.encode_to_vec(), avoid: Vec::new() }
 }
 
@@ -60,11 +56,14 @@ pub(super) enum Counted {
 pub(super) const OVERFLOW: &str = "the count does not fit 128 bits; choose a smaller depth";
 
 /// Checks a job's result, and says whether it can be used.
-pub(super) fn judge(job: &FinishedJob, verification: &mut Verification) -> Result<Counted, String> {
+pub(super) fn judge(
+    job: &FinishedJob,
+    verification: &mut Verification,
+) -> Result<Counted, BadResult> {
     let (Some(work::Kind::Count(work)), Some(outcome::Kind::Count(outcome))) = job.kinds() else {
-        return Err("it holds no counts".into());
+        return Err(BadResult::WrongKind("counts"));
     };
-    let mut note = CountNote::decode(job.note.as_slice()).map_err(|error| error.to_string())?;
+    let mut note = CountNote::decode(job.note.as_slice())?;
     if outcome.overflow && work.depths.iter().any(|&depth| MOST_MOVES.checked_pow(depth).is_none())
     {
         return Ok(Counted::Unsettled(OVERFLOW.into()));
@@ -90,7 +89,7 @@ pub(super) fn judge(job: &FinishedJob, verification: &mut Verification) -> Resul
             let earlier_counts = parse(work, &earlier.counts)?;
             match arbitrate(work, [(earlier, earlier_counts), (latest, counts)], verification) {
                 Ok(ruling) => ruling,
-                Err(cause) => return Ok(Counted::Unsettled(cause)),
+                Err(cause) => return Ok(Counted::Unsettled(cause.to_string())),
             }
         }
     };
@@ -104,17 +103,18 @@ pub(super) fn judge(job: &FinishedJob, verification: &mut Verification) -> Resul
     Ok(Counted::Recount(NewJob { avoid, ..self::job(job.size, work, &note) }.into()))
 }
 
-fn parse(work: &CountWork, texts: &[String]) -> Result<Vec<Vec<u128>>, String> {
+fn parse(work: &CountWork, texts: &[String]) -> Result<Vec<Vec<u128>>, BadResult> {
     let width = if work.stats { 1 + STAT_NAMES.len() } else { 1 };
     if texts.len() != work.depths.len() * width {
-        return Err(format!("it has {} counts, not {}", texts.len(), work.depths.len() * width));
+        let (found, asked) = (texts.len(), work.depths.len() * width);
+        return Err(BadResult::WrongNumber { what: "counts", found, asked });
     }
     let parse_row = |(texts, &depth): (&[String], &u32)| {
         let row: Option<Vec<u128>> = texts.iter().map(|text| canonical(text)).collect();
-        let row = row.ok_or("a count is no decimal number")?;
+        let row = row.ok_or(BadResult::NotACount)?;
         let most = MOST_MOVES.saturating_pow(depth);
         if row[0] > most || depth == 0 && row[0] == 0 || row.iter().any(|&part| part > row[0]) {
-            return Err(format!("no tree of depth {depth} has the counts {row:?}"));
+            return Err(BadResult::ImpossibleCounts(depth, row));
         }
         Ok(row)
     };
@@ -131,14 +131,14 @@ fn arbitrate(
     work: &CountWork,
     rivals: [(EarlierCount, Vec<Vec<u128>>); 2],
     verification: &mut Verification,
-) -> Result<(Option<EarlierCount>, Vec<i64>), String> {
+) -> Result<(Option<EarlierCount>, Vec<i64>), Box<dyn Error>> {
     let [(_, first), (_, second)] = &rivals;
     let disputed = (0..first.len()).filter(|&index| first[index] != second[index]);
     let index = disputed.min_by_key(|&index| first[index][0].max(second[index][0])).unwrap_or(0);
     let packed = work.positions.chunks(PackedBoard::LEN).nth(index).unwrap_or_default();
-    let board = Board::unpack(packed).map_err(|error| error.to_string())?;
+    let board = Board::unpack(packed)?;
     let depth = work.depths[index];
-    let truth = third_count(&board, depth, work).map_err(|error| error.to_string())?;
+    let truth = third_count(&board, depth, work)?;
 
     let (mut standing, mut wrong) = (None, Vec::new());
     for (count, rows) in rivals {
@@ -152,24 +152,20 @@ fn arbitrate(
         let known = &mut verification.wrong_workers;
         match known.iter_mut().find(|known| known.worker == count.worker_name) {
             Some(known) => known.jobs += 1,
-            None => known.push(WrongCount {
+            None => known.push(report!(WrongCount {
                 worker: count.worker_name,
                 jobs: 1,
                 fen: board.to_string(),
                 depth,
                 claimed: Nodes(claimed),
                 correct: Nodes(correct),
-            }),
+            })),
         }
     }
     Ok((standing, wrong))
 }
 
-fn third_count(
-    board: &Board,
-    depth: u32,
-    work: &CountWork,
-) -> Result<Vec<u128>, Box<dyn std::error::Error>> {
+fn third_count(board: &Board, depth: u32, work: &CountWork) -> Result<Vec<u128>, Box<dyn Error>> {
     let table = Table::new(64 << 20)?;
     let counter = Counter::new().kernel(Kernel::PORTABLE).table(&table).seed(!work.key_seed);
     Ok(if work.stats {

@@ -4,12 +4,13 @@
 
 use plyfleet_engine::{Board, Fen, perft::Counter};
 use plyfleet_proto::v1::{
-    Finding, FinishedJob, PerftSpec, Probe, ProbeWork, Progress, RunStatus, Subject, SuiteSpec,
-    Work, outcome, work,
+    Defect, Finding, FinishedJob, PerftSpec, Probe, ProbeWork, Progress, RunStatus, Subject, Work,
+    outcome, work,
 };
+use plyfleet_suites::suite::Case;
 use serde::{Deserialize, Serialize};
 
-use super::{Ending, Inputs, Logic, Needs, NewJob, Outline, Pace, perft, suite};
+use super::{BadResult, Ending, Logic, Needs, NewJob, OpenError, Outline, Pace};
 use crate::report::{Cause, DepthCount, Details, Nodes, PerftReport, SuiteFailure, SuiteReport};
 
 const MAX_PROBES_PER_JOB: usize = 500;
@@ -24,17 +25,16 @@ const MAX_BREAKDOWNS: usize = 10;
 const NODES_PER_SECOND: f64 = 2e6;
 
 /// Adapts the outline of a run that plyfleet would count, if a `subject` is to count it.
-pub(super) fn outline(counted: Outline, subject: Option<&Subject>) -> Result<Outline, String> {
-    let Some(subject) = subject else { return Ok(counted) };
-    subject.check().map_err(|error| error.to_string())?;
+pub(super) fn outline(counted: Outline, subject: Option<&Subject>) -> Outline {
+    let Some(subject) = subject else { return counted };
     let engine = subject.engine.clone().unwrap_or_default();
-    Ok(Outline {
+    Outline {
         title: format!("{}: {}", engine.name, counted.title),
         needs: Needs::default(),
         has_follow_ups: false,
         ..counted
     }
-    .with_engines(&[engine]))
+    .with_engines(&[engine])
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -89,8 +89,8 @@ impl Probing {
         spec: &PerftSpec,
         subject: &Subject,
         state: State,
-    ) -> Result<Self, String> {
-        let (board, expected) = (perft::root(spec)?, perft::expected(spec)?);
+    ) -> Result<Self, OpenError> {
+        let (board, expected) = plyfleet_client::Perft::read(spec)?;
         let check = |depth| Check {
             file: String::new(),
             line: 0,
@@ -109,21 +109,21 @@ impl Probing {
         Self::new(subject, source, (1..=spec.depth).map(check).collect(), state)
     }
 
+    /// Each case has the place of its file's name.
     pub(super) fn of_suite(
-        spec: &SuiteSpec,
+        deepest: u32,
+        (files, cases): (Vec<String>, Vec<(usize, Case)>),
         subject: &Subject,
         state: State,
-        inputs: &Inputs,
-    ) -> Result<Self, String> {
+    ) -> Result<Self, OpenError> {
         let (mut checks, mut deeper_counts, mut depth_0_counts) = (Vec::new(), 0, 0);
-        let (files, cases) = suite::read(spec, inputs)?;
         for (file, case) in cases {
             // At depth 0 some engines start a search.
             let counts = case.counts.iter().filter(|(depth, _)| *depth > 0);
             depth_0_counts += (case.counts.len() - counts.clone().count()) as u64;
             for (place, &(depth, expected)) in counts.enumerate() {
-                deeper_counts += u64::from(depth > spec.depth);
-                checks.extend((depth <= spec.depth).then(|| Check {
+                deeper_counts += u64::from(depth > deepest);
+                checks.extend((depth <= deepest).then(|| Check {
                     file: files[file].clone(),
                     line: case.line,
                     fen: case.fen.clone(),
@@ -136,7 +136,7 @@ impl Probing {
             }
         }
         checks.sort_by_key(|check| check.depth);
-        let source = Source::Suite { depth: spec.depth, deeper_counts, depth_0_counts };
+        let source = Source::Suite { depth: deepest, deeper_counts, depth_0_counts };
         Self::new(subject, source, checks, state)
     }
 
@@ -145,9 +145,9 @@ impl Probing {
         source: Source,
         checks: Vec<Check>,
         state: State,
-    ) -> Result<Self, String> {
+    ) -> Result<Self, OpenError> {
         if checks.is_empty() {
-            return Err("there is no count to check: an engine counts from depth 1".into());
+            return Err(OpenError::NoEngineCounts);
         }
         Ok(Self { subject: subject.clone(), source, checks, state })
     }
@@ -186,10 +186,10 @@ impl Findings {
     fn is_at_limit(&self) -> bool {
         let causes = self.failures.iter().filter_map(|failure| failure.cause.as_ref());
         self.failures.len() >= MAX_FAILURES
-            || causes.filter(|cause| cause.is_breakdown()).count() >= MAX_BREAKDOWNS
+            || causes.filter(|cause| cause.defect == Defect::Breakdown).count() >= MAX_BREAKDOWNS
     }
 
-    fn add(&mut self, check: &Check, finding: &Finding, source: &Source) -> Result<(), String> {
+    fn add(&mut self, check: &Check, finding: &Finding, source: &Source) -> Result<(), BadResult> {
         self.passed_over += 1;
         self.cost += check.cost;
         if finding.skipped {
@@ -198,10 +198,10 @@ impl Findings {
                 .board
                 .is_chess960()
                 .then_some(())
-                .ok_or("it skips a standard position".into());
+                .ok_or(BadResult::Other("it skips a standard position"));
         }
         let number =
-            |text: &String| Nodes::try_from(text.clone()).map_err(|error| error.to_string());
+            |text: &String| Nodes::try_from(text.clone()).map_err(|_| BadResult::NotACount);
         let expected =
             check.expected.map_or_else(|| number(&finding.expected), |nodes| Ok(Nodes(nodes)))?;
         let found = finding.found.as_ref().map(number).transpose()?;
@@ -210,12 +210,20 @@ impl Findings {
         self.checks += 1;
         self.nodes += found.unwrap_or_default().0 as f64;
         if let (Source::Perft { .. }, Some(nodes)) = (source, found) {
-            self.depths.push(DepthCount { depth: check.depth, nodes, stats: None });
+            self.depths.push(report!(DepthCount { depth: check.depth, nodes }));
         }
         if found != Some(expected) || cause.is_some() {
             let (fen, file, line, depth) =
                 (check.fen.clone(), check.file.clone(), check.line, check.depth);
-            self.failures.push(SuiteFailure { fen, depth, expected, found, cause, file, line });
+            self.failures.push(report!(SuiteFailure {
+                fen,
+                depth,
+                expected,
+                found,
+                cause,
+                file,
+                line
+            }));
         }
         Ok(())
     }
@@ -245,20 +253,24 @@ impl Logic for Probing {
         let work = ProbeWork { subject: Some(self.subject.clone()), probes, may_skip };
         Some(NewJob {
             size,
-            work: Work { kind: Some(work::Kind::Probe(work)) },
+            work: Work { kind: Some(work::Kind::Probe(work)), ..Work::default() },
             ..NewJob::default()
         })
     }
 
-    fn fold(&mut self, job: &FinishedJob) -> Result<Option<NewJob>, String> {
+    fn fold(&mut self, job: &FinishedJob) -> Result<Option<NewJob>, BadResult> {
         let (Some(work::Kind::Probe(work)), Some(outcome::Kind::Probe(outcome))) = job.kinds()
         else {
-            return Err("it holds no findings".into());
+            return Err(BadResult::WrongKind("findings"));
         };
         let (findings, probes) = (&outcome.findings, work.probes.len());
         let has_fault = findings.last().is_some_and(|finding| finding.diagnosis.is_some());
         if findings.len() > probes || findings.len() < probes && !has_fault {
-            return Err(format!("it has {} findings for {probes} positions", findings.len()));
+            return Err(BadResult::WrongNumber {
+                what: "findings",
+                found: findings.len(),
+                asked: probes,
+            });
         }
         let mut found = self.state.found.clone();
         let end = found.passed_over + probes;
@@ -308,7 +320,7 @@ impl Logic for Probing {
         let (failures, last) = (found.failures.clone(), &self.checks[self.checks.len() - 1]);
         let engine = self.subject.engine.as_ref().map(|engine| engine.name.clone());
         match self.source {
-            Source::Perft { each_depth } => Details::Perft(PerftReport {
+            Source::Perft { each_depth } => Details::Perft(report!(PerftReport {
                 fen: last.board.to_string(),
                 depth: last.depth,
                 nodes: found.depths.iter().find(|row| row.depth == last.depth).map(|row| row.nodes),
@@ -320,23 +332,23 @@ impl Logic for Probing {
                 ),
                 engine,
                 failures: Some(failures),
-                ..PerftReport::default()
-            }),
-            Source::Suite { depth, deeper_counts, depth_0_counts } => Details::Suite(SuiteReport {
-                depth,
-                positions: self.checks.iter().filter(|check| check.is_first_of_position).count()
-                    as u64,
-                checks: found.checks,
-                unchecked: Some(self.unchecked()),
-                reached_depth: self.checks[..found.passed_over].last().map(|check| check.depth),
-                skipped: found.skipped_positions,
-                deeper_counts,
-                depth_0_counts,
-                failed_checks: failures.len() as u64,
-                failures,
-                engine,
-                verification: None,
-            }),
+            })),
+            Source::Suite { depth, deeper_counts, depth_0_counts } => {
+                Details::Suite(report!(SuiteReport {
+                    depth,
+                    positions: self.checks.iter().filter(|check| check.is_first_of_position).count()
+                        as u64,
+                    checks: found.checks,
+                    unchecked: Some(self.unchecked()),
+                    reached_depth: self.checks[..found.passed_over].last().map(|check| check.depth),
+                    skipped: found.skipped_positions,
+                    deeper_counts,
+                    depth_0_counts,
+                    failed_checks: failures.len() as u64,
+                    failures,
+                    engine,
+                }))
+            }
         }
     }
 
@@ -351,17 +363,16 @@ impl Logic for Probing {
 
 #[cfg(test)]
 mod tests {
-    use plyfleet_proto::v1::{Diagnosis, Outcome, ProbeOutcome};
+    use plyfleet_proto::v1::{Diagnosis, Outcome, ProbeOutcome, SuiteSpec};
 
     use super::*;
+    use crate::runs::{Inputs, RunKind};
 
     /// Workers of the first release end a job at its tenth fault.
     #[test]
     fn a_job_that_ends_early_ends_the_run_and_its_rest_is_unchecked() {
-        let spec = SuiteSpec { depth: 1, ..SuiteSpec::default() };
-        let mut run =
-            Probing::of_suite(&spec, &Subject::default(), State::default(), &Inputs::new())
-                .unwrap();
+        let spec = SuiteSpec { depth: 1, subject: Some(Subject::default()), ..<_>::default() };
+        let mut run = spec.open(0, None, Inputs::new()).unwrap();
         let job = run.plan(&Pace::new(1, None)).unwrap();
         let fault = Finding {
             found: Some("999".into()),
@@ -374,7 +385,7 @@ mod tests {
 
         assert_eq!(run.verdict(), Some(RunStatus::Failed.into()));
         let Details::Suite(report) = run.details() else { panic!("it is a suite") };
-        assert_eq!((report.checks, report.unchecked()), (10, report.positions - 10));
+        assert_eq!((report.checks, report.unchecked), (10, Some(report.positions - 10)));
         assert_eq!(run.progress().amount, 9990.0);
     }
 }

@@ -7,53 +7,72 @@ use plyfleet_suites::suite::{self, Case};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Ending, Inputs, Logic, NewJob, Outline, Pace,
+    BadResult, Ending, Inputs, Logic, NewJob, OpenError, Outline, Pace, RunKind,
     counts::{self, Counted, MAX_SUBTREES_PER_JOB, NODES_PER_SECOND},
+    probe::{self, Probing},
+    restore,
 };
 use crate::report::{Details, Nodes, SuiteFailure, SuiteReport, Verification};
 
 const MAX_LISTED_FAILURES: usize = 1000;
 
-pub(super) fn outline(spec: &SuiteSpec) -> Result<Outline, String> {
-    let counting = spec.counting.clone().unwrap_or_default();
-    let names: Vec<_> = spec.files.iter().map(|file| file.name.as_str()).collect();
-    let names = if names.is_empty() { suite::BUNDLED_NAME.to_owned() } else { names.join(", ") };
-    Ok(Outline {
-        kind: "suite",
-        title: format!("{names} to depth {}", spec.depth),
-        needs: counts::needs(&counting, spec.depth)?,
-        reads: spec.files.iter().map(|file| file.artifact.clone()).collect(),
-        has_follow_ups: counting.verify,
-        ..Outline::default()
-    })
+impl RunKind for SuiteSpec {
+    fn outline(&self) -> Result<Outline, OpenError> {
+        let counting = self.counting.clone().unwrap_or_default();
+        let names: Vec<_> = self.files.iter().map(|file| file.name.as_str()).collect();
+        let names =
+            if names.is_empty() { suite::BUNDLED_NAME.to_owned() } else { names.join(", ") };
+        let outline = Outline {
+            kind: "suite",
+            title: format!("{names} to depth {}", self.depth),
+            needs: counts::needs(&counting),
+            reads: self.files.iter().map(|file| file.artifact.clone()).collect(),
+            has_follow_ups: counting.verify,
+            ..Outline::default()
+        };
+        Ok(probe::outline(outline, self.subject.as_ref()))
+    }
+
+    fn open(
+        &self,
+        seed: u64,
+        saved: Option<&str>,
+        inputs: Inputs,
+    ) -> Result<Box<dyn Logic>, OpenError> {
+        let cases = read(self, &inputs)?;
+        Ok(match &self.subject {
+            Some(subject) => {
+                Box::new(Probing::of_suite(self.depth, cases, subject, restore(saved)?)?)
+            }
+            None => Box::new(Suite::open(self, cases, seed, restore(saved)?)?),
+        })
+    }
 }
 
 /// A position, with the number of its file.
 type FiledCase = (usize, Case);
 
 /// The names of the suite's files, and its positions.
-pub(super) fn read(
-    spec: &SuiteSpec,
-    inputs: &Inputs,
-) -> Result<(Vec<String>, Vec<FiledCase>), String> {
+fn read(spec: &SuiteSpec, inputs: &Inputs) -> Result<(Vec<String>, Vec<FiledCase>), OpenError> {
     let mut texts = Vec::new();
     for file in &spec.files {
         let text = inputs.get(&file.artifact).and_then(|bytes| str::from_utf8(bytes).ok());
-        texts.push((file.name.as_str(), text.ok_or(format!("{} is not UTF-8", file.name))?));
+        texts.push((file.name.as_str(), text.ok_or(OpenError::NotText(file.name.clone()))?));
     }
     if texts.is_empty() {
         texts.push((suite::BUNDLED_NAME, suite::BUNDLED));
     }
     let mut cases = Vec::new();
     for (number, (name, text)) in texts.iter().enumerate() {
-        let suite = suite::Suite::parse(text).map_err(|error| format!("{name}: {error}"))?;
+        let suite =
+            suite::Suite::parse(text).map_err(|error| OpenError::Suite(name.to_string(), error))?;
         cases.extend(suite.cases.into_iter().map(|case| (number, case)));
     }
     Ok((texts.iter().map(|(name, _)| name.to_string()).collect(), cases))
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub(super) struct State {
+struct State {
     planned_checks: usize,
     found: Findings,
 }
@@ -83,7 +102,7 @@ impl Check {
     }
 }
 
-pub(super) struct Suite {
+struct Suite {
     depth: u32,
     counting: Counting,
     seed: u64,
@@ -99,20 +118,19 @@ pub(super) struct Suite {
 }
 
 impl Suite {
-    pub(super) fn open(
+    fn open(
         spec: &SuiteSpec,
+        (files, cases): (Vec<String>, Vec<FiledCase>),
         seed: u64,
         state: State,
-        inputs: &Inputs,
-    ) -> Result<Self, String> {
-        let (files, cases) = read(spec, inputs)?;
+    ) -> Result<Self, OpenError> {
         let mut checks = Vec::new();
         for (case, (_, Case { counts, .. })) in cases.iter().enumerate() {
             let wanted = counts.iter().filter(|(depth, _)| *depth <= spec.depth);
             checks.extend(wanted.map(|&(depth, expected)| Check { case, depth, expected }));
         }
         if checks.is_empty() {
-            return Err(format!("the suite has no count at depth {} or less", spec.depth));
+            return Err(OpenError::NoCounts(spec.depth));
         }
         // Positions share next to nothing, so the table need only serve the largest.
         let fit = |check: &Check| {
@@ -161,7 +179,7 @@ impl Logic for Suite {
         (cost > 0).then(|| counts::job(cost, work, &note))
     }
 
-    fn fold(&mut self, job: &FinishedJob) -> Result<Option<NewJob>, String> {
+    fn fold(&mut self, job: &FinishedJob) -> Result<Option<NewJob>, BadResult> {
         let found = &mut self.state.found;
         match counts::judge(job, &mut found.verification)? {
             Counted::Recount(job) => return Ok(Some(*job)),
@@ -209,31 +227,26 @@ impl Logic for Suite {
             let Check { case, depth, expected } = self.checks[number];
             let (file, Case { fen, line, .. }) = &self.cases[case];
             let file = self.files[*file].clone();
-            SuiteFailure {
+            report!(SuiteFailure {
                 fen: fen.clone(),
                 depth,
                 expected: Nodes(expected),
                 found: Some(found),
-                cause: None,
                 file,
                 line: *line,
-            }
+            })
         };
 
-        Details::Suite(SuiteReport {
+        Details::Suite(report!(SuiteReport {
             depth: self.depth,
             positions: self.positions,
             checks: found.checks,
             unchecked: Some(self.checks.len() as u64 - found.checks),
-            reached_depth: None,
             deeper_counts: self.deeper_counts,
-            depth_0_counts: 0,
             failed_checks: found.failed_checks,
-            skipped: 0,
-            engine: None,
             failures: found.failures.iter().map(failure).collect(),
             verification: self.counting.verify.then(|| found.verification.clone()),
-        })
+        }))
     }
 
     fn save(&self) -> String {

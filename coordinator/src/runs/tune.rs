@@ -11,13 +11,12 @@ use rand_chacha::{
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Ending, Inputs, Logic, NewJob, Outline, Pace,
-    matches::{self, Match},
+    BadResult, Ending, Inputs, Logic, NewJob, OpenError, Outline, Pace, RunKind, matches::Match,
     restore,
 };
 use crate::{
     report::{Details, TuneReport, TunedParameter},
-    stats::{Parameter, Schedule},
+    stats::spsa::{Parameter, Schedule},
 };
 
 /// The most pairs that share one shift, as in OpenBench.
@@ -27,40 +26,32 @@ const MOST_PAIRS: u64 = 8;
 const HISTORY_VALUES: usize = 5000;
 const HISTORY_POINTS: (usize, usize) = (10, 200);
 
-const MAX_PARAMETERS: usize = 5000;
+impl RunKind for TuneSpec {
+    fn outline(&self) -> Result<Outline, OpenError> {
+        let names: Vec<_> =
+            self.parameters.iter().take(3).map(|parameter| parameter.name.as_str()).collect();
+        let more = self.parameters.len() - names.len();
+        let title =
+            names.join(", ") + &if more > 0 { format!(" and {more} more") } else { String::new() };
+        Ok(Outline { kind: "tune", title, ..games(self).outline()? })
+    }
 
-pub(super) fn outline(spec: &TuneSpec) -> Result<Outline, String> {
-    let games = games(spec)?;
-    if !(1..=MAX_PARAMETERS).contains(&spec.parameters.len()) {
-        return Err(format!("a tune has 1 to {MAX_PARAMETERS} parameters"));
+    fn open(
+        &self,
+        seed: u64,
+        saved: Option<&str>,
+        inputs: Inputs,
+    ) -> Result<Box<dyn Logic>, OpenError> {
+        Ok(Box::new(Tune::open(self, seed, restore(saved)?, &inputs)?))
     }
-    if ![spec.a_ratio, spec.alpha, spec.gamma].iter().all(|number| (0.0..=2.0).contains(number)) {
-        return Err("--a-ratio, --alpha and --gamma must lie from 0 to 2".into());
-    }
-    spec.parameters.iter().try_for_each(TuneParameter::check).map_err(|error| error.to_string())?;
-    let names: Vec<_> =
-        spec.parameters.iter().take(3).map(|parameter| parameter.name.as_str()).collect();
-    let more = spec.parameters.len() - names.len();
-    let title =
-        names.join(", ") + &if more > 0 { format!(" and {more} more") } else { String::new() };
-    Ok(Outline { kind: "tune", title, ..matches::outline(games)? })
 }
 
-fn games(spec: &TuneSpec) -> Result<&MatchSpec, &'static str> {
-    let is_plain = |games: &&MatchSpec| {
-        games.engines.len() == 2
-            && games.games == 2
-            && games.rounds.is_some()
-            && games.sprt.is_none()
-    };
-    spec.r#match
-        .as_ref()
-        .filter(is_plain)
-        .ok_or("a tune plays a fixed number of pairs between two engines")
+fn games(spec: &TuneSpec) -> &MatchSpec {
+    spec.r#match.as_ref().expect("the check refuses a tune without a match")
 }
 
 #[derive(Default, Serialize, Deserialize)]
-pub(super) struct State {
+struct State {
     games: Option<String>,
     pairs: u64,
     values: Vec<f64>,
@@ -68,7 +59,7 @@ pub(super) struct State {
     history: Vec<(u64, Vec<f64>)>,
 }
 
-pub(super) struct Tune {
+struct Tune {
     parameters: Vec<TuneParameter>,
     schedule: Schedule,
     seed: u64,
@@ -77,13 +68,8 @@ pub(super) struct Tune {
 }
 
 impl Tune {
-    pub(super) fn open(
-        spec: &TuneSpec,
-        seed: u64,
-        state: State,
-        inputs: &Inputs,
-    ) -> Result<Self, String> {
-        let (games, &TuneSpec { a_ratio, alpha, gamma, .. }) = (games(spec)?, spec);
+    fn open(spec: &TuneSpec, seed: u64, state: State, inputs: &Inputs) -> Result<Self, OpenError> {
+        let (games, &TuneSpec { a_ratio, alpha, gamma, .. }) = (games(spec), spec);
         Ok(Self {
             parameters: spec.parameters.clone(),
             schedule: Schedule { pairs: games.rounds(), a_ratio, alpha, gamma },
@@ -136,10 +122,10 @@ impl Logic for Tune {
         Some(job)
     }
 
-    fn fold(&mut self, job: &FinishedJob) -> Result<Option<NewJob>, String> {
+    fn fold(&mut self, job: &FinishedJob) -> Result<Option<NewJob>, BadResult> {
         let (Some(work::Kind::Games(work)), Some(outcome::Kind::Games(outcome))) = job.kinds()
         else {
-            return Err("it holds no games".into());
+            return Err(BadResult::WrongKind("games"));
         };
         let issued_at = job.note.first_chunk().map_or(0, |&bytes| u64::from_le_bytes(bytes));
         self.games.fold(job)?;
@@ -188,20 +174,22 @@ impl Logic for Tune {
 
     fn details(&self) -> Details {
         let history = &self.state.history;
-        let tuned = |(place, (parameter, value)): (usize, (&TuneParameter, f64))| TunedParameter {
-            name: parameter.name.clone(),
-            integer: parameter.is_integer,
-            start: parameter.start,
-            min: parameter.min,
-            max: parameter.max,
-            value,
-            history: [parameter.start]
-                .into_iter()
-                .chain(history.iter().map(|(_, values)| values[place]))
-                .collect(),
+        let tuned = |(place, (parameter, value)): (usize, (&TuneParameter, f64))| {
+            report!(TunedParameter {
+                name: parameter.name.clone(),
+                integer: parameter.is_integer,
+                start: parameter.start,
+                min: parameter.min,
+                max: parameter.max,
+                value,
+                history: [parameter.start]
+                    .into_iter()
+                    .chain(history.iter().map(|(_, values)| values[place]))
+                    .collect(),
+            })
         };
         let games = self.games.report();
-        Details::Tune(TuneReport {
+        Details::Tune(report!(TuneReport {
             pairs: self.state.pairs,
             rounds: self.schedule.pairs,
             parameters: self.parameters.iter().zip(self.values()).enumerate().map(tuned).collect(),
@@ -209,7 +197,7 @@ impl Logic for Tune {
             faults: games.faults,
             repeated_games: games.repeated_games,
             notices: games.notices.without_likeness(),
-        })
+        }))
     }
 
     fn save(&self) -> String {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use plyfleet_proto::v1::Lease;
 use tokio::sync::{mpsc::UnboundedReceiver, oneshot};
 
-use super::{Scheduler, dispatcher::Ask};
+use super::{Scheduler, dispatcher::LeaseRequest};
 use crate::store::{Completion, Heartbeat, StoreError};
 
 const MAX_GROUP: usize = 512;
@@ -14,17 +14,18 @@ const MAX_GROUP: usize = 512;
 type Reply<T> = oneshot::Sender<Result<T, StoreError>>;
 
 /// A result, and its worker's wish for the next jobs.
-pub(super) type Delivery = (Completion, Reply<bool>, Option<Ask>);
-pub(super) type Pulse = (Heartbeat, Reply<Vec<Lease>>);
+pub(super) type PendingResult = (Completion, Reply<bool>, Option<LeaseRequest>);
+pub(super) type PendingHeartbeat = (Heartbeat, Reply<Vec<Lease>>);
 
 pub(super) async fn commit_results(
     scheduler: Arc<Scheduler>,
-    mut deliveries: UnboundedReceiver<Delivery>,
+    mut results: UnboundedReceiver<PendingResult>,
 ) {
     let mut group = Vec::new();
-    while deliveries.recv_many(&mut group, MAX_GROUP).await > 0 {
+    while results.recv_many(&mut group, MAX_GROUP).await > 0 {
         let rest = scheduler.rest(1);
-        let (completions, replies, asks): (Vec<_>, Vec<_>, Vec<_>) = group.drain(..).collect();
+        let (completions, replies, lease_requests): (Vec<_>, Vec<_>, Vec<_>) =
+            group.drain(..).collect();
         let turn = scheduler.turn.lock().await;
         let accepted = scheduler.store.complete(&completions).await;
         drop(turn);
@@ -32,7 +33,10 @@ pub(super) async fn commit_results(
             Ok(_) => {
                 scheduler.store_recovered();
                 // All at once, so that they too share a transaction.
-                asks.into_iter().flatten().for_each(|ask| drop(scheduler.asks.send(ask)));
+                lease_requests
+                    .into_iter()
+                    .flatten()
+                    .for_each(|request| drop(scheduler.lease_requests.send(request)));
             }
             Err(error) => scheduler.store_failed(error),
         }
@@ -43,10 +47,10 @@ pub(super) async fn commit_results(
 
 pub(super) async fn commit_heartbeats(
     scheduler: Arc<Scheduler>,
-    mut pulses: UnboundedReceiver<Pulse>,
+    mut heartbeats: UnboundedReceiver<PendingHeartbeat>,
 ) {
     let mut group = Vec::new();
-    while pulses.recv_many(&mut group, MAX_GROUP).await > 0 {
+    while heartbeats.recv_many(&mut group, MAX_GROUP).await > 0 {
         // No core waits for these replies.
         let rest = scheduler.rest(5);
         let (beats, replies): (Vec<_>, Vec<_>) = group.drain(..).unzip();

@@ -13,7 +13,7 @@ use tokio::sync::{mpsc, oneshot};
 use super::{
     Scheduler,
     shares::{self, Claim},
-    supervisor::{Overview, Staffing},
+    supervisor::{Overview, RunWorkers},
 };
 use crate::store::{KnownWorker, Notice, StoreError, Waiting};
 
@@ -24,7 +24,7 @@ const MAX_JOBS_PER_REPLY: u32 = 32;
 const MAX_JOBS_PER_TRANSACTION: usize = 256;
 
 /// A worker that waits for jobs.
-pub(super) struct Ask {
+pub(super) struct LeaseRequest {
     worker: Arc<KnownWorker>,
     vacancy: Vacancy,
     /// It is served at least once, even if this has passed.
@@ -32,7 +32,7 @@ pub(super) struct Ask {
     reply: oneshot::Sender<Vec<LeasedJob>>,
 }
 
-impl Ask {
+impl LeaseRequest {
     /// An ask, and where its jobs will arrive.
     pub(super) fn new(
         worker: Arc<KnownWorker>,
@@ -49,43 +49,44 @@ impl Ask {
         (now as usize, self.vacancy.ahead.min(MAX_JOBS_PER_REPLY - now) as usize)
     }
 
-    fn can_serve(&self, staffing: &Staffing) -> bool {
-        staffing.run.needs.are_met_by(&self.worker.info)
-            && !staffing.unfit.iter().any(|unfit| unfit.bars(&self.worker))
+    fn can_serve(&self, run_workers: &RunWorkers) -> bool {
+        run_workers.run.needs.are_met_by(&self.worker.info)
+            && !run_workers.unfit.iter().any(|unfit| unfit.bars(&self.worker))
     }
 }
 
 pub(super) async fn dispatch(
     scheduler: Arc<Scheduler>,
-    mut arrivals: mpsc::UnboundedReceiver<Ask>,
+    mut arrivals: mpsc::UnboundedReceiver<LeaseRequest>,
 ) {
     let mut notices = scheduler.store.listen();
     let mut overviews = scheduler.overview.subscribe();
     let mut overview = overviews.borrow().clone();
     let mut claims = claims_of(&overview);
-    let mut asks = Vec::new();
+    let mut requests = Vec::new();
     loop {
         tokio::select! {
-            _ = arrivals.recv_many(&mut asks, usize::MAX) => {}
+            _ = arrivals.recv_many(&mut requests, usize::MAX) => {}
             () = notices.wait(&[Notice::Jobs]) => {}
             _ = overviews.changed() => {
                 overview = overviews.borrow_and_update().clone();
                 claims = claims_of(&overview);
             }
         }
-        asks.extend(iter::from_fn(|| arrivals.try_recv().ok()));
-        asks.retain(|ask| !ask.reply.is_closed());
-        if let Err(error) = serve(&scheduler, &overview, &mut claims, &mut asks).await {
+        requests.extend(iter::from_fn(|| arrivals.try_recv().ok()));
+        requests.retain(|request| !request.reply.is_closed());
+        if let Err(error) = serve(&scheduler, &overview, &mut claims, &mut requests).await {
             scheduler.store_failed(&error);
         }
         let now = Instant::now();
-        asks.extract_if(.., |ask| ask.until <= now)
-            .for_each(|ask| drop(ask.reply.send(Vec::new())));
+        requests
+            .extract_if(.., |request| request.until <= now)
+            .for_each(|request| drop(request.reply.send(Vec::new())));
     }
 }
 
 fn claims_of(overview: &Overview) -> Vec<Claim> {
-    let claim = |Staffing { run, .. }: &Staffing| Claim {
+    let claim = |RunWorkers { run, .. }: &RunWorkers| Claim {
         run: run.id,
         priority: run.priority,
         leased_cores: run.leased_jobs as u64 * u64::from(run.needs.cores),
@@ -98,24 +99,28 @@ async fn serve(
     scheduler: &Scheduler,
     overview: &Overview,
     claims: &mut [Claim],
-    asks: &mut Vec<Ask>,
+    requests: &mut Vec<LeaseRequest>,
 ) -> Result<(), StoreError> {
     let mut open: Vec<_> = (0..claims.len()).collect();
-    while let Some((index, workers)) = next_round(overview, claims, &open, asks) {
-        let staffing = &overview.runs[index];
-        let cores = staffing.run.needs.cores;
-        let chosen = || workers.iter().map(|&ask| (asks[ask].worker.id, asks[ask].wants(cores)));
+    while let Some((index, workers)) = next_round(overview, claims, &open, requests) {
+        let run_workers = &overview.runs[index];
+        let cores = run_workers.run.needs.cores;
+        let chosen = || {
+            workers
+                .iter()
+                .map(|&request| (requests[request].worker.id, requests[request].wants(cores)))
+        };
         let mut wanted: VecDeque<_> = (chosen().flat_map(|(id, (now, _))| iter::repeat_n(id, now)))
             .chain(chosen().flat_map(|(id, (_, ahead))| iter::repeat_n(id, ahead)))
             .take(MAX_JOBS_PER_TRANSACTION)
             .collect();
-        let limit = wanted.len() + staffing.run.choosy_jobs as usize;
+        let limit = wanted.len() + run_workers.run.choosy_jobs as usize;
         let assign = |job: &Waiting| {
-            let has_choice = staffing.capable.iter().any(|id| !job.avoid.contains(id));
+            let has_choice = run_workers.capable.iter().any(|id| !job.avoid.contains(id));
             wanted.remove(wanted.iter().position(|id| !(has_choice && job.avoid.contains(id)))?)
         };
         let grants =
-            scheduler.store.lease(staffing.run.id, limit, scheduler.lease_ms(), assign).await?;
+            scheduler.store.lease(run_workers.run.id, limit, scheduler.lease_ms(), assign).await?;
         if grants.is_empty() || !wanted.is_empty() {
             open.retain(|&other| other != index);
         }
@@ -127,10 +132,10 @@ async fn serve(
             jobs.entry(grant.worker).or_default().push(job);
         }
         // From the back, so that the indices still to come stay right.
-        for &ask in workers.iter().rev() {
-            let worker = asks[ask].worker.id;
+        for &request in workers.iter().rev() {
+            let worker = requests[request].worker.id;
             let Some(jobs) = jobs.remove(&worker) else { continue };
-            let undelivered = asks.remove(ask).reply.send(jobs).err().unwrap_or_default();
+            let undelivered = requests.remove(request).reply.send(jobs).err().unwrap_or_default();
             for lease in undelivered.into_iter().filter_map(|job| job.lease) {
                 scheduler.store.fail(worker, &lease, Failure::HandedBack, "").await?;
             }
@@ -144,13 +149,13 @@ fn next_round(
     overview: &Overview,
     claims: &[Claim],
     open: &[usize],
-    asks: &[Ask],
+    requests: &[LeaseRequest],
 ) -> Option<(usize, Vec<usize>)> {
     let mut claims = claims.to_vec();
     let mut round: Option<(usize, Vec<usize>)> = None;
-    for (place, ask) in asks.iter().enumerate() {
-        let Vacancy { idle_cores, ahead, last_run } = ask.vacancy;
-        let servable = open.iter().filter(|&&index| ask.can_serve(&overview.runs[index]));
+    for (place, request) in requests.iter().enumerate() {
+        let Vacancy { idle_cores, ahead, last_run } = request.vacancy;
+        let servable = open.iter().filter(|&&index| request.can_serve(&overview.runs[index]));
         let Some(run) = shares::choose(servable.map(|&index| &claims[index]), last_run) else {
             continue;
         };

@@ -14,23 +14,23 @@ use tokio::task::{JoinError, spawn_blocking};
 use super::{
     Scheduler,
     fold::{Fold, JOBS_PER_STEP, Rejection},
-    supervisor::Staffing,
+    supervisor::RunWorkers,
 };
 use crate::{
-    runs::{self, Ending, Inputs, Logic},
+    runs::{self, Ending, Inputs, Logic, OpenError},
     store::{Folding, Notice, QueueState, Store, StoreError, Unfit},
 };
 
 const JOBS_PER_RECALL: usize = 64;
 
-enum Halt {
+enum DriverError {
     Store(StoreError),
     /// The run's own files or state are unusable.
-    BadInput(String),
+    BadInput(OpenError),
     Panic(JoinError),
 }
 
-impl From<StoreError> for Halt {
+impl From<StoreError> for DriverError {
     fn from(error: StoreError) -> Self {
         Self::Store(error)
     }
@@ -45,12 +45,13 @@ pub(super) async fn drive(scheduler: Arc<Scheduler>, run: i64, epoch: i64) {
         }
         let folded = async {
             let mut inputs = Inputs::new();
-            for sha256 in runs::outline(&spec).map_err(Halt::BadInput)?.reads {
-                let missing = || Halt::BadInput(format!("artifact {sha256} is not in the store"));
+            for sha256 in runs::outline(&spec).map_err(DriverError::BadInput)?.reads {
+                let missing = || DriverError::BadInput(OpenError::MissingArtifact(sha256.clone()));
                 inputs.insert(sha256.clone(), store.artifact(&sha256).await?.ok_or_else(missing)?);
             }
             let open = spawn_blocking(move || runs::open(&spec, state.as_deref(), inputs));
-            let mut logic = open.await.map_err(Halt::Panic)?.map_err(Halt::BadInput)?;
+            let mut logic =
+                open.await.map_err(DriverError::Panic)?.map_err(DriverError::BadInput)?;
             if folding.folded_jobs == 0 {
                 logic.rewind();
             } else if logic.needs_recall() {
@@ -60,9 +61,11 @@ pub(super) async fn drive(scheduler: Arc<Scheduler>, run: i64, epoch: i64) {
         };
         match folded.await {
             Ok(()) => Ok(()),
-            Err(Halt::Store(error)) => Err(error),
-            Err(Halt::BadInput(cause)) => store.abandon(&folding, &cause, true).await,
-            Err(Halt::Panic(panic)) => {
+            Err(DriverError::Store(error)) => Err(error),
+            Err(DriverError::BadInput(cause)) => {
+                store.abandon(&folding, &cause.to_string(), true).await
+            }
+            Err(DriverError::Panic(panic)) => {
                 store.abandon(&folding, &format!("a fault in plyfleet: {panic}"), false).await
             }
         }
@@ -77,25 +80,25 @@ async fn recall(
     store: &Store,
     mut logic: Box<dyn Logic>,
     folding: &Folding,
-) -> Result<Box<dyn Logic>, Halt> {
+) -> Result<Box<dyn Logic>, DriverError> {
     for first in (0..folding.folded_jobs).step_by(JOBS_PER_RECALL) {
         let end = folding.folded_jobs.min(first + JOBS_PER_RECALL as u64);
         let jobs = store.finished_jobs(folding.run, first..end).await?;
         let next = first + jobs.len() as u64;
         if next < end {
             // If a purge took it, the epoch has moved on and this ends nothing.
-            return Err(Halt::BadInput(format!("the result of job {next} is not in the store")));
+            return Err(DriverError::BadInput(OpenError::MissingResult(next)));
         }
         let recalling = spawn_blocking(move || {
             jobs.iter().for_each(|job| logic.recall(job));
             logic
         });
-        logic = recalling.await.map_err(Halt::Panic)?;
+        logic = recalling.await.map_err(DriverError::Panic)?;
     }
     Ok(logic)
 }
 
-async fn keep_folding(scheduler: &Scheduler, mut fold: Fold) -> Result<(), Halt> {
+async fn keep_folding(scheduler: &Scheduler, mut fold: Fold) -> Result<(), DriverError> {
     let store = &scheduler.store;
     let (run, epoch) = (fold.folding.run, fold.folding.epoch);
     let mut notices = store.listen();
@@ -104,18 +107,18 @@ async fn keep_folding(scheduler: &Scheduler, mut fold: Fold) -> Result<(), Halt>
     loop {
         let overview = scheduler.overview.borrow().clone();
         let mut runs = overview.runs.iter();
-        let Some(staffing) = runs.find(|it| (it.run.id, it.run.epoch) == (run, epoch)) else {
+        let Some(run_workers) = runs.find(|it| (it.run.id, it.run.epoch) == (run, epoch)) else {
             return Ok(());
         };
         let queue = store.queue_state(&fold.folding).await?;
-        if queue.expired > 0 && scheduler.is_calm() {
+        if queue.expired > 0 && scheduler.is_past_outage() {
             store.expire_leases(run).await?;
         }
         let from = fold.folding.folded_jobs;
         let finished_to = queue.first.unwrap_or(fold.folding.planned_jobs);
         let jobs = store.finished_jobs(run, from..finished_to.min(from + JOBS_PER_STEP)).await?;
         // A coordinator may have leased it a job before hearing of the purge.
-        if let Some(job) = jobs.iter().find(|job| staffing.has_purged(job.worker)) {
+        if let Some(job) = jobs.iter().find(|job| run_workers.has_purged(job.worker)) {
             store.reject(run, job.number, job.worker, "").await?;
             continue;
         }
@@ -126,15 +129,15 @@ async fn keep_folding(scheduler: &Scheduler, mut fold: Fold) -> Result<(), Halt>
             fold.folding.status = RunStatus::Running;
             fold.folding.elapsed_ms += since_last.as_secs_f64().mul_add(1000.0, 0.5) as i64;
         }
-        let stuck = dead_end(scheduler, staffing, &queue).await?;
-        let (slots, queued) = (staffing.slots.max(1), queue.jobs);
+        let stuck = ending_if_stuck(scheduler, run_workers, &queue).await?;
+        let (slots, queued) = (run_workers.slots.max(1), queue.jobs);
         let stepping = spawn_blocking(move || (fold.step(&jobs, slots, queued, stuck), fold));
         let (mut step, rejection);
-        ((step, rejection), fold) = stepping.await.map_err(Halt::Panic)?;
+        ((step, rejection), fold) = stepping.await.map_err(DriverError::Panic)?;
 
         let is_active = step.folding.status.is_active();
-        if is_active && staffing.capable.is_empty() {
-            step.cause = format!("waiting for {}", staffing.run.needs.describe());
+        if is_active && run_workers.capable.is_empty() {
+            step.cause = format!("waiting for {}", run_workers.run.needs.describe());
         }
         let has_news = step.folding.folded_jobs > from || !step.new_jobs.is_empty() || !is_active;
         let is_due = last_commit.as_ref().is_none_or(|(time, cause)| {
@@ -166,24 +169,24 @@ async fn keep_folding(scheduler: &Scheduler, mut fold: Fold) -> Result<(), Halt>
 }
 
 /// The ending of a run that cannot get any further.
-async fn dead_end(
+async fn ending_if_stuck(
     scheduler: &Scheduler,
-    staffing: &Staffing,
+    run_workers: &RunWorkers,
     queue: &QueueState,
 ) -> Result<Option<Ending>, StoreError> {
     if queue.most_strikes >= Store::MAX_STRIKES {
-        let worst = scheduler.store.worst_job(staffing.run.id).await?;
+        let worst = scheduler.store.worst_job(run_workers.run.id).await?;
         return Ok(
             worst.map(|(job, cause)| Ending::error(format!("job {job} keeps failing: {cause}")))
         );
     }
-    if queue.jobs == 0 || !staffing.capable.is_empty() || !scheduler.is_calm() {
+    if queue.jobs == 0 || !run_workers.capable.is_empty() || !scheduler.is_past_outage() {
         return Ok(None);
     }
-    let Some(unfit) = staffing.unfit.iter().max_by_key(|unfit| unfit.failure) else {
+    let Some(unfit) = run_workers.unfit.iter().max_by_key(|unfit| unfit.failure) else {
         return Ok(None);
     };
-    let cause = if scheduler.holder.is_local && staffing.unfit.len() == 1 {
+    let cause = if scheduler.holder.is_local && run_workers.unfit.len() == 1 {
         unfit.cause.clone()
     } else {
         format!("no worker can run this; on {}: {}", unfit.worker.info.name, unfit.cause)

@@ -2,9 +2,8 @@
 
 use plyfleet_proto::v1::FinishedJob;
 
-use super::meter::Meter;
+use super::meter::RateMeter;
 use crate::{
-    report::Details,
     runs::{Ending, JobSpeed, Logic, Pace},
     store::{Checkpoint, Folding},
 };
@@ -22,13 +21,13 @@ pub(super) struct Rejection {
 pub(super) struct Fold {
     logic: Box<dyn Logic>,
     speed: JobSpeed,
-    meter: Meter,
+    meter: RateMeter,
     pub(super) folding: Folding,
 }
 
 impl Fold {
     pub(super) fn new(logic: Box<dyn Logic>, folding: Folding) -> Self {
-        Self { logic, speed: JobSpeed::default(), meter: Meter::default(), folding }
+        Self { logic, speed: JobSpeed::default(), meter: RateMeter::default(), folding }
     }
 
     /// Folds `jobs`, and plans for `slots` beside the `queued` jobs. `stuck` ends a run that has
@@ -87,7 +86,7 @@ impl Fold {
             new_jobs,
             state: logic.save(),
             details: details.to_json(),
-            listing: if let Details::Test(test) = &details { test.listing() } else { None },
+            listing: details.findings().listing(),
             progress,
             cause,
             bad_input,

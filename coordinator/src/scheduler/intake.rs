@@ -1,9 +1,6 @@
 //! Taking in a new run, from a client or a schedule.
 
-use plyfleet_proto::{
-    random_secret,
-    v1::{SubmitRequest, run_spec::Kind},
-};
+use plyfleet_proto::{random_secret, v1::SubmitRequest};
 use prost::Message;
 use tonic::Status;
 
@@ -28,7 +25,8 @@ impl Scheduler {
             let limits = "a run's spec may have 1 MiB, and its idempotency key 200 bytes";
             return Err(Status::invalid_argument(limits));
         }
-        let outline = runs::outline(&spec).map_err(Status::invalid_argument)?;
+        let outline =
+            runs::outline(&spec).map_err(|error| Status::invalid_argument(error.to_string()))?;
         for sha256 in outline.artifacts() {
             if !store.touch_artifact(sha256).await? {
                 return Err(Status::invalid_argument(format!(
@@ -43,10 +41,8 @@ impl Scheduler {
         if request.idempotency_key.is_empty() {
             request.idempotency_key = random_secret();
         }
-        if let Some(Kind::Test(test)) = &mut spec.kind
-            && !test.series.is_empty()
-        {
-            store.history(&test.series, holder).await?.prepare(test);
+        if !outline.series.is_empty() {
+            store.history(&outline.series, holder).await?.prepare(&mut spec);
         }
         let new = NewRun {
             idempotency_key: &request.idempotency_key,

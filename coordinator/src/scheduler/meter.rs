@@ -8,12 +8,12 @@ use plyfleet_proto::v1::Progress;
 const WINDOW_MS: i64 = 600_000;
 
 #[derive(Debug, Default)]
-pub(super) struct Meter {
+pub(super) struct RateMeter {
     /// The elapsed milliseconds, amount and fraction, about once a second.
     samples: VecDeque<(i64, f64, f64)>,
 }
 
-impl Meter {
+impl RateMeter {
     /// Fills in the rate and the time left of a run in progress.
     pub(super) fn forecast(&mut self, elapsed_ms: i64, progress: &mut Progress) {
         let fraction = progress.fraction.unwrap_or(0.0);
@@ -41,7 +41,7 @@ mod tests {
     #[test]
     fn a_resumed_run_is_forecast_from_what_it_did_since() {
         let at = |fraction, amount| Progress { fraction: Some(fraction), amount, ..<_>::default() };
-        let mut meter = Meter::default();
+        let mut meter = RateMeter::default();
         meter.forecast(90_000, &mut at(0.5, 500.0));
         let mut progress = at(0.75, 750.0);
         meter.forecast(100_000, &mut progress);

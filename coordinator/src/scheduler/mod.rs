@@ -24,7 +24,7 @@ use tokio::{
 use tonic::Status;
 
 use crate::store::{Completion, Heartbeat, Holder, KnownWorker, Store, StoreError};
-use dispatcher::Ask;
+use dispatcher::LeaseRequest;
 pub(crate) use intake::time_limit;
 use supervisor::Overview;
 
@@ -41,14 +41,14 @@ pub(crate) struct Scheduler {
     pub(crate) lease: Duration,
     overview: watch::Sender<Arc<Overview>>,
     /// The last failure of the store that needs somebody's help, until a write succeeds.
-    trouble: watch::Sender<Option<StoreError>>,
+    lasting_error: watch::Sender<Option<StoreError>>,
     last_outage: Mutex<Option<Instant>>,
     /// Groups of results and of heartbeats lock the same leases in any order, and on Postgres would
     /// deadlock. So they take turns.
     turn: tokio::sync::Mutex<()>,
-    asks: mpsc::UnboundedSender<Ask>,
-    deliveries: mpsc::UnboundedSender<committer::Delivery>,
-    pulses: mpsc::UnboundedSender<committer::Pulse>,
+    lease_requests: mpsc::UnboundedSender<LeaseRequest>,
+    results: mpsc::UnboundedSender<committer::PendingResult>,
+    heartbeats: mpsc::UnboundedSender<committer::PendingHeartbeat>,
 }
 
 impl Scheduler {
@@ -58,25 +58,25 @@ impl Scheduler {
         lease: Duration,
         tasks: &mut JoinSet<()>,
     ) -> Arc<Self> {
-        let (asks, ask_receiver) = mpsc::unbounded_channel();
-        let (deliveries, delivery_receiver) = mpsc::unbounded_channel();
-        let (pulses, pulse_receiver) = mpsc::unbounded_channel();
+        let (lease_requests, request_receiver) = mpsc::unbounded_channel();
+        let (results, result_receiver) = mpsc::unbounded_channel();
+        let (heartbeats, heartbeat_receiver) = mpsc::unbounded_channel();
         let scheduler = Arc::new(Self {
             last_outage: Mutex::new((!holder.is_local).then(Instant::now)),
             store,
             holder,
             lease,
             overview: watch::Sender::default(),
-            trouble: watch::Sender::default(),
+            lasting_error: watch::Sender::default(),
             turn: tokio::sync::Mutex::default(),
-            asks,
-            deliveries,
-            pulses,
+            lease_requests,
+            results,
+            heartbeats,
         });
         tasks.spawn(supervisor::supervise(scheduler.clone()));
-        tasks.spawn(dispatcher::dispatch(scheduler.clone(), ask_receiver));
-        tasks.spawn(committer::commit_results(scheduler.clone(), delivery_receiver));
-        tasks.spawn(committer::commit_heartbeats(scheduler.clone(), pulse_receiver));
+        tasks.spawn(dispatcher::dispatch(scheduler.clone(), request_receiver));
+        tasks.spawn(committer::commit_results(scheduler.clone(), result_receiver));
+        tasks.spawn(committer::commit_heartbeats(scheduler.clone(), heartbeat_receiver));
         scheduler
     }
 
@@ -86,8 +86,8 @@ impl Scheduler {
         worker: Arc<KnownWorker>,
         vacancy: Vacancy,
     ) -> Result<Vec<LeasedJob>, Status> {
-        let (ask, jobs) = Ask::new(worker, vacancy, LONGEST_WAIT);
-        self.asks.send(ask).map_err(stopping)?;
+        let (request, jobs) = LeaseRequest::new(worker, vacancy, LONGEST_WAIT);
+        self.lease_requests.send(request).map_err(stopping)?;
         jobs.await.map_err(stopping)
     }
 
@@ -100,8 +100,9 @@ impl Scheduler {
         vacancy: Option<Vacancy>,
     ) -> Result<CompleteReply, Status> {
         let (reply, accepted) = oneshot::channel();
-        let (ask, jobs) = vacancy.map(|vacancy| Ask::new(worker, vacancy, Duration::ZERO)).unzip();
-        self.deliveries.send((completion, reply, ask)).map_err(stopping)?;
+        let (request, jobs) =
+            vacancy.map(|vacancy| LeaseRequest::new(worker, vacancy, Duration::ZERO)).unzip();
+        self.results.send((completion, reply, request)).map_err(stopping)?;
         // The later answer first, so that this task is woken once.
         let jobs = match jobs {
             Some(jobs) => jobs.await.unwrap_or_default(),
@@ -113,7 +114,7 @@ impl Scheduler {
     /// Extends the listed leases, and returns those that the worker has lost.
     pub(crate) async fn heartbeat(&self, beat: Heartbeat) -> Result<Vec<Lease>, Status> {
         let (reply, lost) = oneshot::channel();
-        self.pulses.send((beat, reply)).map_err(stopping)?;
+        self.heartbeats.send((beat, reply)).map_err(stopping)?;
         Ok(lost.await.map_err(stopping)??)
     }
 
@@ -152,8 +153,8 @@ impl Scheduler {
         }
     }
 
-    pub(crate) fn trouble(&self) -> watch::Receiver<Option<StoreError>> {
-        self.trouble.subscribe()
+    pub(crate) fn lasting_error(&self) -> watch::Receiver<Option<StoreError>> {
+        self.lasting_error.subscribe()
     }
 
     fn store_failed(&self, error: &StoreError) {
@@ -162,16 +163,16 @@ impl Scheduler {
             tracing::warn!("{error}");
         }
         if error.is_lasting() {
-            self.trouble.send_replace(Some(error.clone()));
+            self.lasting_error.send_replace(Some(error.clone()));
         }
     }
 
     fn store_recovered(&self) {
-        self.trouble.send_if_modified(|trouble| trouble.take().is_some());
+        self.lasting_error.send_if_modified(|lasting_error| lasting_error.take().is_some());
     }
 
     /// Whether a silent worker is really gone, rather than kept away by an outage of ours.
-    fn is_calm(&self) -> bool {
+    fn is_past_outage(&self) -> bool {
         let last_outage = *self.last_outage.lock().expect("never poisoned");
         last_outage.is_none_or(|last| last.elapsed() > GRACE.min(self.lease))
     }

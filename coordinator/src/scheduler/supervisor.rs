@@ -11,13 +11,13 @@ use crate::store::{ActiveRun, Holder, Notice, StoreError, Unfit};
 /// The runs and workers of this coordinator's pool, a moment ago.
 #[derive(Debug, Default)]
 pub(super) struct Overview {
-    pub(super) runs: Vec<Staffing>,
+    pub(super) runs: Vec<RunWorkers>,
     pub(super) workers: usize,
 }
 
 /// A run, and who can work on it.
 #[derive(Clone, Debug)]
-pub(super) struct Staffing {
+pub(super) struct RunWorkers {
     pub(super) run: ActiveRun,
     pub(super) unfit: Vec<Unfit>,
     /// The live workers that can take its jobs.
@@ -26,7 +26,7 @@ pub(super) struct Staffing {
     pub(super) slots: u64,
 }
 
-impl Staffing {
+impl RunWorkers {
     pub(super) fn has_purged(&self, worker: i64) -> bool {
         self.unfit.iter().any(|unfit| unfit.worker.id == worker && unfit.failure == Unfit::PURGED)
     }
@@ -38,9 +38,9 @@ pub(super) async fn supervise(scheduler: Arc<Scheduler>) {
     let mut tasks = JoinSet::new();
     let mut drivers = HashMap::<(i64, i64), AbortHandle>::new();
     loop {
-        match survey(&scheduler).await {
+        match load_overview(&scheduler).await {
             Ok(overview) => {
-                let held: Vec<_> = (overview.runs.iter().map(|staffing| &staffing.run))
+                let held: Vec<_> = (overview.runs.iter().map(|run_workers| &run_workers.run))
                     .filter(|run| run.holder == scheduler.holder.name)
                     .map(|run| (run.id, run.epoch))
                     .collect();
@@ -59,7 +59,7 @@ pub(super) async fn supervise(scheduler: Arc<Scheduler>) {
     }
 }
 
-async fn survey(scheduler: &Scheduler) -> Result<Overview, StoreError> {
+async fn load_overview(scheduler: &Scheduler) -> Result<Overview, StoreError> {
     let Scheduler { store, holder, .. } = scheduler;
     let mut runs = store.active_runs(holder).await?;
     let needs_holding = |run: &ActiveRun| {
@@ -75,7 +75,7 @@ async fn survey(scheduler: &Scheduler) -> Result<Overview, StoreError> {
     }
     let unfit = store.unfit_workers(holder.pool()).await?;
     let workers = store.live_workers(holder.pool()).await?;
-    let staff = |run: ActiveRun| {
+    let with_workers = |run: ActiveRun| {
         let unfit: Vec<_> = unfit.iter().filter(|unfit| unfit.run == run.id).cloned().collect();
         let capable: Vec<_> = (workers.iter())
             .filter(|worker| run.needs.are_met_by(&worker.info))
@@ -83,7 +83,7 @@ async fn survey(scheduler: &Scheduler) -> Result<Overview, StoreError> {
             .collect();
         let slots = capable.iter().map(|worker| u64::from(worker.info.threads / run.needs.cores));
         let slots = slots.sum();
-        Staffing { capable: capable.iter().map(|worker| worker.id).collect(), slots, unfit, run }
+        RunWorkers { capable: capable.iter().map(|worker| worker.id).collect(), slots, unfit, run }
     };
-    Ok(Overview { runs: runs.into_iter().map(staff).collect(), workers: workers.len() })
+    Ok(Overview { runs: runs.into_iter().map(with_workers).collect(), workers: workers.len() })
 }

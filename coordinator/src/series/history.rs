@@ -9,7 +9,7 @@ use plyfleet_proto::v1::{
 use serde::Deserialize;
 
 use super::{Night, baseline::baseline};
-use crate::report::{Revision, TestReport};
+use crate::report::Revision;
 
 /// The runs of a series, oldest first.
 pub(crate) struct History(Vec<Entry>);
@@ -30,6 +30,13 @@ fn found_candidate(run: &Run) -> Option<Revision> {
     (!candidate.commit.is_empty()).then_some(candidate)
 }
 
+fn night_spec(spec: &mut RunSpec) -> Option<&mut TestSpec> {
+    match &mut spec.kind {
+        Some(Kind::Test(test)) if !test.series.is_empty() => Some(test),
+        _ => None,
+    }
+}
+
 fn named_commit(spec: &TestSpec) -> Option<&String> {
     Some(&spec.candidate.as_ref()?.commit).filter(|commit| !commit.is_empty())
 }
@@ -41,7 +48,7 @@ impl Entry {
 
     /// A night that has no report yet, or ended without one, is still a night.
     pub(super) fn night(&self) -> Option<Night> {
-        let planned = || Night { run: self.run.clone(), test: TestReport::planned(&self.spec) };
+        let planned = || Night::planned(self.run.clone(), &self.spec);
         (!self.is_skipped()).then(|| Night::so_far(self.run.clone()).unwrap_or_else(planned))
     }
 
@@ -107,7 +114,8 @@ impl History {
     }
 
     /// Completes a new night's spec from the nights before it.
-    pub(crate) fn prepare(&self, spec: &mut TestSpec) {
+    pub(crate) fn prepare(&self, spec: &mut RunSpec) {
+        let Some(spec) = night_spec(spec) else { return };
         // Elo differs from book to book, so a series keeps its edition of the bundled one.
         let kept = self.0.iter().rev().find_map(Entry::bundled_book).filter(|_| spec.rerun_of == 0);
         for stage in &mut spec.stages {
@@ -124,8 +132,10 @@ impl History {
         spec.baseline = baseline(&self.0[..before], spec);
     }
 
-    /// Makes the stored spec of a night into one that tests the same commit again.
-    pub(crate) fn repeat(run: &Run, spec: &mut TestSpec) {
+    /// Makes the stored spec of a night into one that tests the same commit again. That of any other
+    /// run stays as it is.
+    pub(crate) fn repeat(run: &Run, spec: &mut RunSpec) {
+        let Some(spec) = night_spec(spec) else { return };
         let Some(candidate) = &mut spec.candidate else { return };
         if candidate.commit.is_empty() {
             let Some(found) = found_candidate(run) else { return };

@@ -20,7 +20,7 @@ const LEAST_SLOWDOWN: f64 = 0.05;
 pub(crate) fn regressions(test: &TestReport, baseline: &Baseline) -> Vec<Regression> {
     let fall = |kind, commit: &String, text| {
         let since = if commit.is_empty() { &baseline.commit } else { commit };
-        Regression { kind, since: Some(since.clone()), text }
+        Regression::new(kind, Some(since.clone()), text)
     };
     let weaker = test.final_pairs().zip(baseline.pentanomial[..].try_into().ok());
     let weaker = weaker.and_then(|(pairs, before)| weakening(pairs, before));
@@ -37,11 +37,8 @@ fn breakage(test: &TestReport, baseline: &Baseline) -> Option<Regression> {
         None if baseline.stages.is_empty() => (baseline.was_broken, Some(&baseline.commit)),
         None => (false, None),
     };
-    (!had_failed).then(|| Regression {
-        kind: RegressionKind::Stage,
-        since: since.cloned(),
-        text: format!("stage {name} fails, and did not the night before"),
-    })
+    let text = format!("stage {name} fails, and did not the night before");
+    (!had_failed).then(|| Regression::new(RegressionKind::Stage, since.cloned(), text))
 }
 
 fn slowdown(test: &TestReport, before: &[f64]) -> Option<String> {

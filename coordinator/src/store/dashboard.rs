@@ -1,6 +1,6 @@
 //! What only the dashboard asks for: summaries and single jobs.
 
-use plyfleet_proto::v1::Work;
+use plyfleet_proto::v1::FinishedJob;
 use sqlx::Row;
 
 use super::{Result, Store, StoreError, decode};
@@ -43,11 +43,12 @@ impl Store {
         Ok([row.try_get(0)?, row.try_get(1)?])
     }
 
-    /// A job's work and note.
-    pub(crate) async fn planned_job(&self, run: i64, number: u64) -> Result<(Work, Vec<u8>)> {
+    /// A job with only its work and note.
+    pub(crate) async fn planned_job(&self, run: i64, number: u64) -> Result<FinishedJob> {
         let select = self.sql("SELECT work, note FROM jobs WHERE run_id = $1 AND number = $2");
         let row = select.bind(run).bind(number as i64).fetch_optional(&self.readers).await?;
         let row = row.ok_or_else(|| StoreError::Refused(format!("run {run} was pruned")))?;
-        Ok((decode(row.try_get(0)?)?, row.try_get(1)?))
+        let (work, note) = (Some(decode(row.try_get(0)?)?), row.try_get(1)?);
+        Ok(FinishedJob { number, work, note, ..FinishedJob::default() })
     }
 }

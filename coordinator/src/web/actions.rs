@@ -3,9 +3,11 @@
 use std::sync::Arc;
 
 use axum::{Form, extract::State, response::Redirect};
+use plyfleet_client::Submission;
 use plyfleet_proto::v1::{
-    self, ResumeRequest, Run, RunStatus, SetPriorityRequest, run_spec::Kind, runs_server::Runs,
+    self, ResumeRequest, Run, RunStatus, SetPriorityRequest, runs_server::Runs,
 };
+use plyfleet_report::html;
 use serde::Deserialize;
 use tonic::{Request, Response, Status};
 
@@ -71,12 +73,8 @@ pub(super) async fn resume(State(site): State<Arc<Site>>, RunId(run): RunId) -> 
 }
 
 pub(super) async fn rerun(State(site): State<Arc<Site>>, RunId(run): RunId) -> Outcome {
-    let mut spec = site.runs().get_spec(Request::new(v1::RunId { run })).await?.into_inner();
-    // Those files belong to the command that started the first run.
-    if let Some(Kind::Match(games)) = &mut spec.kind {
-        (games.pgn_file, games.epd_file) = (None, None);
-    }
-    submit::start(&site, spec).await
+    let spec = site.runs().get_spec(Request::new(v1::RunId { run })).await?.into_inner();
+    submit::start(&site, Submission::rerun(spec)).await
 }
 
 #[derive(Deserialize)]

@@ -4,6 +4,7 @@ use std::{fs, io, path::Path};
 
 use super::{
     ASSETS,
+    html::PageLinks,
     pages::{
         history,
         overview::{self, Filter},

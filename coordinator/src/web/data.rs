@@ -2,7 +2,6 @@
 
 use std::io;
 
-use askama::Template;
 use axum::{
     Json,
     body::Body,
@@ -10,18 +9,19 @@ use axum::{
     http::header::{CONTENT_DISPOSITION, CONTENT_TYPE},
     response::{IntoResponse, Response},
 };
+use plyfleet_report::html;
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
 
 use super::{
-    games::{Games, Source},
-    html::{Html, ToHtml},
+    games::Games,
+    html::GameSource,
     pages::{game::Choice, overview::Filter},
     series::Series,
     view::{Problem, RunId, View, slug},
 };
-use crate::report::{PlayedGame, Report, Statistics, worker_json};
+use crate::report::{GameError, PlayedGame, Report, Statistics, worker_json};
 
 const CSV: &str = "text/csv; charset=utf-8";
 const MAX_RUNS: u32 = 1000;
@@ -63,11 +63,16 @@ fn csv_line(cells: impl IntoIterator<Item = Value>) -> String {
         Value::String(text) => {
             let is_formula = text.trim_start().starts_with(['=', '+', '-', '@'])
                 || text.starts_with(['\t', '\r']);
-            format!("\"{}{}\"", if is_formula { "'" } else { "" }, text.replace('"', "\"\""))
+            if is_formula { format!("'{text}") } else { text }
         }
         other => other.to_string(),
     });
-    cells.collect::<Vec<_>>().join(",") + "\r\n"
+    let mut writer = csv::WriterBuilder::new()
+        .terminator(csv::Terminator::CRLF)
+        .buffer_capacity(256)
+        .from_writer(Vec::new());
+    writer.write_record(cells).expect("writing to memory cannot fail");
+    String::from_utf8(writer.into_inner().expect("nor can this")).expect("the cells were text")
 }
 
 fn download(media_type: &str, name: &str, body: impl Into<Body>) -> Response {
@@ -147,19 +152,26 @@ impl Series {
             (result, color)
         });
         let [left, right] = [&self.name, &result].map(|text| 7 * text.chars().count() + 12);
-        Html::of(&Badge { name: self.name.to_html(), result, color, left, right }).0
+        let badge = html!(
+            r##"<svg xmlns="http://www.w3.org/2000/svg" width="{3}" height="20" role="img">
+<title>{0}: {1}</title>
+<rect width="100%" height="20" rx="3" fill="{2}"/>
+<path d="M3 0H{4}V20H3a3 3 0 0 1-3-3V3a3 3 0 0 1 3-3" fill="#424a53"/>
+<g fill="#fff" font-family="Verdana,DejaVu Sans,sans-serif" font-size="11" text-anchor="middle">
+<text x="{5}" y="14">{0}</text>
+<text x="{6}" y="14">{1}</text>
+</g>
+</svg>"##,
+            self.name,
+            result,
+            color,
+            left + right,
+            left,
+            left / 2,
+            left + right / 2
+        );
+        badge.0
     }
-}
-
-#[derive(Template)]
-#[template(path = "badge.svg", escape = "html")]
-struct Badge {
-    name: Html,
-    result: String,
-    color: &'static str,
-    /// The widths of its halves.
-    left: usize,
-    right: usize,
 }
 
 pub(super) async fn nights_csv(view: View, Path(name): Path<String>) -> Result<Response, Problem> {
@@ -177,8 +189,8 @@ pub(super) async fn games_pgn(
     RunId(run): RunId,
     Query(choice): Query<Choice>,
 ) -> Result<Response, Problem> {
-    let games = Games::open(&view, Source { run, stage: choice.stage }).await?;
-    let body = stream(games, "", |games, game| game.pgn(&games.style));
+    let games = Games::open(&view, GameSource { run, stage: choice.stage }).await?;
+    let body = stream(games, "", |games, game| game.to_pgn(&games.of_match.style));
     Ok(download("application/x-chess-pgn", &format!("run-{run}.pgn"), body))
 }
 
@@ -187,7 +199,7 @@ pub(super) async fn games_csv(
     RunId(run): RunId,
     Query(choice): Query<Choice>,
 ) -> Result<Response, Problem> {
-    let games = Games::open(&view, Source { run, stage: choice.stage }).await?;
+    let games = Games::open(&view, GameSource { run, stage: choice.stage }).await?;
     let heading = "game,round,white,black,white_points,ending,plies,seconds,worker\r\n";
     let body = stream(games, heading, |_, game| {
         let ([white, black], record) = (game.names(), game.record);
@@ -210,24 +222,25 @@ pub(super) async fn games_csv(
 fn stream(
     games: Games,
     heading: &'static str,
-    text_of: fn(&Games, &PlayedGame) -> Result<String, String>,
+    text_of: fn(&Games, &PlayedGame) -> Result<String, GameError>,
 ) -> Body {
     let (sender, chunks) = mpsc::channel(1);
     tokio::spawn(async move {
         let send_all = async {
-            let mut reader = games.read(1..=u64::MAX).await.map_err(|problem| problem.message)?;
+            let mut reader = games.read(1..=u64::MAX).await?;
             let mut chunk = heading.to_owned();
             while sender.send(Ok(chunk)).await.is_ok() {
-                let batch = reader.next().await.map_err(|problem| problem.message)?;
+                let batch = reader.next().await?;
                 if batch.is_empty() {
                     break;
                 }
-                chunk = batch.iter().map(|game| text_of(&games, game)).collect::<Result<_, _>>()?;
+                let texts = batch.iter().map(|game| text_of(&games, game));
+                chunk = texts.collect::<Result<_, _>>().map_err(io::Error::other)?;
             }
-            Ok::<_, String>(())
+            io::Result::Ok(())
         };
         if let Err(cause) = send_all.await {
-            sender.send(Err(io::Error::other(cause))).await.ok();
+            sender.send(Err(cause)).await.ok();
         }
     });
     Body::from_stream(ReceiverStream::new(chunks))
@@ -240,6 +253,6 @@ mod tests {
     #[test]
     fn text_is_never_a_formula_and_numbers_stay_numbers() {
         let cells = [json!("=1+1"), json!(" @a"), json!("a,\"b\"\n"), json!(-1.5), Value::Null];
-        assert_eq!(csv_line(cells), "\"'=1+1\",\"' @a\",\"a,\"\"b\"\"\n\",-1.5,\r\n");
+        assert_eq!(csv_line(cells), "'=1+1,' @a,\"a,\"\"b\"\"\n\",-1.5,\r\n");
     }
 }

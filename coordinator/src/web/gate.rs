@@ -16,6 +16,7 @@ use axum::{
     response::{IntoResponse, Redirect, Response},
 };
 use plyfleet_proto::v1::Role;
+use plyfleet_report::html;
 use serde_json::json;
 use tonic::{Code, Status};
 use url::form_urlencoded::byte_serialize;

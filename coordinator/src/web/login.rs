@@ -3,7 +3,6 @@
 
 use std::sync::Arc;
 
-use askama::Template;
 use axum::{
     Form,
     extract::{Query, State},
@@ -15,11 +14,13 @@ use axum::{
     response::{IntoResponse, Redirect, Response},
 };
 use plyfleet_proto::random_secret;
+use plyfleet_report::html;
 use serde::Deserialize;
 
 use super::{
     Site, gate,
-    html::Html,
+    html::when,
+    parts::warning,
     view::{Page, Problem, View},
 };
 use crate::access::{READERS, check_role, hash_token};
@@ -34,15 +35,20 @@ pub(super) struct Login {
     next: String,
 }
 
-#[derive(Template)]
-#[template(path = "login.html")]
-struct LoginForm<'a> {
-    next: &'a str,
-    refusal: &'a str,
-}
-
 fn page(view: &View, next: &str, refusal: &str) -> Response {
-    let body = Html::of(&LoginForm { next, refusal });
+    let body = html!(
+        r#"<h1>Log in</h1>
+<form class="card fields narrow" method="post" action="/login">
+{}
+<input type="hidden" name="next" value="{}">
+<input name="username" value="plyfleet" autocomplete="username" hidden>
+<label>Token <input name="token" type="password" required autofocus autocomplete="current-password"></label>
+<button class="primary">Log in</button>
+<p class="remark">An admin makes one with <code>plyfleet token create</code>. The role <code>read</code> sees runs, and <code>submit</code> also starts and steers them.</p>
+</form>"#,
+        when(!refusal.is_empty(), || warning(refusal)),
+        next
+    );
     view.respond(&Page { title: "Log in".into(), body, is_live: false })
 }
 

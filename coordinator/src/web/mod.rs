@@ -1,11 +1,6 @@
 //! The dashboard: pages rendered on the server, and the same findings as JSON, CSV and metrics.
 
-#[macro_use]
-mod html;
-
 mod actions;
-mod board;
-mod chart;
 mod copy;
 mod data;
 mod games;
@@ -13,7 +8,6 @@ mod gate;
 mod login;
 mod metrics;
 mod pages;
-mod parts;
 mod series;
 mod submit;
 mod view;
@@ -27,6 +21,8 @@ use axum::{
     middleware,
     routing::{get, post},
 };
+
+use plyfleet_report::html::{self, board, chart, parts};
 
 use crate::{access::Access, grpc::RunService, scheduler::Scheduler};
 pub use copy::write_dashboard;

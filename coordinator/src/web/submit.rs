@@ -2,13 +2,11 @@
 
 use std::{fmt::Display, str::FromStr, sync::Arc};
 
-use askama::Template;
 use axum::{Form, extract::State, response::Response};
+use plyfleet_client::{Engine, Match, Perft, Submission, Suite};
 use plyfleet_engine::Fen;
-use plyfleet_proto::v1::{
-    BookSpec, BundledBookEdition, Counting, EngineSpec, GameRules, MatchSpec, PerftSpec, RunSpec,
-    SprtSpec, SubmitRequest, SuiteSpec, run_spec::Kind, runs_server::Runs,
-};
+use plyfleet_proto::v1::{Counting, EngineSpec, SprtSpec, SubmitRequest, runs_server::Runs};
+use plyfleet_report::{MatchError, html};
 use plyfleet_suites::suite::parse_count;
 use serde::Deserialize;
 use tonic::{Request, Status};
@@ -20,9 +18,40 @@ use super::{
     view::{Page, Problem, View},
 };
 
-#[derive(Template)]
-#[template(path = "new.html")]
-struct Forms;
+fn forms() -> Html {
+    html!(
+        r#"<h1>New run</h1>
+<p class="remark">These run the built-in engine. Your own is started from the command line.</p>
+<div class="columns">
+<form id="match" class="card fields" method="post" action="/new/match">
+<h2>Match</h2>
+<label>Candidate <input name="candidate" required value="depth=4"></label>
+<label>Base <input name="base" required value="depth=3"></label>
+<p class="remark">Keys such as <code>tc=8+0.08</code>, <code>nodes=5000</code>, <code>option.Hash=16</code> and <code>name=new</code>.</p>
+<label>SPRT elo0 <input name="elo0" type="number" step="any" value="0"></label>
+<label>SPRT elo1 <input name="elo1" type="number" step="any" value="5"></label>
+<label>Most pairs <input name="rounds" type="number" min="1" placeholder="until the SPRT decides"></label>
+<button class="primary">Start the match</button>
+</form>
+<div>
+<form id="perft" class="card fields" method="post" action="/new/perft">
+<h2>Perft</h2>
+<label>Position <input name="fen" placeholder="startpos, or a FEN"></label>
+<label>Depth <input name="depth" type="number" min="0" required value="6"></label>
+<label>Expected count <input name="expect" inputmode="numeric" placeholder="none"></label>
+<label>Count twice <input name="verify" type="checkbox"></label>
+<button class="primary">Start the count</button>
+</form>
+<form id="suite" class="card fields" method="post" action="/new/suite">
+<h2>The bundled suite</h2>
+<label>Depth <input name="depth" type="number" min="1" required value="4"></label>
+<label>Count twice <input name="verify" type="checkbox"></label>
+<button class="primary">Start the suite</button>
+</form>
+</div>
+</div>"#
+    )
+}
 
 /// The fields of all three forms, as they were typed.
 #[derive(Default, Deserialize)]
@@ -41,7 +70,7 @@ pub(super) struct Fields {
 
 pub(super) async fn form(State(site): State<Arc<Site>>, view: View) -> Result<Response, Problem> {
     check_cluster(&site)?;
-    Ok(view.respond(&Page { title: "New run".into(), body: Html::of(&Forms), is_live: false }))
+    Ok(view.respond(&Page { title: "New run".into(), body: forms(), is_live: false }))
 }
 
 pub(super) async fn perft(State(site): State<Arc<Site>>, Form(fields): Form<Fields>) -> Outcome {
@@ -49,42 +78,37 @@ pub(super) async fn perft(State(site): State<Arc<Site>>, Form(fields): Form<Fiel
     let board = fen.map_or_else(plyfleet_engine::Board::start, |fen| fen.board);
     let expect = Some(fields.expect.trim()).filter(|count| !count.is_empty()).map(parse_count);
     let expect = expect.transpose().map_err(|error| refusal("the expected count", error))?;
-    let perft = PerftSpec {
-        fen: board.to_string(),
-        depth: required("the depth", &fields.depth)?,
-        chess960: board.is_chess960(),
-        divide: true,
-        expect: expect.map(|nodes| nodes.to_string()),
-        counting: Some(fields.counting()),
-        ..PerftSpec::default()
-    };
-    start(&site, with_new_seed(Kind::Perft(perft))).await
+    let perft = Perft::new(required("the depth", &fields.depth)?)
+        .position(&board)
+        .divide(true)
+        .expect(expect)
+        .counting(fields.counting());
+    start(&site, perft.build().map_err(Problem::bad_request)?).await
 }
 
 pub(super) async fn suite(State(site): State<Arc<Site>>, Form(fields): Form<Fields>) -> Outcome {
-    let depth = required("the depth", &fields.depth)?;
-    let suite = SuiteSpec { depth, counting: Some(fields.counting()), ..SuiteSpec::default() };
-    start(&site, with_new_seed(Kind::Suite(suite))).await
+    let suite = Suite::new()
+        .depth(required::<u32>("the depth", &fields.depth)?)
+        .counting(fields.counting());
+    start(&site, suite.build().map_err(Problem::bad_request)?).await
 }
 
 pub(super) async fn games(State(site): State<Arc<Site>>, Form(fields): Form<Fields>) -> Outcome {
     let sprt = match (optional("elo0", &fields.elo0)?, optional("elo1", &fields.elo1)?) {
-        (Some(elo0), Some(elo1)) => {
-            Some(SprtSpec { elo0, elo1, alpha: 0.05, beta: 0.05, ..SprtSpec::default() })
-        }
+        (Some(elo0), Some(elo1)) => Some(SprtSpec::new(elo0, elo1)),
         (None, None) => None,
         _ => return Err(Problem::bad_request("an SPRT needs both elo0 and elo1")),
     };
-    let games = MatchSpec {
-        engines: vec![builtin("candidate", &fields.candidate)?, builtin("base", &fields.base)?],
-        rules: Some(GameRules::default()),
-        book: Some(BookSpec::bundled(BundledBookEdition::Sharp)),
-        rounds: optional("the pairs", &fields.rounds)?,
-        games: 2,
-        sprt,
-        ..MatchSpec::default()
-    };
-    start(&site, with_new_seed(Kind::Match(games))).await
+    let rounds = optional::<u64>("the pairs", &fields.rounds)?;
+    if rounds.is_none() && sprt.is_none() {
+        return Err(Problem::bad_request(MatchError::Endless));
+    }
+    let games = Match::new()
+        .engine(builtin("candidate", &fields.candidate)?)
+        .engine(builtin("base", &fields.base)?)
+        .rounds(rounds)
+        .sprt(sprt);
+    start(&site, games.build().map_err(Problem::bad_request)?).await
 }
 
 impl Fields {
@@ -93,7 +117,7 @@ impl Fields {
     }
 }
 
-fn builtin(name: &str, keys: &str) -> Result<EngineSpec, Problem> {
+fn builtin(name: &str, keys: &str) -> Result<Engine, Problem> {
     // Other keys name programs and folders, which would be looked for on this machine.
     let allowed = ["name=", "tc=", "st=", "nodes=", "depth=", "timemargin=", "option."];
     let words = keys.split_whitespace();
@@ -106,18 +130,16 @@ fn builtin(name: &str, keys: &str) -> Result<EngineSpec, Problem> {
         ));
     }
     let default_name = format!("name={name}");
-    EngineSpec::from_keys(["cmd=builtin", &default_name].into_iter().chain(words))
+    EngineSpec::parse_keys(["cmd=builtin", &default_name].into_iter().chain(words), &|_| None)
+        .map(Engine::from)
         .map_err(|error| refusal(name, error))
 }
 
-fn with_new_seed(kind: Kind) -> RunSpec {
-    let seed = getrandom::u32().expect("the system has a source of randomness").into();
-    RunSpec { seed, kind: Some(kind), ..RunSpec::default() }
-}
-
-pub(super) async fn start(site: &Site, spec: RunSpec) -> Outcome {
+/// The run has no files to upload.
+pub(super) async fn start(site: &Site, submission: Submission) -> Outcome {
     check_cluster(site)?;
-    let request = SubmitRequest { spec: Some(spec), ..SubmitRequest::default() };
+    let request =
+        SubmitRequest { spec: Some(submission.spec().clone()), ..SubmitRequest::default() };
     show(site.runs().submit(Request::new(request)).await)
 }
 

@@ -1,15 +1,15 @@
 //! What a page is drawn from and for: the store, the visitor, and the way to other pages.
 
-use askama::Template;
 use axum::{
     extract::{FromRequestParts, Path},
     http::{StatusCode, request::Parts},
     response::{IntoResponse, Response},
 };
 use plyfleet_proto::{sha256_hex, v1::Role};
+use plyfleet_report::html;
 use tonic::{Code, Status};
 
-use super::html::Html;
+use super::html::{Html, PageLinks, join, parts::link, when};
 use crate::{
     report::Report,
     store::{Holder, Store, StoreError},
@@ -32,19 +32,6 @@ pub(super) struct Page {
     pub(super) is_live: bool,
 }
 
-#[derive(Template)]
-#[template(path = "layout.html")]
-struct Layout<'a> {
-    title: &'a str,
-    body: &'a Html,
-    is_live: bool,
-    is_served: bool,
-    role: Option<String>,
-    root: &'a str,
-    home: String,
-    places: Vec<(String, &'a str)>,
-}
-
 impl View {
     pub(super) async fn report(&self, id: i64) -> Result<Report, Problem> {
         let run = self.store.run(id, &self.holder).await?;
@@ -64,16 +51,8 @@ impl View {
         self.either("/".into(), "index.html".into())
     }
 
-    pub(super) fn run_link(&self, id: i64) -> String {
-        self.either(format!("/runs/{id}"), format!("run-{id}.html"))
-    }
-
     pub(super) fn all_series_link(&self) -> String {
         self.either("/series".into(), "series.html".into())
-    }
-
-    pub(super) fn series_link(&self, name: &str) -> String {
-        self.either(format!("/series/{}", slug(name)), format!("series-{}.html", slug(name)))
     }
 
     /// A file that goes with a series, such as `badge.svg`.
@@ -90,21 +69,59 @@ impl View {
         let mut places = vec![(self.home(), "Runs"), (self.all_series_link(), "History")];
         places.extend((!self.is_copy).then(|| ("/workers".into(), "Workers")));
         places.extend(self.may_submit().then(|| ("/new".into(), "New run")));
-        let layout = Layout {
-            title: &page.title,
-            body: &page.body,
-            is_live: page.is_live && !self.is_copy,
-            is_served: !self.is_copy,
-            role: self.role.map(Role::word),
-            root: if self.is_copy { "" } else { "/" },
-            home: self.home(),
-            places,
+        let account = match self.role {
+            Some(role) => html!(
+                r#"<form class="account" method="post" action="/logout"><button>Log out ({})</button></form>"#,
+                role.word()
+            ),
+            None => when(!self.is_copy, || html!(r#"<a class="account" href="/login">Log in</a>"#)),
         };
-        Html::of(&layout).0
+        let page = html!(
+            r##"<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>{1} · plyfleet</title>
+<link rel="icon" href="{0}icon.svg">
+<link rel="stylesheet" href="{0}style.css">
+<script defer src="{0}script.js"></script>
+</head>
+<body>
+<a class="skip" href="#main">Skip to the content</a>
+<header>
+<nav aria-label="Pages">
+<a class="brand" href="{2}"><img src="{0}icon.svg" alt=""> plyfleet</a>
+{3}{4}
+</nav>
+</header>
+<p id="stale" class="warning" role="alert" hidden>This page is out of date: the coordinator does not answer, or you were logged out.</p>
+<main id="main"{5}>{6}</main>
+</body>
+</html>"##,
+            if self.is_copy { "" } else { "/" },
+            page.title,
+            self.home(),
+            join(places.iter().map(|(target, name)| html!("{}\n", link(target, name)))),
+            account,
+            if page.is_live && !self.is_copy { " data-live" } else { "" },
+            page.body
+        );
+        page.0
     }
 
     pub(super) fn respond(&self, page: &Page) -> Response {
         axum::response::Html(self.render(page)).into_response()
+    }
+}
+
+impl PageLinks for View {
+    fn run_link(&self, id: i64) -> String {
+        self.either(format!("/runs/{id}"), format!("run-{id}.html"))
+    }
+
+    fn series_link(&self, name: &str) -> String {
+        self.either(format!("/series/{}", slug(name)), format!("series-{}.html", slug(name)))
     }
 }
 

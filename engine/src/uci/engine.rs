@@ -1,17 +1,18 @@
-//! The engine's thread: it holds the position and the options, and obeys one request at a time.
+//! The engine's thread: it holds the position and the options, and handles one request at a time.
 
 use std::io::Write;
 
+use super::error::CommandError;
 use super::go::Go;
 use super::options::Options;
-use super::{Link, Request, book};
+use super::{Request, Shared, book};
 use crate::eval::{Classical, Evaluator, Material};
 use crate::perft::{Counter, PerftError};
 use crate::search::{AlphaBeta, Bench, RandomMover, Report, Searcher, bench};
 use crate::{Board, Fen, Game};
 
 pub(super) struct Engine<'a, W> {
-    link: &'a Link<W>,
+    shared: &'a Shared<W>,
     options: Options,
     /// `None` after a bad `position`: a move for the position before it would be worse than none.
     position: Option<Fen>,
@@ -19,53 +20,55 @@ pub(super) struct Engine<'a, W> {
 }
 
 impl<'a, W: Write> Engine<'a, W> {
-    pub(super) fn new(link: &'a Link<W>) -> Self {
+    pub(super) fn new(shared: &'a Shared<W>) -> Self {
         let searcher = AlphaBeta::new(Box::new(Classical::default()) as _);
-        Self { link, options: Options::default(), position: "startpos".parse().ok(), searcher }
+        Self { shared, options: Options::default(), position: "startpos".parse().ok(), searcher }
     }
 
-    pub(super) fn obey(&mut self, request: Request) {
+    pub(super) fn handle(&mut self, request: Request) {
         let outcome = match request {
             Request::Command { name, arguments } => self.command(name, &arguments),
             Request::Go(go) => return self.go(&go),
-            Request::Complain(complaint) => Err(complaint),
+            Request::Invalid(error) => Err(error),
         };
-        if let Err(complaint) = outcome {
-            self.complain(&complaint);
+        if let Err(error) = outcome {
+            self.send_error(&error);
         }
     }
 
-    fn complain(&self, complaint: &str) {
-        self.link.say(&format!("info string error: {complaint}"));
+    fn send_error(&self, error: &CommandError) {
+        self.shared.send(&format!("info string error: {error}"));
     }
 
-    fn command(&mut self, name: &str, arguments: &str) -> Result<(), String> {
+    fn command(&mut self, name: &str, arguments: &str) -> Result<(), CommandError> {
         match name {
-            "uci" => self.link.say(&format!(
+            "uci" => self.shared.send(&format!(
                 "id name plyfleet {}\nid author the plyfleet developers\n{}uciok",
                 env!("CARGO_PKG_VERSION"),
                 Options::declarations()
             )),
             "isready" => {
                 if let Err(error) = self.searcher.prepare() {
-                    self.complain(&format!("no memory for option Hash: {error}"));
+                    self.send_error(&CommandError::NoMemory(error));
                 }
-                self.link.say("readyok");
+                self.shared.send("readyok");
             }
             "ucinewgame" => self.searcher.new_game(),
             "setoption" => self.set_option(arguments)?,
             "position" => {
                 self.position = None;
-                let fen = arguments.parse::<Fen>().map_err(|error| error.to_string())?;
+                let fen = arguments.parse::<Fen>()?;
                 fen.warnings
                     .iter()
-                    .for_each(|warning| self.link.say(&format!("info string {warning}")));
+                    .for_each(|warning| self.shared.send(&format!("info string {warning}")));
                 self.position = Some(fen);
             }
-            "bench" => self.link.say(&bench(arguments.parse().unwrap_or(Bench::DEPTH)).to_string()),
+            "bench" => {
+                self.shared.send(&bench(arguments.parse().unwrap_or(Bench::DEPTH)).to_string())
+            }
             "d" => {
                 let board = *self.game()?.board();
-                self.link.say(&format!(
+                self.shared.send(&format!(
                     "{}\nFen: {board}\nKey: {:016X}",
                     board.diagram(),
                     board.key()
@@ -76,7 +79,7 @@ impl<'a, W: Write> Engine<'a, W> {
         Ok(())
     }
 
-    fn set_option(&mut self, arguments: &str) -> Result<(), String> {
+    fn set_option(&mut self, arguments: &str) -> Result<(), CommandError> {
         let old = self.options;
         self.options.set(arguments)?;
         let Options { search, classical, material_only, .. } = self.options;
@@ -89,8 +92,8 @@ impl<'a, W: Write> Engine<'a, W> {
         Ok(())
     }
 
-    fn game(&self) -> Result<Game, String> {
-        let fen = self.position.as_ref().ok_or("the last position was not valid")?;
+    fn game(&self) -> Result<Game, CommandError> {
+        let fen = self.position.as_ref().ok_or(CommandError::NoPosition)?;
         Ok(Game::from_legal_moves(
             fen.start.with_chess960(self.options.chess960),
             fen.moves.iter().copied(),
@@ -98,16 +101,16 @@ impl<'a, W: Write> Engine<'a, W> {
     }
 
     fn go(&mut self, go: &Go) {
-        go.complaint.iter().for_each(|complaint| self.complain(complaint));
+        go.error.iter().for_each(|error| self.send_error(error));
         let answer = match (self.game(), go.perft) {
             (Ok(game), Some(depth)) => self
                 .divide(game.board(), depth, go)
                 .unwrap_or_else(|error| format!("info string error: {error}")),
             (Ok(game), None) => self.choose_move(&game, go),
-            (Err(complaint), _) => format!("info string error: {complaint}\nbestmove 0000"),
+            (Err(error), _) => format!("info string error: {error}\nbestmove 0000"),
         };
         let signals = go.signals();
-        self.link
+        self.shared
             .answer(&answer, || signals.is_stopped() || !go.infinite && !signals.is_pondering());
     }
 
@@ -137,7 +140,7 @@ impl<'a, W: Write> Engine<'a, W> {
             RandomMover::new(self.options.seed.into()).search(game, &limits)
         } else {
             self.searcher.search_with_progress(game, &limits, &mut |report| {
-                self.link.say(&info(board, report))
+                self.shared.send(&info(board, report))
             })
         };
         let mut answer = info(board, &report) + "\nbestmove ";

@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use super::error::CommandError;
 use crate::notation::excerpt;
 use crate::search::{Clock, Limits, Signals};
 use crate::{Board, Color};
@@ -18,7 +19,7 @@ pub(super) struct Go {
     pub(super) infinite: bool,
     pub(super) perft: Option<u32>,
     /// What is wrong with the first argument that was ignored.
-    pub(super) complaint: Option<String>,
+    pub(super) error: Option<CommandError>,
 }
 
 impl Go {
@@ -32,7 +33,7 @@ impl Go {
             moves: Vec::new(),
             infinite: false,
             perft: None,
-            complaint: None,
+            error: None,
         };
         let arguments = arguments.to_ascii_lowercase();
         let mut words = arguments.split_whitespace().peekable();
@@ -50,16 +51,13 @@ impl Go {
                         .next_if(|word| word.parse::<i128>().is_ok())
                         .and_then(|word| word.parse().ok());
                     if number.and_then(|number| go.set(word, number)).is_none() {
-                        go.complaint.get_or_insert(format!(
-                            "go: {:?} is not a limit followed by a number",
-                            excerpt(word)
-                        ));
+                        go.error.get_or_insert(CommandError::BadLimit(excerpt(word)));
                     }
                 }
             }
         }
         // A mistyped limit must not become a search that never ends.
-        if go.complaint.is_some() && !go.infinite && go.is_endless() {
+        if go.error.is_some() && !go.infinite && go.is_endless() {
             go.limits.depth = Some(1);
         }
         go

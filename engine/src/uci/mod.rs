@@ -12,6 +12,7 @@
 
 mod book;
 mod engine;
+mod error;
 mod go;
 mod options;
 
@@ -23,6 +24,7 @@ use std::time::Instant;
 use crate::lines::{LineReader, LineStatus};
 use crate::search::Signals;
 use engine::Engine;
+use error::CommandError;
 use go::Go;
 
 /// The longest command: enough for the longest possible game.
@@ -44,73 +46,76 @@ const COMMANDS: [&str; 13] = [
     "d",
 ];
 
-/// Obeys the commands of `input` until `quit` or its end.
+/// Carries out the commands of `input` until `quit` or its end.
 ///
 /// `quit` stops a search. The end of input lets it finish, unless it has no limit. A bad command is
 /// answered with `info string`; the only errors are those of `input` and `output`.
-pub fn run(input: impl BufRead, output: impl Write + Send) -> io::Result<()> {
-    let link = Link {
+pub fn run(mut input: impl BufRead, mut output: impl Write + Send) -> io::Result<()> {
+    serve(&mut input, &mut output)
+}
+
+/// Not generic, so that the search is compiled once, here, and not again by each caller.
+fn serve(input: &mut dyn BufRead, output: &mut (dyn Write + Send)) -> io::Result<()> {
+    let shared = Shared {
         output: Mutex::new(Ok(output)),
         searches: Mutex::default(),
         signalled: Condvar::new(),
     };
     std::thread::scope(|scope| {
         let (queue, requests) = mpsc::channel();
-        let link = &link;
+        let shared = &shared;
         std::thread::Builder::new().name("engine".into()).spawn_scoped(scope, move || {
-            let mut engine = Engine::new(link);
-            requests.into_iter().for_each(|request| engine.obey(request));
+            let mut engine = Engine::new(shared);
+            requests.into_iter().for_each(|request| engine.handle(request));
         })?;
-        let read = read_commands(input, link, &queue);
-        link.signal(|search| {
+        let read = read_commands(input, shared, &queue);
+        shared.signal(|search| {
             if read.is_err() || search.endless || search.signals.is_pondering() {
                 search.signals.stop();
             }
         });
         read
     })?;
-    link.output.into_inner().unwrap_or_else(PoisonError::into_inner).map(drop)
+    shared.output.into_inner().unwrap_or_else(PoisonError::into_inner).map(drop)
 }
 
 /// Work for the engine's thread.
 enum Request {
     Command { name: &'static str, arguments: String },
     Go(Box<Go>),
-    Complain(String),
+    Invalid(CommandError),
 }
 
 fn read_commands(
     input: impl BufRead,
-    link: &Link<impl Write>,
+    shared: &Shared<impl Write>,
     queue: &mpsc::Sender<Request>,
 ) -> io::Result<()> {
     let mut lines = LineReader::new(input, MAX_LINE_BYTES);
     let mut line = String::new();
-    while lock(&link.output).is_ok() {
+    while lock(&shared.output).is_ok() {
         let request = match (lines.read(&mut line)?, split_command(&line)) {
             (LineStatus::End, _) => break,
-            (LineStatus::TooLong, _) => {
-                Request::Complain("a command is over the limit of 1 MiB".into())
-            }
+            (LineStatus::TooLong, _) => Request::Invalid(CommandError::TooLong),
             (_, None) if line.trim().is_empty() => continue,
             (_, None) => {
-                Request::Complain(format!("unknown command {:?}", crate::notation::excerpt(&line)))
+                Request::Invalid(CommandError::UnknownCommand(crate::notation::excerpt(&line)))
             }
             (_, Some((name @ ("stop" | "quit"), _))) => {
-                link.signal(|search| search.signals.stop());
+                shared.signal(|search| search.signals.stop());
                 if name == "quit" { break } else { continue }
             }
             (_, Some(("ponderhit", _))) => {
-                link.signal(|search| search.signals.set_pondering(false));
+                shared.signal(|search| search.signals.set_pondering(false));
                 continue;
             }
-            (_, Some(("isready", _))) if !lock(&link.searches).is_empty() => {
-                link.say("readyok");
+            (_, Some(("isready", _))) if !lock(&shared.searches).is_empty() => {
+                shared.send("readyok");
                 continue;
             }
             (_, Some(("go", arguments))) => {
                 let go = Go::parse(arguments, Instant::now());
-                lock(&link.searches)
+                lock(&shared.searches)
                     .push_back(Search { signals: go.signals().clone(), endless: go.is_endless() });
                 Request::Go(Box::new(go))
             }
@@ -145,7 +150,7 @@ struct Search {
 }
 
 /// What the reading thread and the engine's thread share.
-struct Link<W> {
+struct Shared<W> {
     /// The output, or the error that ended it.
     output: Mutex<io::Result<W>>,
     searches: Mutex<VecDeque<Search>>,
@@ -156,9 +161,9 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-impl<W: Write> Link<W> {
+impl<W: Write> Shared<W> {
     /// Writes whole lines. If nobody is listening any more, searching is pointless and stops.
-    fn say(&self, lines: &str) {
+    fn send(&self, lines: &str) {
         let mut output = lock(&self.output);
         if let Ok(writer) = &mut *output
             && let Err(error) =
@@ -180,6 +185,6 @@ impl<W: Write> Link<W> {
     fn answer(&self, lines: &str, may_answer: impl Fn() -> bool) {
         let searches = self.signalled.wait_while(lock(&self.searches), |_| !may_answer());
         searches.unwrap_or_else(PoisonError::into_inner).pop_front();
-        self.say(lines);
+        self.send(lines);
     }
 }

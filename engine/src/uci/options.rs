@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use super::error::{CommandError, ExpectedValue};
 use crate::eval::Classical;
 use crate::notation::excerpt;
 use crate::search::Settings;
@@ -81,8 +82,8 @@ impl Options {
         Self::default().fields().map(declare).collect()
     }
 
-    /// Obeys the arguments of `setoption`, or says what is wrong with them.
-    pub(super) fn set(&mut self, arguments: &str) -> Result<(), String> {
+    /// Applies the arguments of `setoption`.
+    pub(super) fn set(&mut self, arguments: &str) -> Result<(), CommandError> {
         let mut words =
             arguments.split_whitespace().skip_while(|word| word.eq_ignore_ascii_case("name"));
         let name =
@@ -92,26 +93,31 @@ impl Options {
         let (name, field) = self
             .fields()
             .find(|(known, _)| known.eq_ignore_ascii_case(&name))
-            .ok_or_else(|| format!("there is no option {:?}", excerpt(&name)))?;
+            .ok_or_else(|| CommandError::UnknownOption(excerpt(&name)))?;
         match field {
             Field::Check(value) => choose(&text, ["false", "true"]).map(|new| *value = new),
             Field::Combo(value, names) => choose(&text, names).map(|new| *value = new),
             Field::Spin(value, range) => number(&text, range).map(|new| *value = new),
             Field::WideSpin(value, range) => number(&text, range).map(|new| *value = new),
         }
-        .map_err(|expected| format!("option {name} is {:?}, expected {expected}", excerpt(&text)))
+        .map_err(|expected| CommandError::BadValue {
+            name,
+            value: excerpt(&text),
+            expected,
+        })
     }
 }
 
-fn choose(text: &str, names: [&str; 2]) -> Result<bool, String> {
+fn choose(text: &str, names: [&'static str; 2]) -> Result<bool, ExpectedValue> {
     let index = names.iter().position(|name| name.eq_ignore_ascii_case(text));
-    index.map(|index| index == 1).ok_or_else(|| names.join(" or "))
+    index.map(|index| index == 1).ok_or(ExpectedValue::Either(names[0], names[1]))
 }
 
-fn number<T: std::str::FromStr + std::fmt::Display + PartialOrd>(
+fn number<T: std::str::FromStr + Into<u32> + PartialOrd>(
     text: &str,
     range: RangeInclusive<T>,
-) -> Result<T, String> {
+) -> Result<T, ExpectedValue> {
     let value = text.parse().ok().filter(|value| range.contains(value));
-    value.ok_or_else(|| format!("a whole number from {} to {}", range.start(), range.end()))
+    let (min, max) = range.into_inner();
+    value.ok_or(ExpectedValue::Number { min: min.into(), max: max.into() })
 }

@@ -2,7 +2,7 @@
 
 use std::{num::NonZero, thread};
 
-use super::{BookError, Checked};
+use super::{BookError, CheckedOpenings};
 use crate::text::excerpt;
 
 /// Smaller books are not worth a thread.
@@ -13,11 +13,15 @@ const MAX_LINE_BYTES: usize = 64 << 10;
 /// A file with no position in this many lines is something other than a book with a title.
 const MAX_TITLE_LINES: usize = 100;
 
+#[derive(Debug, thiserror::Error)]
+#[error("it holds two positions")]
+struct TwoPositions;
+
 pub(super) fn is_comment(line: &str) -> bool {
     line.starts_with(['#', '%', ';']) || line.starts_with("//")
 }
 
-pub(super) fn read(text: &str, plies: usize) -> Result<Checked, BookError> {
+pub(super) fn read(text: &str, plies: usize) -> Result<CheckedOpenings, BookError> {
     let end = if text.contains('\n') { b'\n' } else { b'\r' };
     let threads = thread::available_parallelism().map_or(1, NonZero::get);
     let share = text.len().div_ceil(threads).max(BYTES_PER_THREAD);
@@ -50,8 +54,8 @@ fn check<'a>(
     lines: impl Iterator<Item = (&'a str, usize)>,
     title_lines: usize,
     plies: usize,
-) -> Result<Checked, BookError> {
-    let (mut checked, mut opening) = (Checked::default(), String::new());
+) -> Result<CheckedOpenings, BookError> {
+    let (mut checked, mut opening) = (CheckedOpenings::default(), String::new());
     for (text, line) in lines {
         let text =
             text.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{1a}'));
@@ -63,9 +67,10 @@ fn check<'a>(
         } else if text.chars().all(|c| matches!(c, ',' | ' ' | '\t')) || is_comment(text) {
             continue;
         } else if line <= title_lines {
-            checked.titles.note(line, Some(excerpt(text)));
+            checked.titles.record(line, Some(excerpt(text)));
         } else {
-            as_fen(text, plies, &mut opening).map_err(|cause| BookError::Line { line, cause })?;
+            as_fen(text, plies, &mut opening)
+                .map_err(|error| BookError::Line { line, cause: error.to_string() })?;
             checked.add(line, &opening)?;
         }
     }
@@ -74,7 +79,7 @@ fn check<'a>(
 
 /// Writes a line's position as a FEN, with any moves that follow it. Of EPD's operations, only
 /// the counters matter.
-fn as_fen(line: &str, plies: usize, fen: &mut String) -> Result<(), String> {
+fn as_fen(line: &str, plies: usize, fen: &mut String) -> Result<(), TwoPositions> {
     let line = line.trim_start_matches('"');
     let end = line.bytes().position(|byte| matches!(byte, b';' | b',' | b'"' | b'|' | b'#'));
     let (position, rest) = line.split_at(end.unwrap_or(line.len()));
@@ -94,7 +99,7 @@ fn as_fen(line: &str, plies: usize, fen: &mut String) -> Result<(), String> {
             match word {
                 "hmvc" => counters[0] = operations.next(),
                 "fmvn" => counters[1] = operations.next(),
-                _ if word.matches('/').count() == 7 => return Err("it holds two positions".into()),
+                _ if word.matches('/').count() == 7 => return Err(TwoPositions),
                 _ => {}
             }
         }

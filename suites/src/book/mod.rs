@@ -80,7 +80,7 @@ enum Openings {
     Sharp(Sharp),
 }
 
-/// What reading a book brought to light.
+/// What was found while reading a book.
 #[derive(Debug, Default)]
 #[non_exhaustive]
 pub struct Findings {
@@ -133,7 +133,7 @@ impl Book {
         Ok((book, checked.findings()))
     }
 
-    /// The form in which a book travels to a coordinator.
+    /// The form in which a book is sent to a coordinator.
     pub fn pack(&self) -> Vec<u8> {
         zstd::bulk::compress(self.text().as_bytes(), 1).expect("compressing in memory cannot fail")
     }
@@ -207,25 +207,25 @@ fn format_of(text: &str) -> BookFormat {
     }
 }
 
-/// Openings that have passed, as lines of a [`Book`], and what was odd about them.
+/// Openings that have passed, as lines of a [`Book`], and the warnings about them.
 #[derive(Default)]
-struct Checked {
+struct CheckedOpenings {
     text: String,
     needs_chess960: bool,
-    titles: Oddity,
-    repaired: Oddity,
-    finished: Oddity,
+    titles: RepeatedWarning,
+    repaired: RepeatedWarning,
+    finished: RepeatedWarning,
 }
 
 /// How often something was seen, and the line and description of the first.
 #[derive(Default)]
-struct Oddity {
+struct RepeatedWarning {
     count: usize,
     first: Option<(usize, String)>,
 }
 
-impl Oddity {
-    fn note(&mut self, line: usize, what: Option<impl ToString>) {
+impl RepeatedWarning {
+    fn record(&mut self, line: usize, what: Option<impl ToString>) {
         if let Some(what) = what {
             self.count += 1;
             self.first.get_or_insert_with(|| (line, what.to_string()));
@@ -246,7 +246,7 @@ impl Oddity {
     }
 }
 
-impl Checked {
+impl CheckedOpenings {
     /// Checks one opening, written as [`Fen`] reads it.
     fn add(&mut self, line: usize, opening: &str) -> Result<(), BookError> {
         let fen = opening
@@ -254,8 +254,8 @@ impl Checked {
             .map_err(|error| BookError::Line { line, cause: error.to_string() })?;
         let outcome =
             if fen.moves.is_empty() { fen.board.outcome() } else { Game::from(&fen).outcome() };
-        self.repaired.note(line, fen.warnings.first());
-        self.finished.note(line, outcome);
+        self.repaired.record(line, fen.warnings.first());
+        self.finished.record(line, outcome);
         self.needs_chess960 |= fen.start.is_chess960();
         self.text.extend([opening, "\n"]);
         Ok(())

@@ -5,10 +5,10 @@ use plyfleet_engine::{
     pgn::{PgnWarning, Reader},
 };
 
-use super::{BookError, Checked};
+use super::{BookError, CheckedOpenings};
 
-pub(super) fn read(text: &str, plies: usize) -> Result<Checked, BookError> {
-    let (mut reader, mut checked) = (Reader::new(text.as_bytes()), Checked::default());
+pub(super) fn read(text: &str, plies: usize) -> Result<CheckedOpenings, BookError> {
+    let (mut reader, mut checked) = (Reader::new(text.as_bytes()), CheckedOpenings::default());
     while let Some(game) = reader.next() {
         let game = game.map_err(|error| BookError::Line {
             line: error.line as usize,
@@ -19,7 +19,7 @@ pub(super) fn read(text: &str, plies: usize) -> Result<Checked, BookError> {
             PgnWarning::Fen(_, repair) => Some(repair),
             _ => None,
         });
-        checked.repaired.note(line, repair);
+        checked.repaired.record(line, repair);
 
         let mut board = *main_line.start();
         checked.needs_chess960 |= board.is_chess960();

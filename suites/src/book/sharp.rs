@@ -15,7 +15,7 @@ const DATA: &[u8] = include_bytes!("../../data/sharp.bin");
 const PLIES: usize = 16;
 const GROUP: usize = 32;
 const LAST_MOVE: u8 = 0x80;
-/// Neighbours in the data are near relatives, so consecutive places are this many lines apart. It
+/// Neighbours in the data are much alike, so consecutive places are this many lines apart. It
 /// is odd and the number of lines is a power of two, so every line has one place.
 const STRIDE: u64 = 311_473;
 

@@ -13,7 +13,7 @@ fn read(bytes: &[u8], options: &BookOptions) -> Result<(Book, Findings), BookErr
     Book::read(file.path(), options)
 }
 
-/// The position that each opening leads to, after the journey to a coordinator.
+/// The position that each opening leads to, after packing and unpacking.
 fn positions(bytes: &[u8], options: &BookOptions) -> Vec<String> {
     let book = Book::unpack(&read(bytes, options).unwrap().0.pack()).unwrap();
     (0..book.size()).map(|place| book.opening(place).unwrap().board.to_string()).collect()

@@ -11,7 +11,7 @@ use serde::{
 };
 use serde_json::value::RawValue;
 
-use super::{Case, Suite, SuiteError, excerpt, parse_count, parse_depth};
+use super::{Case, LineError, Suite, SuiteError, excerpt, parse_depth, read_count};
 
 /// Reads the JSON that starts after `title_lines`.
 pub(super) fn parse(text: &str, title_lines: usize) -> Result<Suite, SuiteError> {
@@ -28,8 +28,7 @@ pub(super) fn parse(text: &str, title_lines: usize) -> Result<Suite, SuiteError>
         let value = value.map_err(|error| {
             let place = format!(" at line {} column {}", error.line(), error.column());
             let cause = error.to_string().replace(&place, "");
-            let cause = format!("broken JSON at column {}: {cause}", error.column());
-            SuiteError::Line { line: error.line(), cause }
+            LineError::BrokenJson { column: error.column(), cause }.at(error.line())
         })?;
         entries.extend(serde_json::from_str(value.get()).unwrap_or_else(|_| vec![value]));
     }
@@ -45,7 +44,7 @@ pub(super) fn parse(text: &str, title_lines: usize) -> Result<Suite, SuiteError>
         let line = line + to_fen.unwrap_or_default().matches('\n').count();
         read_entry(entry)
             .and_then(|(fen, counts)| suite.add(line, &fen, counts))
-            .map_err(|cause| SuiteError::Line { line, cause })?;
+            .map_err(|error| error.at(line))?;
     }
     let votes: Vec<_> = suite.cases.iter().filter_map(is_zero_based).collect();
     if 2 * votes.iter().filter(|&&vote| vote).count() > votes.len() {
@@ -64,27 +63,26 @@ fn is_zero_based(case: &Case) -> Option<bool> {
     }
 }
 
-fn read_entry(entry: &RawValue) -> Result<(String, Vec<(u32, u128)>), String> {
-    const FORM: &str = r#"expected {"FEN": "…", "Depths": {"1": 20, …}}"#;
-    let Fields(fields) = serde_json::from_str(entry.get())
-        .map_err(|_| format!("`{}` is no entry; {FORM}", excerpt(entry.get())))?;
-    let field = |name: &str| {
+fn read_entry(entry: &RawValue) -> Result<(String, Vec<(u32, u128)>), LineError> {
+    let Fields(fields) =
+        serde_json::from_str(entry.get()).map_err(|_| LineError::NoEntry(excerpt(entry.get())))?;
+    let field = |name: &'static str| {
         let mut found = fields.iter().filter(|(key, _)| key.trim().eq_ignore_ascii_case(name));
         match (found.next(), found.next()) {
             (Some((_, value)), None) => Ok(value.get()),
-            (None, _) => Err(format!("the entry has no \"{name}\"; {FORM}")),
-            _ => Err(format!("the entry has \"{name}\" twice")),
+            (None, _) => Err(LineError::MissingField(name)),
+            _ => Err(LineError::RepeatedField(name)),
         }
     };
-    let fen = serde_json::from_str(field("FEN")?).map_err(|_| "its FEN is no string")?;
-    let Fields(depths) = serde_json::from_str(field("Depths")?)
-        .map_err(|_| format!("its \"Depths\" is no object; {FORM}"))?;
-    let read_count = |(key, value): (String, &RawValue)| {
-        let depth = parse_depth(&key).ok_or_else(|| format!("`{}` is no depth", excerpt(&key)))?;
+    let fen = serde_json::from_str(field("FEN")?).map_err(|_| LineError::FenNotString)?;
+    let Fields(depths) =
+        serde_json::from_str(field("Depths")?).map_err(|_| LineError::DepthsNotObject)?;
+    let read_field = |(key, value): (String, &RawValue)| {
+        let depth = parse_depth(&key).ok_or_else(|| LineError::BadKey(excerpt(&key)))?;
         let text = serde_json::from_str(value.get()).unwrap_or_else(|_| value.get().to_owned());
-        Ok((depth, parse_count(&text).map_err(|cause| format!("under \"{key}\": {cause}"))?))
+        Ok((depth, read_count(&text).map_err(|cause| LineError::BadValue { key, cause })?))
     };
-    Ok((fen, depths.into_iter().map(read_count).collect::<Result<_, String>>()?))
+    Ok((fen, depths.into_iter().map(read_field).collect::<Result<_, LineError>>()?))
 }
 
 /// An object's fields, repeats included, with their values as text so that no count is rounded.

@@ -1,6 +1,6 @@
 //! The forms with one position on a line: `FEN ;D1 20 ;D2 400` and `FEN,20,400`.
 
-use super::{Suite, SuiteError, excerpt, parse_count, parse_depth};
+use super::{LineError, Suite, SuiteError, excerpt, parse_depth, read_count};
 
 const MAX_LINE_BYTES: usize = 64 << 10;
 
@@ -25,9 +25,9 @@ pub(super) fn parse(text: &str) -> Result<Suite, SuiteError> {
     let mut suite = Suite::default();
     let mut header = None::<Vec<Column>>;
     for (text, line) in text.lines().zip(1..) {
-        let at_line = |cause| SuiteError::Line { line, cause };
+        let at_line = |error: LineError| error.at(line);
         if text.len() > MAX_LINE_BYTES {
-            return Err(at_line("it is longer than the limit of 64 KiB".into()));
+            return Err(at_line(LineError::TooLong));
         }
         let text = without_comment(text).trim();
         let is_comment =
@@ -52,8 +52,7 @@ pub(super) fn parse(text: &str) -> Result<Suite, SuiteError> {
             suite.warnings.push(format!("line {line}: read as a title: {}", excerpt(text)));
             continue;
         } else {
-            let cause = format!("`{}` is no position; comments start with #", excerpt(text));
-            return Err(at_line(cause));
+            return Err(at_line(LineError::NoPosition(excerpt(text))));
         };
         suite.add(line, &fen, counts).map_err(at_line)?;
     }
@@ -63,9 +62,9 @@ pub(super) fn parse(text: &str) -> Result<Suite, SuiteError> {
 /// Counts may follow a `#` that is quoted, ends a mating move or begins a spreadsheet's `#N/A`.
 fn without_comment(line: &str) -> &str {
     let mut is_quoted = false;
-    let mark = line.char_indices().find(|&(place, c)| {
+    let mark = line.char_indices().find(|&(index, c)| {
         is_quoted ^= c == '"';
-        let (before, rest) = line.split_at(place);
+        let (before, rest) = line.split_at(index);
         if is_quoted || c != '#' {
             return !is_quoted && rest.starts_with(" // ");
         }
@@ -76,7 +75,7 @@ fn without_comment(line: &str) -> &str {
             && !cell.trim_end().contains(|c: char| c.is_lowercase() || c == ' ');
         !is_mate && !is_error
     });
-    mark.map_or(line, |(place, _)| &line[..place])
+    mark.map_or(line, |(index, _)| &line[..index])
 }
 
 /// Whether a line starts with something that was meant as a FEN.
@@ -97,7 +96,7 @@ fn depth_operation(word: &str) -> Option<u32> {
     parse_depth(word).filter(|_| word.starts_with(['D', 'd']))
 }
 
-fn read_operations(line: &str) -> Result<(String, Vec<(u32, u128)>), String> {
+fn read_operations(line: &str) -> Result<(String, Vec<(u32, u128)>), LineError> {
     let line = line.strip_prefix('"').and_then(|line| line.strip_suffix('"')).unwrap_or(line);
     let parts = split_outside_quotes(line, ';');
     let mut words: Vec<_> = parts[0].split_whitespace().collect();
@@ -116,14 +115,11 @@ fn read_operations(line: &str) -> Result<(String, Vec<(u32, u128)>), String> {
             if is_other || opcode == "dm" || opcode.starts_with("draw_") {
                 continue;
             }
-            return Err(format!(
-                "`{}` is no count; expected one like `D3 8902`",
-                excerpt(&operation.join(" "))
-            ));
+            return Err(LineError::BadOperation(excerpt(&operation.join(" "))));
         }
         for words in operation.chunk_by(|_, next| depth_operation(next).is_none()) {
-            let count = parse_count(&words[1..].join(" "))
-                .map_err(|cause| format!("{}: {cause}", words[0]))?;
+            let count = read_count(&words[1..].join(" "))
+                .map_err(|cause| LineError::BadOperand { opcode: words[0].into(), cause })?;
             counts.extend(depth_operation(words[0]).map(|depth| (depth, count)));
         }
     }
@@ -155,30 +151,32 @@ fn read_header(line: &str) -> Option<Vec<Column>> {
 }
 
 /// Without a header, the FEN comes first and the counts follow from depth 1.
-fn read_row(line: &str, header: Option<&[Column]>) -> Result<(String, Vec<(u32, u128)>), String> {
+fn read_row(
+    line: &str,
+    header: Option<&[Column]>,
+) -> Result<(String, Vec<(u32, u128)>), LineError> {
     let cells = cells(line);
-    let column = |place: usize| match header {
-        Some(columns) => columns.get(place).copied(),
-        None if place == 0 => Some(Column::Fen),
-        None => Some(Column::CountAt(place as u32)),
+    let column = |index: usize| match header {
+        Some(columns) => columns.get(index).copied(),
+        None if index == 0 => Some(Column::Fen),
+        None => Some(Column::CountAt(index as u32)),
     };
     let under = |wanted| {
-        let places = (0..cells.len()).filter(move |&place| column(place) == Some(wanted));
-        places.map(|place| cells[place])
+        let indices = (0..cells.len()).filter(move |&index| column(index) == Some(wanted));
+        indices.map(|index| cells[index])
     };
     // `position` may also head a column of names.
     let fen = under(Column::Fen).find(|cell| has_board(cell)).unwrap_or(cells[0]).to_owned();
     let (mut counts, mut counted) = (Vec::new(), Vec::new());
-    for (place, &cell) in cells.iter().enumerate().filter(|(_, cell)| !cell.is_empty()) {
-        let depth = match column(place) {
+    for (index, &cell) in cells.iter().enumerate().filter(|(_, cell)| !cell.is_empty()) {
+        let depth = match column(index) {
             Some(Column::Fen | Column::Depth | Column::Other) => continue,
             Some(Column::CountAt(depth)) => Some(depth),
             Some(Column::Count) => under(Column::Depth).next().and_then(parse_depth),
             None => None,
         };
-        let depth =
-            depth.ok_or_else(|| format!("the header gives `{}` no depth", excerpt(cell)))?;
-        counts.push((depth, parse_count(cell)?));
+        let depth = depth.ok_or_else(|| LineError::CellWithoutDepth(excerpt(cell)))?;
+        counts.push((depth, read_count(cell)?));
         counted.push(cell);
     }
     // `400,8,902` falls and rises again as no real tree does.
@@ -189,7 +187,7 @@ fn read_row(line: &str, header: Option<&[Column]>) -> Result<(String, Vec<(u32, 
             _ => false,
         };
     if line.contains(',') && counted.windows(3).any(is_split) {
-        return Err("commas seem to separate both counts and thousands; remove the latter, or quote the counts".into());
+        return Err(LineError::AmbiguousCommas);
     }
     Ok((fen, counts))
 }

@@ -1,5 +1,6 @@
 //! Perft suites: positions with their known counts, as JSON, as EPD or as rows of a table.
 
+mod error;
 mod json;
 mod lines;
 #[cfg(test)]
@@ -8,6 +9,7 @@ mod tests;
 use plyfleet_engine::{Board, Fen, perft::MAX_DEPTH};
 
 use crate::text::excerpt;
+use error::{CountError, LineError};
 
 /// The bundled suite, as JSON.
 pub const BUNDLED: &str = include_str!("../../data/perft.json");
@@ -82,19 +84,24 @@ impl Suite {
         if suite.cases.is_empty() { Err(SuiteError::NoCounts) } else { Ok(suite) }
     }
 
-    fn add(&mut self, line: usize, fen: &str, mut counts: Vec<(u32, u128)>) -> Result<(), String> {
+    fn add(
+        &mut self,
+        line: usize,
+        fen: &str,
+        mut counts: Vec<(u32, u128)>,
+    ) -> Result<(), LineError> {
         let fen = fen.split_whitespace().collect::<Vec<_>>().join(" ");
         let parsed: Fen =
-            fen.parse().map_err(|error| format!("bad FEN `{}`: {error}", excerpt(&fen)))?;
+            fen.parse().map_err(|cause| LineError::BadFen { fen: excerpt(&fen), cause })?;
         self.warnings
             .extend(parsed.warnings.iter().map(|warning| format!("line {line}: {warning}")));
         counts.sort_unstable();
         counts.dedup();
         if let Some(twice) = counts.windows(2).find(|pair| pair[0].0 == pair[1].0) {
-            return Err(format!("depth {} has two different counts", twice[0].0));
+            return Err(LineError::ConflictingCounts(twice[0].0));
         }
         if let Some((depth, _)) = counts.last().filter(|(depth, _)| *depth > MAX_DEPTH) {
-            return Err(format!("depth {depth} is past the limit of {MAX_DEPTH}"));
+            return Err(LineError::TooDeep(*depth));
         }
         if counts.is_empty() {
             self.warnings.push(format!("line {line}: the position has no counts"));
@@ -107,6 +114,10 @@ impl Suite {
 
 /// Reads a node count, which may have thousands separators: `8902`, `8,902`, `8 902`, `8.902`.
 pub fn parse_count(text: &str) -> Result<u128, String> {
+    read_count(text).map_err(|error| error.to_string())
+}
+
+fn read_count(text: &str) -> Result<u128, CountError> {
     let text = text.trim().trim_matches('"').trim();
     // A spreadsheet may write a whole number as `8902.0`.
     let whole = text.strip_suffix(".0").or(text.strip_suffix(".00")).unwrap_or(text);
@@ -116,10 +127,10 @@ pub fn parse_count(text: &str) -> Result<u128, String> {
     let digits = groups.concat();
     if groups[0].is_empty() || !is_grouped || !digits.bytes().all(|byte| byte.is_ascii_digit()) {
         let is_rounded = text.contains(['e', 'E']) && text.parse::<f64>().is_ok();
-        let expected = if is_rounded { "every digit, with no exponent" } else { "a whole number" };
-        return Err(format!("`{}` is no node count; expected {expected}", excerpt(text)));
+        let error = if is_rounded { CountError::Rounded } else { CountError::NotWhole };
+        return Err(error(excerpt(text)));
     }
-    digits.parse().map_err(|_| format!("`{}` does not fit 128 bits", excerpt(text)))
+    digits.parse().map_err(|_| CountError::TooLarge(excerpt(text)))
 }
 
 /// The depth in a label such as `3`, `D3`, `depth 3` or `perft(3)`.

@@ -6,7 +6,7 @@ use plyfleet_proto::{
     v1::{Dialect, Ending, GameRules},
 };
 
-use super::{Tablebases, Verdict, syzygy::Value};
+use super::{Tablebases, Verdict, syzygy::Wdl};
 
 /// The streaks that the rules look at. A move without a score breaks those that it would extend.
 pub(super) struct Adjudicator<'a> {
@@ -15,9 +15,9 @@ pub(super) struct Adjudicator<'a> {
     book_plies: u64,
     played_plies: u64,
     /// Plies in a row with a score near zero.
-    level: u64,
+    drawish_plies: u64,
     /// Plies in a row with a score beyond the resign rule's, of either sign.
-    lopsided: u64,
+    decisive_plies: u64,
     /// Each side's moves in a row with a score beyond it, below and above zero.
     losing: [u64; 2],
     winning: [u64; 2],
@@ -35,8 +35,8 @@ impl<'a> Adjudicator<'a> {
             tablebases,
             book_plies: book_plies as u64,
             played_plies: 0,
-            level: 0,
-            lopsided: 0,
+            drawish_plies: 0,
+            decisive_plies: 0,
             losing: [0; 2],
             winning: [0; 2],
             last_is_negative: false,
@@ -44,7 +44,7 @@ impl<'a> Adjudicator<'a> {
     }
 
     /// Takes in a move's score, and the position after it.
-    pub(super) fn note(&mut self, mover: Color, score: Option<Score>, board: &Board) {
+    pub(super) fn record_move(&mut self, mover: Color, score: Option<Score>, board: &Board) {
         let value = score.map(|score| match score {
             Score::Centipawns(value) => i64::from(value),
             Score::Mates(_) => i64::MAX,
@@ -57,13 +57,13 @@ impl<'a> Adjudicator<'a> {
         self.last_is_negative = value.is_some_and(i64::is_negative);
         if let Some(rule) = self.rules.draw {
             if board.halfmove_clock() == 0 {
-                self.level = 0;
+                self.drawish_plies = 0;
             }
-            extend(&mut self.level, &|value| value.abs() <= rule.centipawns.into());
+            extend(&mut self.drawish_plies, &|value| value.abs() <= rule.centipawns.into());
         }
         if let Some(rule) = self.rules.resign {
             let limit = i64::from(rule.centipawns);
-            extend(&mut self.lopsided, &|value| value.abs() >= limit);
+            extend(&mut self.decisive_plies, &|value| value.abs() >= limit);
             extend(&mut self.losing[mover.index()], &|value| value <= -limit);
             extend(&mut self.winning[mover.index()], &|value| value >= limit);
         }
@@ -84,7 +84,7 @@ impl<'a> Adjudicator<'a> {
         let is_losing = self.losing[mover.index()] >= moves;
         let resigns = match (rule.two_sided, self.rules.dialect()) {
             (false, _) => is_losing,
-            (true, Dialect::Fastchess) => self.lopsided >= 2 * moves,
+            (true, Dialect::Fastchess) => self.decisive_plies >= 2 * moves,
             (true, _) => is_losing && self.winning[(!mover).index()] >= moves,
         };
         (resigns && self.last_is_negative).then(|| Verdict::loss_for(mover, Ending::ResignRule))
@@ -96,7 +96,7 @@ impl<'a> Adjudicator<'a> {
             Dialect::Cutechess => (self.book_plies + self.played_plies) / 2,
             _ => u64::from(board.fullmove_number()) - 1,
         };
-        (moves_made >= rule.after_move.into() && self.level >= 2 * u64::from(rule.moves))
+        (moves_made >= rule.after_move.into() && self.drawish_plies >= 2 * u64::from(rule.moves))
             .then(|| Verdict::draw(Ending::DrawRule))
     }
 
@@ -112,9 +112,9 @@ impl<'a> Adjudicator<'a> {
             return None;
         }
         let loser = match self.tablebases?.probe(board, rule.ignore_fifty_moves)? {
-            Value::Draw => return (!rule.skip_draws).then(|| Verdict::draw(Ending::Tablebase)),
-            Value::Loss => board.side_to_move(),
-            Value::Win => !board.side_to_move(),
+            Wdl::Draw => return (!rule.skip_draws).then(|| Verdict::draw(Ending::Tablebase)),
+            Wdl::Loss => board.side_to_move(),
+            Wdl::Win => !board.side_to_move(),
         };
         (!rule.skip_wins).then(|| Verdict::loss_for(loser, Ending::Tablebase))
     }

@@ -4,13 +4,13 @@ use std::time::Duration;
 
 use plyfleet_proto::v1::{Dialect, SearchLimits};
 
-pub(super) struct Clock {
-    pub(super) limits: SearchLimits,
+pub(crate) struct Clock {
+    pub(crate) limits: SearchLimits,
     left_ms: i64,
     /// Until the base is added again; 0 if it never is.
-    pub(super) moves_to_go: u32,
-    /// Whether an overrun within the margin is still owed afterwards.
-    keeps_debts: bool,
+    pub(crate) moves_to_go: u32,
+    /// Whether an overrun within the margin is taken from the time for later moves.
+    carries_overrun: bool,
 }
 
 impl Clock {
@@ -19,17 +19,17 @@ impl Clock {
             limits,
             left_ms: (limits.base_ms + limits.increment_ms + limits.move_ms) as i64,
             moves_to_go: limits.period_moves,
-            keeps_debts: dialect == Dialect::Cutechess,
+            carries_overrun: dialect == Dialect::Cutechess,
         }
     }
 
     /// The time that an engine is told of; 0 only without a clock, as engines take 0 for no limit.
-    pub(super) fn shown_ms(&self) -> u64 {
+    pub(crate) fn shown_ms(&self) -> u64 {
         if self.limits.has_clock() { self.left_ms.max(1) as u64 } else { 0 }
     }
 
     /// How long the next move may take.
-    pub(super) fn allowed(&self) -> Option<Duration> {
+    pub(crate) fn allowed(&self) -> Option<Duration> {
         let allowed_ms = self.limits.margin_ms.saturating_add_signed(self.left_ms);
         self.limits.is_timed().then(|| Duration::from_millis(allowed_ms))
     }
@@ -42,7 +42,7 @@ impl Clock {
         }
         if self.limits.has_clock() {
             self.left_ms -= elapsed.as_millis() as i64;
-            if !self.keeps_debts {
+            if !self.carries_overrun {
                 self.left_ms = self.left_ms.max(0);
             }
             self.left_ms += self.limits.increment_ms as i64;

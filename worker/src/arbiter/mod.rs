@@ -1,6 +1,6 @@
 //! The judge of one game: moves, scores and times in, a verdict out.
 //!
-//! It is a pure state machine. Processes and the passing of time stay outside it.
+//! It is a pure state machine. Protocols, processes and the passing of time stay outside it.
 
 mod adjudication;
 mod clock;
@@ -8,7 +8,7 @@ mod syzygy;
 #[cfg(test)]
 mod tests;
 
-use std::{fmt::Write, time::Duration};
+use std::time::Duration;
 
 use adjudication::Adjudicator;
 use clock::Clock;
@@ -38,9 +38,26 @@ impl Verdict {
 
 /// Why a reply was not played.
 #[derive(Debug, PartialEq, Eq)]
-pub(crate) enum Foul {
+pub(crate) enum RejectedMove {
     Late { overrun_ms: u64 },
     Illegal,
+}
+
+/// The game so far and its clocks, as a player is shown them.
+pub(crate) struct GameState<'a> {
+    pub(crate) game: &'a Game,
+    /// Its moves in coordinate notation, the book's included, with spaces between. The record needs
+    /// this text anyway, so no player has to write a move again.
+    pub(crate) move_text: &'a str,
+    /// White's and Black's.
+    pub(crate) clocks: &'a [Clock; 2],
+}
+
+impl GameState<'_> {
+    /// The clock of the side to move.
+    pub(crate) fn running_clock(&self) -> &Clock {
+        &self.clocks[self.game.board().side_to_move().index()]
+    }
 }
 
 /// A game in progress.
@@ -49,11 +66,9 @@ pub(crate) struct Arbiter<'a> {
     rules: &'a GameRules,
     clocks: [Clock; 2],
     adjudicator: Adjudicator<'a>,
-    /// The `position` line, which grows by a move at a time, and after it the latest `go` line.
-    question: String,
-    position_end: usize,
-    /// Where in that line the engines' own moves begin.
-    book_end: Option<usize>,
+    move_text: String,
+    /// Where in that text the book's moves end.
+    book_end: usize,
 }
 
 impl<'a> Arbiter<'a> {
@@ -65,26 +80,23 @@ impl<'a> Arbiter<'a> {
         rules: &'a GameRules,
         tablebases: Option<&'a Tablebases>,
     ) -> Result<Self, MoveError> {
-        let start = start.with_chess960(rules.chess960);
-        let question = match start.to_string() {
-            // Naming the rooks' files leaves an engine nothing to guess.
-            _ if start.is_chess960() => format!("position fen {}", start.shredder_fen()),
-            fen if fen == Board::start().to_string() => "position startpos".into(),
-            fen => format!("position fen {fen}"),
-        };
         let mut arbiter = Self {
-            game: Game::new(start),
+            game: Game::new(start.with_chess960(rules.chess960)),
             rules,
             clocks: limits.map(|limits| Clock::new(limits, rules.dialect())),
             adjudicator: Adjudicator::new(rules, tablebases, book_moves.split_whitespace().count()),
-            position_end: question.len(),
-            question,
-            book_end: None,
+            move_text: String::new(),
+            book_end: 0,
         };
         for text in book_moves.split_whitespace() {
             arbiter.advance(arbiter.game.board().parse_uci(text)?);
         }
+        arbiter.book_end = arbiter.move_text.len();
         Ok(arbiter)
+    }
+
+    pub(crate) fn state(&self) -> GameState<'_> {
+        GameState { game: &self.game, move_text: &self.move_text, clocks: &self.clocks }
     }
 
     pub(crate) fn side_to_move(&self) -> Color {
@@ -104,79 +116,49 @@ impl<'a> Arbiter<'a> {
         )
     }
 
-    /// The `position` and `go` lines for the side to move, and how long it may take.
-    pub(crate) fn question(&mut self) -> (&str, Option<Duration>) {
-        let [white, black] = &self.clocks;
-        let own = &self.clocks[self.side_to_move().index()];
-        let has_clock = own.limits.has_clock();
-        let on_clock = |value: u64| if has_clock { value } else { 0 };
-        self.question.truncate(self.position_end);
-        self.question.push_str("\ngo");
-        for (name, value) in [
-            ("nodes", own.limits.nodes),
-            ("depth", own.limits.depth.into()),
-            ("movetime", own.limits.move_ms),
-            ("wtime", on_clock(white.shown_ms())),
-            ("btime", on_clock(black.shown_ms())),
-            ("winc", on_clock(white.limits.increment_ms)),
-            ("binc", on_clock(black.limits.increment_ms)),
-            ("movestogo", on_clock(own.moves_to_go.into())),
-        ] {
-            if value > 0 {
-                _ = write!(self.question, " {name} {value}");
-            }
-        }
-        self.question.push('\n');
-        (&self.question, own.allowed())
-    }
-
-    /// Plays the mover's reply, which took `elapsed`.
+    /// Plays the mover's reply, which took `elapsed`. `legal_move` is `None` if it held none.
     pub(crate) fn play(
         &mut self,
-        text: &str,
+        legal_move: Option<Move>,
         score: Option<Score>,
         depth: u32,
         elapsed: Duration,
-    ) -> Result<(), Foul> {
+    ) -> Result<(), RejectedMove> {
         let mover = self.side_to_move();
         self.clocks[mover.index()]
             .charge(elapsed)
-            .map_err(|overrun_ms| Foul::Late { overrun_ms })?;
-        let mv = self.game.board().parse_uci(text).map_err(|_| Foul::Illegal)?;
-        let length = self.advance(mv);
-        self.book_end.get_or_insert(self.position_end - length);
+            .map_err(|overrun_ms| RejectedMove::Late { overrun_ms })?;
+        self.advance(legal_move.ok_or(RejectedMove::Illegal)?);
         let is_searched = depth > 0 || self.rules.dialect() != Dialect::Cutechess;
-        self.adjudicator.note(mover, score.filter(|_| is_searched), self.game.board());
+        self.adjudicator.record_move(mover, score.filter(|_| is_searched), self.game.board());
         Ok(())
     }
 
     /// The verdict on a side that is at fault.
     pub(crate) fn forfeit(&self, side: Color, ending: Ending) -> Verdict {
         let board = self.game.board();
-        let is_spared = match self.rules.dialect() {
+        let is_drawn = match self.rules.dialect() {
             Dialect::Plyfleet => ending == Ending::TimeForfeit && !board.could_mate(!side),
             Dialect::Fastchess => false,
             Dialect::Cutechess => board.color(!side).len() == 1,
         };
-        if is_spared { Verdict::draw(ending) } else { Verdict::loss_for(side, ending) }
+        if is_drawn { Verdict::draw(ending) } else { Verdict::loss_for(side, ending) }
     }
 
     pub(crate) fn time_left_ms(&self, side: Color) -> u64 {
         self.clocks[side.index()].shown_ms()
     }
 
-    /// The engines' moves in UCI notation.
+    /// The engines' moves in coordinate notation.
     pub(crate) fn moves(&self) -> &str {
-        &self.question[self.book_end.unwrap_or(self.position_end)..self.position_end]
+        self.move_text[self.book_end..].trim_start()
     }
 
-    /// Plays a legal move, and returns the length of its text.
-    fn advance(&mut self, mv: Move) -> usize {
-        let text = self.game.board().uci(mv);
-        self.question.truncate(self.position_end);
-        self.question.extend([if self.game.moves().is_empty() { " moves " } else { " " }, &text]);
-        self.position_end = self.question.len();
-        self.game.play(mv).expect("parsed moves are legal");
-        text.len()
+    fn advance(&mut self, legal_move: Move) {
+        if !self.move_text.is_empty() {
+            self.move_text.push(' ');
+        }
+        self.move_text.push_str(&self.game.board().uci(legal_move));
+        self.game.play(legal_move).expect("the move is legal");
     }
 }

@@ -3,8 +3,9 @@
 
 use std::{
     env,
-    ffi::CString,
-    fs,
+    ffi::{CString, NulError},
+    fs, io,
+    path::PathBuf,
     sync::{Mutex, MutexGuard, PoisonError},
 };
 
@@ -16,47 +17,60 @@ use plyfleet_engine::{Board, Color, PieceKind};
 static LOADED: Mutex<Option<CString>> = Mutex::new(None);
 
 /// What a position is worth to the side to move.
-pub(super) enum Value {
+pub(super) enum Wdl {
     Loss,
     Draw,
     Win,
 }
 
+/// Why tables cannot be opened.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum TablebaseError {
+    #[error("tablebase folder {}: {cause}", .folder.display())]
+    Unreadable { folder: PathBuf, cause: io::Error },
+    #[error("tablebase {} is incomplete", .0.display())]
+    Incomplete(PathBuf),
+    #[error(transparent)]
+    BadPath(#[from] NulError),
+    #[error("there are no Syzygy tables (*.rtbw) in {0}")]
+    NoTables(String),
+}
+
 /// Folders of win-draw-loss tables.
 pub(crate) struct Tablebases {
     paths: CString,
-    most_pieces: u32,
+    max_pieces: u32,
 }
 
 impl Tablebases {
     /// Opens the tables in `paths`, which are separated as in PATH.
-    pub(crate) fn open(paths: &str) -> Result<Self, String> {
+    pub(crate) fn open(paths: &str) -> Result<Self, TablebaseError> {
         for folder in env::split_paths(paths) {
-            let unreadable = |error| format!("tablebase folder {}: {error}", folder.display());
+            let unreadable = |cause| TablebaseError::Unreadable { folder: folder.clone(), cause };
             for entry in fs::read_dir(&folder).map_err(unreadable)? {
                 let path = entry.map_err(unreadable)?.path();
                 // Fathom would complain of a cut file on our standard output.
                 let is_table = path.extension().is_some_and(|end| end == "rtbw" || end == "rtbz");
                 if is_table && fs::metadata(&path).map_err(unreadable)?.len() % 64 != 16 {
-                    return Err(format!("tablebase {} is incomplete", path.display()));
+                    return Err(TablebaseError::Incomplete(path));
                 }
             }
         }
-        let c_paths = CString::new(paths).map_err(|error| error.to_string())?;
-        let mut tablebases = Self { paths: c_paths, most_pieces: 0 };
+        let c_paths = CString::new(paths)?;
+        let mut tablebases = Self { paths: c_paths, max_pieces: 0 };
         let _loaded = tablebases.load();
         // SAFETY: the lock keeps `tb_init`, the only writer, away. The read is volatile because
         // the binding declares the variable constant.
-        tablebases.most_pieces = unsafe { (&raw const fathom::TB_LARGEST).read_volatile() };
-        match tablebases.most_pieces {
-            0 => Err(format!("there are no Syzygy tables (*.rtbw) in {paths}")),
+        tablebases.max_pieces = unsafe { (&raw const fathom::TB_LARGEST).read_volatile() };
+        match tablebases.max_pieces {
+            0 => Err(TablebaseError::NoTables(paths.into())),
             _ => Ok(tablebases),
         }
     }
 
     /// The tables know positions without castling rights, just after a capture or a pawn move.
-    pub(super) fn probe(&self, board: &Board, ignore_fifty_moves: bool) -> Option<Value> {
-        if board.occupied().len() > self.most_pieces
+    pub(super) fn probe(&self, board: &Board, ignore_fifty_moves: bool) -> Option<Wdl> {
+        if board.occupied().len() > self.max_pieces
             || board.halfmove_clock() > 0
             || !board.castling_rooks().is_empty()
         {
@@ -71,12 +85,12 @@ impl Tablebases {
         let _loaded = self.load();
         // SAFETY: the lock is held, and a `Board` is a legal position, here of few enough pieces.
         match unsafe { fathom::tb_probe_wdl(white, black, k, q, r, b, n, p, 0, 0, passed, turn) } {
-            fathom::TB_WIN => Some(Value::Win),
-            fathom::TB_LOSS => Some(Value::Loss),
-            fathom::TB_CURSED_WIN if ignore_fifty_moves => Some(Value::Win),
-            fathom::TB_BLESSED_LOSS if ignore_fifty_moves => Some(Value::Loss),
+            fathom::TB_WIN => Some(Wdl::Win),
+            fathom::TB_LOSS => Some(Wdl::Loss),
+            fathom::TB_CURSED_WIN if ignore_fifty_moves => Some(Wdl::Win),
+            fathom::TB_BLESSED_LOSS if ignore_fifty_moves => Some(Wdl::Loss),
             fathom::TB_RESULT_FAILED => None,
-            _ => Some(Value::Draw),
+            _ => Some(Wdl::Draw),
         }
     }
 

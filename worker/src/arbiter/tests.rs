@@ -24,7 +24,7 @@ fn end(
     scores: &[Option<Score>],
 ) -> Option<(usize, GameResult, Ending)> {
     moves.split(' ').zip(scores.iter().cycle()).enumerate().find_map(|(ply, (text, &score))| {
-        arbiter.play(text, score, 1, Duration::ZERO).unwrap();
+        play(&mut arbiter, text, score, 0).unwrap();
         arbiter.verdict().map(|verdict| (ply + 1, verdict.result, verdict.ending))
     })
 }
@@ -42,11 +42,21 @@ fn in_dialect(dialect: Dialect, rules: &GameRules) -> GameRules {
     GameRules { dialect: dialect.into(), ..rules.clone() }
 }
 
-/// Plays the next quiet move in this time, and returns the `go` line that follows.
-fn take(arbiter: &mut Arbiter, ms: u64) -> Result<String, Foul> {
+fn play(
+    arbiter: &mut Arbiter,
+    text: &str,
+    score: Option<Score>,
+    ms: u64,
+) -> Result<(), RejectedMove> {
+    let legal_move = arbiter.game.board().parse_uci(text).ok();
+    arbiter.play(legal_move, score, 1, Duration::from_millis(ms))
+}
+
+/// Plays the next quiet move in this time, and returns the times that the clocks then show.
+fn take(arbiter: &mut Arbiter, ms: u64) -> Result<[u64; 2], RejectedMove> {
     let text = ["g1f3", "g8f6", "f3g1", "f6g8"][arbiter.game.moves().len() % 4];
-    arbiter.play(text, None, 1, Duration::from_millis(ms))?;
-    Ok(arbiter.question().0.lines().nth(1).unwrap().to_owned())
+    play(arbiter, text, None, ms)?;
+    Ok(Color::ALL.map(|side| arbiter.time_left_ms(side)))
 }
 
 #[test]
@@ -68,14 +78,14 @@ fn the_rules_of_chess_end_games() {
 }
 
 #[test]
-fn book_moves_count_and_are_sent_as_moves() {
+fn book_moves_count_and_are_shown_as_moves() {
     let (rules, limits) = (GameRules::default(), SearchLimits { depth: 3, ..Default::default() });
     let book = "g1f3 g8f6 f3g1 f6g8";
     let new = || Arbiter::new(Board::start(), book, [limits; 2], &rules, None).unwrap();
     assert_eq!(end(new(), "b1c3 b8c6 c3b1 c6b8", &[None]), Some((4, Draw, Ending::Threefold)));
     let mut arbiter = new();
-    arbiter.play("e2e4", None, 1, Duration::ZERO).unwrap();
-    assert_eq!(arbiter.question().0, format!("position startpos moves {book} e2e4\ngo depth 3\n"));
+    play(&mut arbiter, "e2e4", None, 0).unwrap();
+    assert_eq!(arbiter.state().move_text, format!("{book} e2e4"));
     assert_eq!(arbiter.moves(), "e2e4");
 }
 
@@ -83,7 +93,7 @@ fn book_moves_count_and_are_sent_as_moves() {
 fn a_king_may_castle_without_moving() {
     let rules = GameRules { chess960: true, ..Default::default() };
     let mut arbiter = arbiter("4k3/8/8/8/8/8/8/6KR w H - 0 1", SearchLimits::default(), &rules);
-    arbiter.play("g1h1", None, 1, Duration::ZERO).unwrap();
+    play(&mut arbiter, "g1h1", None, 0).unwrap();
     assert_eq!(arbiter.game.board().to_string(), "4k3/8/8/8/8/8/8/5RK1 b - - 1 1");
 }
 
@@ -112,8 +122,8 @@ fn the_margin_forgives_an_overrun_and_leaves_the_increment() {
     let limits =
         SearchLimits { base_ms: 80, increment_ms: 20, margin_ms: 200, ..Default::default() };
     let after = |ms| take(&mut arbiter(START, limits, &rules), ms);
-    assert_eq!(after(250).unwrap(), "go wtime 20 btime 100 winc 20 binc 20");
-    assert_eq!(after(350), Err(Foul::Late { overrun_ms: 50 }));
+    assert_eq!(after(250).unwrap(), [20, 100]);
+    assert_eq!(after(350), Err(RejectedMove::Late { overrun_ms: 50 }));
 }
 
 #[test]
@@ -121,11 +131,11 @@ fn a_period_adds_the_base_again() {
     let rules = GameRules::default();
     let limits = SearchLimits { base_ms: 1000, period_moves: 3, ..Default::default() };
     let mut arbiter = arbiter(START, limits, &rules);
-    assert!(arbiter.question().0.ends_with("go wtime 1000 btime 1000 movestogo 3\n"));
+    assert_eq!(arbiter.state().running_clock().moves_to_go, 3);
     for (left, to_go) in [(900, 2), (800, 1), (1700, 3)] {
         take(&mut arbiter, 100).unwrap();
-        let expected = format!("go wtime {left} btime {left} movestogo {to_go}");
-        assert_eq!(take(&mut arbiter, 100).unwrap(), expected);
+        assert_eq!(take(&mut arbiter, 100).unwrap(), [left; 2]);
+        assert_eq!(arbiter.state().running_clock().moves_to_go, to_go);
     }
 }
 
@@ -135,9 +145,9 @@ fn a_fixed_time_is_enforced_and_carries_nothing_over() {
     let limits = SearchLimits { move_ms: 100, margin_ms: 50, ..Default::default() };
     let mut arbiter = arbiter(START, limits, &rules);
     for _ in 0..40 {
-        assert_eq!(take(&mut arbiter, 90).unwrap(), "go movetime 100");
+        assert_eq!(take(&mut arbiter, 90).unwrap(), [0, 0]);
     }
-    assert_eq!(take(&mut arbiter, 300), Err(Foul::Late { overrun_ms: 150 }));
+    assert_eq!(take(&mut arbiter, 300), Err(RejectedMove::Late { overrun_ms: 150 }));
 }
 
 #[test]
@@ -199,7 +209,7 @@ fn the_move_limit_counts_book_moves_only_for_cutechess() {
 #[test]
 fn folders_without_whole_tables_are_refused() {
     let folder = tempfile::tempdir().unwrap();
-    let error = || Tablebases::open(folder.path().to_str().unwrap()).err().unwrap();
+    let error = || Tablebases::open(folder.path().to_str().unwrap()).err().unwrap().to_string();
     assert!(error().contains("no Syzygy tables"));
     std::fs::write(folder.path().join("KQvK.rtbw"), [0; 100]).unwrap();
     assert!(error().contains("KQvK.rtbw is incomplete"));

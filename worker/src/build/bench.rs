@@ -9,28 +9,29 @@ use std::{
 
 use plyfleet_proto::v1::Bench;
 
-use super::{Built, bad_revision, unfit};
+use super::BuiltRevision;
 use crate::{
-    jobs::{Context, JobError},
+    context::Context,
+    job_error::{JobError, bad_revision, unfit_worker},
     process,
 };
 
 const TIME_LIMIT: Duration = Duration::from_secs(180);
 
 /// Rounds go on for about this long, within these bounds. Their spread gives the interval.
-const ENOUGH: Duration = Duration::from_secs(10);
-const LEAST_ROUNDS: usize = 3;
-const MOST_ROUNDS: usize = 8;
+const TARGET_TIME: Duration = Duration::from_secs(10);
+const MIN_ROUNDS: usize = 3;
+const MAX_ROUNDS: usize = 8;
 
 /// Benches the revisions in turns, each with a copy on every core, as in a match.
-pub(super) fn measure(
-    revisions: &[Option<Built>],
+pub(crate) fn measure_benches(
+    revisions: &[Option<BuiltRevision>],
     context: &Context,
 ) -> Result<Vec<Bench>, JobError> {
     let mut benches = vec![Bench::default(); revisions.len()];
     let began = Instant::now();
     for round in
-        (0..MOST_ROUNDS).take_while(|&round| round < LEAST_ROUNDS || began.elapsed() < ENOUGH)
+        (0..MAX_ROUNDS).take_while(|&round| round < MIN_ROUNDS || began.elapsed() < TARGET_TIME)
     {
         for (revision, bench) in revisions.iter().zip(&mut benches) {
             let Some(revision) = revision.as_ref().filter(|_| bench.nps.len() == round) else {
@@ -51,7 +52,7 @@ pub(super) fn measure(
     Ok(benches)
 }
 
-fn run_copies(revision: &Built, context: &Context) -> Result<(u64, f64), JobError> {
+fn run_copies(revision: &BuiltRevision, context: &Context) -> Result<(u64, f64), JobError> {
     let copies = thread::scope(|scope| {
         let copies: Vec<_> = (0..context.resources.config.threads)
             .map(|_| scope.spawn(|| run(revision, context)))
@@ -64,18 +65,18 @@ fn run_copies(revision: &Built, context: &Context) -> Result<(u64, f64), JobErro
     Ok((copies[0].0, copies.iter().map(|copy| copy.1).sum::<f64>() / copies.len() as f64))
 }
 
-fn run(revision: &Built, context: &Context) -> Result<(u64, f64), JobError> {
-    let Built { name, program, expected_nodes, .. } = revision;
+fn run(revision: &BuiltRevision, context: &Context) -> Result<(u64, f64), JobError> {
+    let BuiltRevision { name, program, expected_nodes, .. } = revision;
     let mut command = Command::new(program);
     command.arg("bench").current_dir(program.parent().unwrap_or(program));
     let began = Instant::now();
     // An engine that has no bench waits for commands instead.
-    let ended = process::finish(command, b"quit\n", TIME_LIMIT, &|| context.check_stop().is_err());
-    let ended = ended.map_err(|error| unfit(format!("cannot start {name}: {error}")))?;
+    let ended = process::run_to_end(command, b"quit\n", TIME_LIMIT, &|| context.is_stopped());
+    let ended = ended.map_err(|error| unfit_worker(format!("cannot start {name}: {error}")))?;
     context.check_stop()?;
     let log = ended.log();
-    let Some(nodes) =
-        figure(&log, &["nodes"], &[&["nodes"], &["nodes", "searched"]]).filter(|&nodes| nodes > 0)
+    let Some(nodes) = find_number(&log, &["nodes"], &[&["nodes"], &["nodes", "searched"]])
+        .filter(|&nodes| nodes > 0)
     else {
         let how =
             ended.status.map_or("ran out of time".into(), |status| format!("ended with {status}"));
@@ -88,19 +89,19 @@ fn run(revision: &Built, context: &Context) -> Result<(u64, f64), JobError> {
             "{name} misses its bench: it searched {nodes} nodes, not {expected}"
         )));
     }
-    let nps = figure(&log, &["nps"], &[&["nps"], &["nodes", "second"]]).filter(|&nps| nps > 0);
+    let nps = find_number(&log, &["nps"], &[&["nps"], &["nodes", "second"]]).filter(|&nps| nps > 0);
     Ok((nodes, nps.map_or(nodes as f64 / began.elapsed().as_secs_f64(), |nps| nps as f64)))
 }
 
 /// The leftmost number, on the last line that has one, before a word of `units` or after one of `labels`.
-fn figure(output: &str, units: &[&str], labels: &[&[&str]]) -> Option<u64> {
+fn find_number(output: &str, units: &[&str], labels: &[&[&str]]) -> Option<u64> {
     output.to_lowercase().lines().rev().find_map(|line| {
         let words: Vec<_> =
             line.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
-        (0..words.len()).find_map(|place| {
-            let has_unit = words.get(place + 1).is_some_and(|next| units.contains(next));
-            let has_label = labels.iter().any(|label| words[..place].ends_with(label));
-            words[place].parse().ok().filter(|_| has_unit || has_label)
+        (0..words.len()).find_map(|index| {
+            let has_unit = words.get(index + 1).is_some_and(|next| units.contains(next));
+            let has_label = labels.iter().any(|label| words[..index].ends_with(label));
+            words[index].parse().ok().filter(|_| has_unit || has_label)
         })
     })
 }
@@ -108,13 +109,13 @@ fn figure(output: &str, units: &[&str], labels: &[&[&str]]) -> Option<u64> {
 /// The last number in a commit message that follows `bench` or `nodes`.
 pub(super) fn in_message(message: &str) -> Option<u64> {
     let message = message.to_lowercase();
-    let places = ["bench", "nodes"].into_iter().flat_map(|word| message.match_indices(word));
-    let found = places.filter_map(|(place, word)| {
-        let rest = &message[place + word.len()..];
+    let matches = ["bench", "nodes"].into_iter().flat_map(|word| message.match_indices(word));
+    let found = matches.filter_map(|(index, word)| {
+        let rest = &message[index + word.len()..];
         let number = rest.trim_start_matches([' ', '\t', ':', '=']);
         let digits: String =
             number.chars().take_while(|c| c.is_ascii_digit() || *c == ',').collect();
-        Some((place, digits.replace(',', "").parse().ok().filter(|_| number.len() < rest.len())?))
+        Some((index, digits.replace(',', "").parse().ok().filter(|_| number.len() < rest.len())?))
     });
     found.max().map(|(_, nodes)| nodes)
 }
@@ -131,12 +132,12 @@ mod tests {
             "NODES: 123\nNPS: 456\nbye",
         ] {
             assert_eq!(
-                figure(output, &["nodes"], &[&["nodes"], &["nodes", "searched"]]),
+                find_number(output, &["nodes"], &[&["nodes"], &["nodes", "searched"]]),
                 Some(123),
                 "{output}"
             );
             assert_eq!(
-                figure(output, &["nps"], &[&["nps"], &["nodes", "second"]]),
+                find_number(output, &["nps"], &[&["nps"], &["nodes", "second"]]),
                 Some(456),
                 "{output}"
             );

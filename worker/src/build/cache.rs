@@ -1,130 +1,55 @@
-//! A bounded folder of fetched files and built programs, which several workers may share.
-//!
-//! An entry is a folder named by a hash of all that went into it. It appears whole, by a rename,
-//! and the entries that were used longest ago are removed first.
+//! The engines that were prepared for recent runs, so that a run's later jobs start at once.
 
 use std::{
-    fs::{self, File},
-    io,
-    path::{Path, PathBuf},
-    time::{Duration, SystemTime},
+    sync::{Arc, Mutex, PoisonError},
+    time::{Duration, Instant},
 };
 
-use plyfleet_proto::sha256_hex;
-use tempfile::TempDir;
+use plyfleet_proto::v1::EngineSpec;
 
-use super::unfit;
-use crate::jobs::{Context, JobError};
+use super::Prepared;
+use crate::job_error::JobError;
 
-/// Its time says when an entry was last used.
-const STAMP: &str = ".used";
+/// How many sets of engines are kept.
+const MAX_ENTRIES: usize = 16;
 
-/// An entry that was used within this time may be in use, and stays.
-const IN_USE: Duration = Duration::from_secs(600);
+/// Long enough that each thread does not repeat a broken build, and short enough that a run which is
+/// resumed on a repaired worker is tried afresh.
+const KEEP_FAILURE: Duration = Duration::from_secs(3);
 
-/// A scratch folder of this age was left by a worker that was killed.
-const ABANDONED: Duration = Duration::from_secs(24 * 3600);
+type PrepareResult = Result<Arc<Prepared>, JobError>;
 
-pub(super) fn trouble(context: &Context) -> impl Fn(io::Error) -> JobError {
-    let folder = context.resources.config.cache_folder.display();
-    move |error| unfit(format!("cannot use the cache in {folder}: {error}"))
+struct Entry {
+    run: i64,
+    engines: Vec<EngineSpec>,
+    result: PrepareResult,
+    made: Instant,
 }
 
-/// A folder to work in, on the cache's file system.
-pub(super) fn scratch(context: &Context) -> Result<TempDir, JobError> {
-    let root = &context.resources.config.cache_folder;
-    let make = || fs::create_dir_all(root).and_then(|()| TempDir::with_prefix_in("scratch-", root));
-    make().map_err(trouble(context))
+/// Shared by a worker's threads. It holds paths and benches; the files are in the disk cache.
+#[derive(Default)]
+pub(crate) struct BuildCache {
+    entries: Mutex<Vec<Entry>>,
 }
 
-/// The file `name` of the entry for `key`. If there is none, `make` is told where to write it.
-pub(super) fn entry(
-    key: &str,
-    name: &str,
-    context: &Context,
-    make: impl FnOnce(&Path) -> Result<(), JobError>,
-) -> Result<PathBuf, JobError> {
-    let config = &context.resources.config;
-    // The name came from another machine, and may be a path of either kind.
-    let name = name
-        .rsplit(['/', '\\', ':'])
-        .next()
-        .filter(|name| !name.trim_matches('.').is_empty() && *name != STAMP);
-    let name = name.unwrap_or("file");
-    let folder = config.cache_folder.join(&sha256_hex(format!("{key} {name}").as_bytes())[..32]);
-    let file = folder.join(name);
-    if !file.is_file() {
-        let fresh = scratch(context)?;
-        make(&fresh.path().join(name))?;
-        File::open(fresh.path().join(name)).map(|made| made.sync_all()).ok();
-        if !file.is_file() {
-            fs::remove_dir_all(&folder).ok();
-        }
-        // If this fails because another worker was quicker, its entry is as good.
-        fs::rename(fresh.path(), &folder)
-            .or_else(|error| if file.is_file() { Ok(()) } else { Err(error) })
-            .map_err(trouble(context))?;
-    }
-    fs::write(folder.join(STAMP), "used").map_err(trouble(context))?;
-    evict(&config.cache_folder, config.cache_bytes, SystemTime::now());
-    Ok(file)
-}
-
-/// An artifact as a file that may be run.
-pub(super) fn artifact(sha256: &str, name: &str, context: &Context) -> Result<PathBuf, JobError> {
-    entry(sha256, name, context, |path| {
-        let bytes = context.download(sha256)?;
-        let mut options = File::options();
-        #[cfg(unix)]
-        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o700);
-        let file = options.write(true).create_new(true).open(path);
-        file.and_then(|mut file| io::Write::write_all(&mut file, &bytes)).map_err(trouble(context))
-    })
-}
-
-fn evict(root: &Path, limit_bytes: u64, now: SystemTime) {
-    let age = |path: &Path| now.duration_since(path.metadata().ok()?.modified().ok()?).ok();
-    let mut entries = Vec::new();
-    for folder in fs::read_dir(root).into_iter().flatten().flatten() {
-        let (path, is_scratch) =
-            (folder.path(), folder.file_name().as_encoded_bytes().starts_with(b"scratch-"));
-        if is_scratch && age(&path).is_some_and(|age| age > ABANDONED) {
-            fs::remove_dir_all(&path).ok();
-        } else if path.join(STAMP).exists() {
-            let files = fs::read_dir(&path).into_iter().flatten().flatten();
-            let bytes: u64 = files.filter_map(|file| Some(file.metadata().ok()?.len())).sum();
-            entries.push((age(&path.join(STAMP)).unwrap_or_default(), bytes, path));
-        }
-    }
-    entries.sort();
-    let mut total = 0;
-    for (age, bytes, path) in entries {
-        total += bytes;
-        if total > limit_bytes && age > IN_USE {
-            fs::remove_dir_all(path).ok();
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_longest_unused_entries_go_and_nothing_else() {
-        let (root, now) = (TempDir::new().unwrap(), SystemTime::now());
-        for (name, hours) in [("fresh", 0), ("old", 1), ("oldest", 2)] {
-            fs::create_dir(root.path().join(name)).unwrap();
-            fs::write(root.path().join(name).join("program"), [0; 100]).unwrap();
-            let stamp = File::create(root.path().join(name).join(STAMP)).unwrap();
-            stamp.set_modified(now - Duration::from_hours(hours)).unwrap();
-        }
-        fs::create_dir(root.path().join("foreign")).unwrap();
-        let left = |limit| {
-            evict(root.path(), limit, now);
-            ["fresh", "old", "oldest", "foreign"].map(|name| root.path().join(name).exists())
+impl BuildCache {
+    pub(super) fn get(&self, run: i64, engines: &[EngineSpec]) -> Option<PrepareResult> {
+        let mut entries = self.entries.lock().unwrap_or_else(PoisonError::into_inner);
+        entries.retain(|entry| match &entry.result {
+            Ok(prepared) => prepared.files.iter().all(|file| file.exists()),
+            Err(_) => entry.made.elapsed() < KEEP_FAILURE,
+        });
+        // Limits and plain options may change from job to job.
+        let needs = |engine: &EngineSpec| (engine.program.clone(), engine.artifacts());
+        let is_same = |entry: &&Entry| {
+            entry.run == run && entry.engines.iter().map(needs).eq(engines.iter().map(needs))
         };
-        assert_eq!(left(250), [true, true, false, true]);
-        assert_eq!(left(0), [true, false, false, true]);
+        entries.iter().find(is_same).map(|entry| entry.result.clone())
+    }
+
+    pub(super) fn insert(&self, run: i64, engines: &[EngineSpec], result: PrepareResult) {
+        let mut entries = self.entries.lock().unwrap_or_else(PoisonError::into_inner);
+        entries.insert(0, Entry { run, engines: engines.to_vec(), result, made: Instant::now() });
+        entries.truncate(MAX_ENTRIES);
     }
 }

@@ -3,27 +3,26 @@
 
 mod bench;
 mod cache;
+mod disk_cache;
 mod recipe;
 mod source;
-mod workshop;
 
 use std::{
-    fmt::Display,
     path::{Path, PathBuf},
     sync::Arc,
 };
 
 use plyfleet_proto::v1::{
-    Bench, BuildOutcome, BuildWork, EngineSpec, Failure, GitProgram, LocalProgram, SearchLimits,
-    Waits, engine_spec::Program,
+    Bench, EngineSpec, Failure, GitProgram, LocalProgram, SearchLimits, engine_spec::Program,
 };
 
 use crate::{
-    jobs::{Context, JobError, refusal},
-    uci::Engine,
+    context::Context,
+    job_error::{JobError, unfit_worker},
 };
-use source::Source;
-pub(crate) use workshop::Workshop;
+pub(crate) use bench::measure_benches;
+pub(crate) use cache::BuildCache;
+pub(crate) use source::Source;
 
 /// Engines that can be started as they are.
 #[derive(Debug, Default)]
@@ -37,21 +36,24 @@ pub(crate) struct Prepared {
 }
 
 /// Makes a job's engines ready. The work is done once for each run.
-pub(crate) fn prepare(engines: &[EngineSpec], context: &Context) -> Result<Prepared, JobError> {
+pub(crate) fn prepare(
+    engines: &[EngineSpec],
+    cache: &BuildCache,
+    context: &Context,
+) -> Result<Prepared, JobError> {
     if engines.iter().any(EngineSpec::is_external) && !context.resources.config.allow_external {
-        return Err(unfit("it starts no outside programs without --allow-external"));
+        return Err(unfit_worker("it starts no outside programs without --allow-external"));
     }
     let is_git = |engine: &EngineSpec| matches!(engine.program, Some(Program::Git(_)));
     if !engines.iter().any(|engine| is_git(engine) || !engine.artifacts().is_empty()) {
         return Ok(Prepared { engines: engines.to_vec(), ..Prepared::default() });
     }
-    let workshop = &context.resources.workshop;
-    let ready = workshop.recall(context.run, engines).unwrap_or_else(|| {
-        let _machine = workshop.take_machine();
-        workshop.recall(context.run, engines).unwrap_or_else(|| {
+    let ready = cache.get(context.run, engines).unwrap_or_else(|| {
+        let _cpus = context.resources.cpu_lock.lock_for_build();
+        cache.get(context.run, engines).unwrap_or_else(|| {
             let made = make_ready(engines, context).map(Arc::new);
             if !matches!(made, Err(JobError::Stopped | JobError::Failed(Failure::Attempt, _))) {
-                workshop.remember(context.run, engines, made.clone());
+                cache.insert(context.run, engines, made.clone());
             }
             made
         })
@@ -80,8 +82,8 @@ fn make_ready(engines: &[EngineSpec], context: &Context) -> Result<Prepared, Job
     let mut built = Vec::new();
     for engine in &mut ready.engines {
         for option in engine.options.iter_mut().filter(|option| !option.artifact.is_empty()) {
-            let file = cache::artifact(&option.artifact, &option.value, context)?;
-            option.value = text(&file);
+            let file = disk_cache::artifact(&option.artifact, &option.value, context)?;
+            option.value = path_text(&file);
             ready.files.push(file);
         }
         built.push(None);
@@ -89,13 +91,13 @@ fn make_ready(engines: &[EngineSpec], context: &Context) -> Result<Prepared, Job
             Some(Program::Shipped(shipped)) => {
                 let dir = Some(shipped.dir.clone()).filter(|dir| Path::new(dir).is_dir());
                 (
-                    cache::artifact(&shipped.artifact, &shipped.file_name, context)?,
+                    disk_cache::artifact(&shipped.artifact, &shipped.file_name, context)?,
                     &shipped.args,
                     dir,
                 )
             }
             Some(Program::Git(git)) => {
-                let revision = build(git, &Source::open(git, context)?, context)?;
+                let revision = build_revision(git, &Source::open(git, context)?, context)?;
                 let file = revision.program.clone();
                 // Without a count to check or a speed to scale by, a match needs no bench.
                 let is_wanted = engines.len() > 1 || revision.expected_nodes.is_some();
@@ -104,12 +106,12 @@ fn make_ready(engines: &[EngineSpec], context: &Context) -> Result<Prepared, Job
             }
             _ => continue,
         };
-        let dir = dir.unwrap_or_else(|| text(file.parent().unwrap_or(&file)));
+        let dir = dir.unwrap_or_else(|| path_text(file.parent().unwrap_or(&file)));
         engine.program =
-            Some(Program::Local(LocalProgram { path: text(&file), args: args.clone(), dir }));
+            Some(Program::Local(LocalProgram { path: path_text(&file), args: args.clone(), dir }));
         ready.files.push(file);
     }
-    ready.benches = bench::measure(&built, context)?;
+    ready.benches = measure_benches(&built, context)?;
     // The last is the base, so that a change of speed in the candidate counts for or against it.
     let mut references = built.iter().zip(&ready.benches).rev();
     ready.time_scale = references.find_map(|(revision, bench)| {
@@ -120,68 +122,32 @@ fn make_ready(engines: &[EngineSpec], context: &Context) -> Result<Prepared, Job
 }
 
 /// A revision's program, and what its bench should give.
-struct Built {
-    name: String,
+pub(crate) struct BuiltRevision {
+    pub(crate) name: String,
     program: PathBuf,
     expected_nodes: Option<u64>,
     reference_nps: u64,
 }
 
-fn build(git: &GitProgram, source: &Source, context: &Context) -> Result<Built, JobError> {
+impl BuiltRevision {
+    /// Its program with these arguments, to be started in its own folder.
+    pub(crate) fn local_program(&self, args: &[String]) -> LocalProgram {
+        let dir = path_text(self.program.parent().unwrap_or(&self.program));
+        LocalProgram { path: path_text(&self.program), args: args.to_vec(), dir }
+    }
+}
+
+pub(crate) fn build_revision(
+    git: &GitProgram,
+    source: &Source,
+    context: &Context,
+) -> Result<BuiltRevision, JobError> {
     let expected_nodes = git.bench.or_else(|| bench::in_message(&source.message));
-    Ok(Built {
+    Ok(BuiltRevision {
         name: source.commit[..8].to_owned(),
         program: recipe::build(git, source, context)?,
         expected_nodes: expected_nodes.filter(|&nodes| nodes > 0),
         reference_nps: git.reference_nps,
-    })
-}
-
-/// A job that only builds and benches. A revision that fails is its result, not its failure.
-pub(crate) fn run(work: &BuildWork, context: &Context) -> Result<BuildOutcome, JobError> {
-    if !context.resources.config.allow_external {
-        return Err(unfit("it builds nothing without --allow-external"));
-    }
-    let _machine = context.resources.workshop.take_machine();
-    let mut outcome = BuildOutcome::default();
-    let mut build_all = || {
-        let mut built = Vec::new();
-        for git in &work.revisions {
-            let source = Source::open(git, context)?;
-            if built.is_empty() {
-                outcome.commit = source.commit.clone();
-                outcome.subject = source.message.lines().next().unwrap_or_default().to_owned();
-                if source.commit == work.known_commit {
-                    return Ok(Vec::new());
-                }
-            }
-            let revision = build(git, &source, context)?;
-            if work.try_uci {
-                try_uci(&revision, git, context)?;
-            }
-            built.push((!work.skip_bench).then_some(revision));
-        }
-        bench::measure(&built, context)
-    };
-    match build_all() {
-        Ok(benches) => outcome.benches = benches,
-        Err(JobError::Failed(Failure::BadRevision, cause)) => outcome.failure = cause,
-        Err(other) => return Err(other),
-    }
-    Ok(outcome)
-}
-
-fn try_uci(revision: &Built, git: &GitProgram, context: &Context) -> Result<(), JobError> {
-    let dir = text(revision.program.parent().unwrap_or(&revision.program));
-    let program =
-        Program::Local(LocalProgram { path: text(&revision.program), args: git.args.clone(), dir });
-    let waits = Some(Waits { startup_ms: 60_000, ..Waits::default() });
-    let spec =
-        EngineSpec { name: revision.name.clone(), program: Some(program), waits, ..<_>::default() };
-    let started = Engine::start(&spec, &<_>::default(), None, &|| context.check_stop().is_err());
-    started.map(Engine::quit).map_err(|error| match refusal(&spec, error) {
-        JobError::Failed(_, cause) => bad_revision(cause),
-        stopped => stopped,
     })
 }
 
@@ -191,17 +157,8 @@ fn scale(limits: &mut SearchLimits, factor: f64) {
     }
 }
 
-fn text(path: &Path) -> String {
+fn path_text(path: &Path) -> String {
     path.to_string_lossy().into_owned()
-}
-
-/// Something is amiss with this worker, and another may do better.
-fn unfit(cause: impl Display) -> JobError {
-    JobError::Failed(Failure::UnfitWorker, cause.to_string())
-}
-
-fn bad_revision(cause: String) -> JobError {
-    JobError::Failed(Failure::BadRevision, cause)
 }
 
 #[cfg(test)]

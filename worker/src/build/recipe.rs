@@ -11,14 +11,21 @@ use std::{
 
 use plyfleet_proto::v1::{GitProgram, Recipe};
 
-use super::{bad_revision, cache, source::Source, text, unfit};
+use super::{disk_cache, path_text, source::Source};
 use crate::{
     Machine,
-    jobs::{Context, JobError},
+    context::Context,
+    job_error::{JobError, bad_revision, unfit_worker},
     process,
 };
 
 const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(1800);
+
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "the build left no program named {0}; it must honour EXE=, or binary= must name what it makes"
+)]
+struct ProgramNotFound(String);
 
 /// The revision's program, from the cache if it is there.
 pub(super) fn build(
@@ -33,11 +40,11 @@ pub(super) fn build(
     let net = if git.net.is_empty() { &git.net_name } else { &git.net };
     let key = format!("{:?}", (&source.commit, dir, command, binary, net, machine));
     let name = format!("engine-{}", &source.commit[..8]);
-    cache::entry(&key, &format!("{name}{EXE_SUFFIX}"), context, |target| {
+    disk_cache::entry(&key, &format!("{name}{EXE_SUFFIX}"), context, |target| {
         let tree = source.check_out(context)?;
         let net = match git.net.as_str() {
             "" => (!net.is_empty()).then(|| tree.join(net)),
-            artifact => Some(cache::artifact(artifact, &git.net_name, context)?),
+            artifact => Some(disk_cache::artifact(artifact, &git.net_name, context)?),
         };
         let built = run(&recipe, &tree, &name, net, context);
         let built = built.map_err(|error| match error {
@@ -47,7 +54,7 @@ pub(super) fn build(
             ),
             JobError::Stopped => error,
         })?;
-        fs::copy(built, target).map(drop).map_err(cache::trouble(context))
+        fs::copy(built, target).map(drop).map_err(disk_cache::io_error(context))
     })
 }
 
@@ -71,12 +78,14 @@ fn run(
         return Err(bad_revision(format!("it has no folder {}", recipe.dir)));
     }
     let jobs = format!("-j{}", context.resources.config.threads);
-    let variables = [Some(("EXE", name.to_owned())), net.map(|net| ("EVALFILE", text(&net)))];
+    let variables = [Some(("EXE", name.to_owned())), net.map(|net| ("EVALFILE", path_text(&net)))];
     let variables = variables.iter().flatten();
     let words: Vec<&str> = recipe.command.iter().map(String::as_str).collect();
     let words = match words[..] {
         [] if !has_makefile(&dir) && !dir.join("Cargo.toml").is_file() => {
-            return Err(bad_revision("it has no Makefile and no Cargo.toml; name the folder with dir=, or a command with build=".into()));
+            return Err(bad_revision(
+                "it has no Makefile and no Cargo.toml; name the folder with dir=, or a command with build=",
+            ));
         }
         [] if has_makefile(&dir) => vec!["make", &jobs],
         ["make", ref rest @ ..] => [&["make", &jobs], rest].concat(),
@@ -96,15 +105,15 @@ fn run(
     let limit = Some(recipe.time_limit_ms)
         .filter(|&ms| ms > 0)
         .map_or(DEFAULT_TIME_LIMIT, Duration::from_millis);
-    let ended = process::finish(command, b"", limit, &|| context.check_stop().is_err());
+    let ended = process::run_to_end(command, b"", limit, &|| context.is_stopped());
     let ended = ended.map_err(|error| match error.kind() {
         ErrorKind::NotFound if !words[0].contains('/') => {
-            unfit(format!("{} is not installed", words[0]))
+            unfit_worker(format!("{} is not installed", words[0]))
         }
         _ => bad_revision(format!("cannot start {}: {error}", words[0])),
     })?;
     context.check_stop()?;
-    let log = ended.log().replace(&text(tree), ".");
+    let log = ended.log().replace(&path_text(tree), ".");
     match ended.status {
         None => Err(bad_revision(format!(
             "it took over {} s; buildtime= raises the limit\n{log}",
@@ -112,7 +121,7 @@ fn run(
         ))),
         // That is how make reports a compiler that is not there.
         Some(status) if !status.success() && log.ends_with("Error 127") => {
-            Err(unfit(format!("a tool is missing\n{log}")))
+            Err(unfit_worker(format!("a tool is missing\n{log}")))
         }
         Some(status) if !status.success() => {
             Err(bad_revision(format!("{} ended with {status}\n{log}", words[0])))
@@ -122,7 +131,7 @@ fn run(
     }
 }
 
-fn find_program(recipe: &Recipe, dir: &Path, name: &str) -> Result<PathBuf, String> {
+fn find_program(recipe: &Recipe, dir: &Path, name: &str) -> Result<PathBuf, ProgramNotFound> {
     let name = if recipe.binary.is_empty() { name } else { &recipe.binary };
     let mut named =
         [name.to_owned(), format!("{name}{EXE_SUFFIX}")].into_iter().map(|name| dir.join(name));
@@ -143,8 +152,6 @@ fn find_program(recipe: &Recipe, dir: &Path, name: &str) -> Result<PathBuf, Stri
     };
     match &by_cargo.filter(is_program).collect::<Vec<_>>()[..] {
         [only] if recipe.binary.is_empty() => Ok(only.clone()),
-        _ => Err(format!(
-            "the build left no program named {name}; it must honour EXE=, or binary= must name what it makes"
-        )),
+        _ => Err(ProgramNotFound(name.into())),
     }
 }

@@ -5,25 +5,26 @@ use std::{fs, path::PathBuf, process::Command, time::Duration};
 use plyfleet_proto::{is_commit_hash, v1::GitProgram};
 use tempfile::TempDir;
 
-use super::{cache, text, unfit};
+use super::{disk_cache, path_text};
 use crate::{
-    jobs::{Context, JobError, bad_input},
+    context::Context,
+    job_error::{JobError, bad_input, unfit_worker},
     process,
 };
 
 const GIT_TIME_LIMIT: Duration = Duration::from_secs(1800);
 
-pub(super) struct Source {
+pub(crate) struct Source {
     scratch: TempDir,
-    pub(super) commit: String,
-    pub(super) message: String,
+    pub(crate) commit: String,
+    pub(crate) message: String,
 }
 
 impl Source {
-    pub(super) fn open(git: &GitProgram, context: &Context) -> Result<Self, JobError> {
+    pub(crate) fn open(git: &GitProgram, context: &Context) -> Result<Self, JobError> {
         git.check().map_err(bad_input)?;
         let mut source = Self {
-            scratch: cache::scratch(context)?,
+            scratch: disk_cache::scratch(context)?,
             commit: git.commit.clone(),
             message: String::new(),
         };
@@ -40,26 +41,26 @@ impl Source {
                 source.git(&["rev-parse", "FETCH_HEAD^{commit}"], context)?.trim().to_owned();
         } else {
             let pack = source.scratch.path().join("git/objects/pack/pack-source.pack");
-            let cached = cache::artifact(&git.pack, "source.pack", context)?;
+            let cached = disk_cache::artifact(&git.pack, "source.pack", context)?;
             let placed =
                 fs::hard_link(&cached, &pack).or_else(|_| fs::copy(&cached, &pack).map(drop));
-            placed.map_err(cache::trouble(context))?;
-            source.git(&["index-pack", &text(&pack)], context)?;
+            placed.map_err(disk_cache::io_error(context))?;
+            source.git(&["index-pack", &path_text(&pack)], context)?;
         }
         if !is_commit_hash(&source.commit) {
             return Err(bad_input(format!("`{}` names no commit", git.rev)));
         }
         // Through a file, since only the end of a program's output is kept.
         let message = source.scratch.path().join("message");
-        let output = format!("--output={}", text(&message));
+        let output = format!("--output={}", path_text(&message));
         fs::write(source.scratch.path().join("git/shallow"), format!("{}\n", source.commit))
-            .map_err(cache::trouble(context))?;
+            .map_err(disk_cache::io_error(context))?;
         source.git(
             &["log", "-1", "--no-show-signature", "--format=%B", &output, &source.commit],
             context,
         )?;
         source.message =
-            String::from_utf8_lossy(&fs::read(message).map_err(cache::trouble(context))?)
+            String::from_utf8_lossy(&fs::read(message).map_err(disk_cache::io_error(context))?)
                 .into_owned();
         Ok(source)
     }
@@ -67,9 +68,9 @@ impl Source {
     /// Writes the files, with no `.git` among them, and returns their folder.
     pub(super) fn check_out(&self, context: &Context) -> Result<PathBuf, JobError> {
         let tree = self.scratch.path().join("tree");
-        fs::create_dir(&tree).map_err(cache::trouble(context))?;
+        fs::create_dir(&tree).map_err(disk_cache::io_error(context))?;
         self.git(
-            &["--work-tree", &text(&tree), "read-tree", "--reset", "-u", &self.commit],
+            &["--work-tree", &path_text(&tree), "read-tree", "--reset", "-u", &self.commit],
             context,
         )?;
         Ok(tree)
@@ -86,11 +87,11 @@ impl Source {
         git.env_remove("GIT_INDEX_FILE")
             .env_remove("GIT_WORK_TREE")
             .env_remove("GIT_OBJECT_DIRECTORY");
-        let ended = process::finish(git, b"", GIT_TIME_LIMIT, &|| context.check_stop().is_err());
-        let ended = ended.map_err(|error| unfit(format!("cannot start git: {error}")))?;
+        let ended = process::run_to_end(git, b"", GIT_TIME_LIMIT, &|| context.is_stopped());
+        let ended = ended.map_err(|error| unfit_worker(format!("cannot start git: {error}")))?;
         context.check_stop()?;
         if !ended.succeeded() {
-            return Err(unfit(format!("git {} failed:\n{}", arguments[0], ended.log())));
+            return Err(unfit_worker(format!("git {} failed:\n{}", arguments[0], ended.log())));
         }
         Ok(ended.output)
     }

@@ -1,20 +1,20 @@
-//! A worker's life: it checks itself, joins a coordinator, works a shift and leaves.
+//! A worker from start to end: it checks itself, registers, runs the lease loop and leaves.
 
-mod link;
+mod client;
+mod lease_loop;
 mod rates;
-mod shift;
-mod slots;
+mod threads;
 
-use std::{io, pin::pin, time::Duration};
+use std::{io, pin::Pin, time::Duration};
 
 use plyfleet_engine::perft::{Kernel, KernelError};
 use plyfleet_proto::{Connection, PROTOCOL, v1::WorkerInfo};
-use tokio::time::sleep;
+use tokio::{sync::oneshot, time::sleep};
 use tonic::Status;
 
-use crate::{Config, Machine, jobs::Resources};
-use link::Link;
-use shift::Shift;
+use crate::{Config, Machine, context::Resources};
+use client::CoordinatorClient;
+use lease_loop::LeaseLoop;
 
 /// Why a worker stopped by itself.
 #[derive(Debug, thiserror::Error)]
@@ -41,6 +41,32 @@ pub async fn work(
     config: Config,
     stop: impl Future<Output = ()>,
 ) -> Result<(), WorkerError> {
+    // `stop` need not be `Send`, so it stays out of the box, and is polled while `run` listens.
+    let (mut sender, receiver) = oneshot::channel();
+    let forward_stop = async move {
+        tokio::select! {
+            biased;
+            () = sender.closed() => {}
+            () = stop => sender.send(()).unwrap_or_default(),
+        }
+    };
+    tokio::join!(run_boxed(connection, config, receiver), forward_stop).0
+}
+
+/// Boxed and not generic, so that the worker is compiled here and not in each crate that awaits it.
+fn run_boxed(
+    connection: &Connection,
+    config: Config,
+    stop: oneshot::Receiver<()>,
+) -> Pin<Box<dyn Future<Output = Result<(), WorkerError>> + Send + '_>> {
+    Box::pin(run(connection, config, stop))
+}
+
+async fn run(
+    connection: &Connection,
+    config: Config,
+    mut stop: oneshot::Receiver<()>,
+) -> Result<(), WorkerError> {
     let kernels = Kernel::available();
     kernels.iter().try_for_each(|kernel| kernel.self_check())?;
     let machine = Machine::detect();
@@ -58,21 +84,20 @@ pub async fn work(
         memory_bytes: machine.memory_bytes,
         allow_external: config.allow_external,
     };
-    let link = Link::new(connection, info);
-    let mut stop = pin!(stop);
+    let client = CoordinatorClient::new(connection, info);
     tokio::select! {
-        registered = link.register() => registered.map_err(WorkerError::Refused)?,
+        registered = client.register() => registered.map_err(WorkerError::Refused)?,
         () = sleep(config.exit_when_idle.unwrap_or(Duration::MAX).max(Duration::from_secs(5))) => {
             return Err(WorkerError::Unreachable);
         }
-        () = &mut stop => return Ok(()),
+        _ = &mut stop => return Ok(()),
     }
     tracing::info!(name = config.name, threads = config.threads, kernel = %config.kernel, "joined");
-    let mut shift = Shift::new(link, Resources::new(config, connection));
+    let mut lease_loop = LeaseLoop::new(client, Resources::new(config, connection));
     let ending = tokio::select! {
-        ending = shift.keep_working() => ending,
-        () = stop => Ok(()),
+        ending = lease_loop.run() => ending,
+        _ = stop => Ok(()),
     };
-    shift.end().await;
+    lease_loop.shut_down().await;
     ending
 }

@@ -6,7 +6,7 @@ use std::{
 };
 
 /// Every reservation in this process; a core appears once for each.
-static TAKEN: Mutex<Vec<usize>> = Mutex::new(Vec::new());
+static RESERVED: Mutex<Vec<usize>> = Mutex::new(Vec::new());
 
 /// A reservation, which ends when it is dropped.
 pub(crate) struct Cores(Vec<usize>);
@@ -19,10 +19,10 @@ impl Cores {
             return Err(io::Error::other(format!("this worker may not use core {missing}")));
         }
         cores.retain(|&cpu| wanted.is_empty() || wanted.contains(&(cpu as u32)));
-        let mut taken = TAKEN.lock().unwrap_or_else(PoisonError::into_inner);
-        cores.sort_by_key(|cpu| taken.iter().filter(|&taken| taken == cpu).count());
+        let mut reserved = RESERVED.lock().unwrap_or_else(PoisonError::into_inner);
+        cores.sort_by_key(|cpu| reserved.iter().filter(|&reserved| reserved == cpu).count());
         cores.truncate(count);
-        taken.extend(&cores);
+        reserved.extend(&cores);
         Ok(Self(cores))
     }
 
@@ -31,17 +31,17 @@ impl Cores {
     }
 
     /// Runs `start` so that, where the system allows, the threads it starts keep to these cores.
-    pub(crate) fn confine<T>(&self, start: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
-        inherited(&self.0, start)
+    pub(crate) fn pin_threads<T>(&self, start: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
+        with_affinity(&self.0, start)
     }
 }
 
 impl Drop for Cores {
     fn drop(&mut self) {
-        let mut taken = TAKEN.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut reserved = RESERVED.lock().unwrap_or_else(PoisonError::into_inner);
         for cpu in &self.0 {
-            if let Some(place) = taken.iter().position(|taken| taken == cpu) {
-                taken.swap_remove(place);
+            if let Some(index) = reserved.iter().position(|reserved| reserved == cpu) {
+                reserved.swap_remove(index);
             }
         }
     }
@@ -64,7 +64,10 @@ fn allowed() -> io::Result<Vec<usize>> {
 
 /// Narrows this thread to `cpus` while it starts something, which inherits them.
 #[cfg(target_os = "linux")]
-pub(super) fn inherited<T>(cpus: &[usize], start: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
+pub(super) fn with_affinity<T>(
+    cpus: &[usize],
+    start: impl FnOnce() -> io::Result<T>,
+) -> io::Result<T> {
     use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
 
     if cpus.is_empty() {
@@ -79,6 +82,9 @@ pub(super) fn inherited<T>(cpus: &[usize], start: impl FnOnce() -> io::Result<T>
 }
 
 #[cfg(not(target_os = "linux"))]
-pub(super) fn inherited<T>(_: &[usize], start: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
+pub(super) fn with_affinity<T>(
+    _: &[usize],
+    start: impl FnOnce() -> io::Result<T>,
+) -> io::Result<T> {
     start()
 }

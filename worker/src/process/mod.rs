@@ -4,9 +4,9 @@
 //! the worker dies in any way.
 
 mod cores;
-mod finish;
 #[cfg(unix)]
 mod polled;
+mod run;
 mod tail;
 #[cfg(all(test, unix))]
 mod tests;
@@ -24,9 +24,9 @@ use std::{
 };
 
 pub(crate) use cores::Cores;
-pub(crate) use finish::finish;
 #[cfg(unix)]
 pub(crate) use polled::Pipes;
+pub(crate) use run::run_to_end;
 pub(crate) use tail::Tail;
 #[cfg(windows)]
 pub(crate) use threaded::Pipes;
@@ -64,7 +64,7 @@ pub(crate) enum Received {
 /// A running program and its descendants.
 pub(crate) struct Process {
     child: Child,
-    family: Option<system::Family>,
+    tree: Option<system::ProcessTree>,
 }
 
 impl Process {
@@ -72,7 +72,7 @@ impl Process {
     pub(crate) fn spawn(mut command: Command, cores: Option<&Cores>) -> io::Result<(Self, Pipes)> {
         // On macOS a new pipe is inheritable for an instant, and would leak into another child.
         static SPAWNING: Mutex<()> = Mutex::new(());
-        let _alone = SPAWNING.lock().unwrap_or_else(PoisonError::into_inner);
+        let _guard = SPAWNING.lock().unwrap_or_else(PoisonError::into_inner);
 
         for (name, _) in env::vars_os() {
             let upper = name.to_string_lossy().to_uppercase();
@@ -85,21 +85,21 @@ impl Process {
         let (errors, stderr) = io::pipe()?;
         let pipes = Pipes::new(input, output, Some(errors))?;
         command.stdin(stdin).stdout(stdout).stderr(stderr);
-        let (child, family) = system::spawn(&mut command, cores.map_or(&[], Cores::numbers))?;
-        Ok((Self { child, family: Some(family) }, pipes))
+        let (child, tree) = system::spawn(&mut command, cores.map_or(&[], Cores::numbers))?;
+        Ok((Self { child, tree: Some(tree) }, pipes))
     }
 
     /// Its status, if it has exited. Whatever it left running is then ended too.
     pub(crate) fn exited(&mut self) -> Option<ExitStatus> {
         let status = self.child.try_wait().ok()??;
-        self.family = None;
+        self.tree = None;
         Some(status)
     }
 }
 
 impl Drop for Process {
     fn drop(&mut self) {
-        self.family = None;
+        self.tree = None;
         // Both fail only if the child is gone already.
         _ = self.child.kill();
         _ = self.child.wait();

@@ -35,7 +35,7 @@ impl Pipes {
     /// Writes what fits now, which may be nothing. An error means that nobody reads any more.
     pub(crate) fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         match self.input.write(bytes) {
-            Err(error) if is_passing(&error) => Ok(0),
+            Err(error) if is_transient(&error) => Ok(0),
             written => written,
         }
     }
@@ -55,7 +55,7 @@ impl Pipes {
         match has_output.then(|| self.output.read(buffer)) {
             None => Received::Nothing,
             Some(Ok(count @ 1..)) => Received::Bytes(count),
-            Some(Err(error)) if is_passing(&error) => Received::Nothing,
+            Some(Err(error)) if is_transient(&error) => Received::Nothing,
             Some(_) => Received::Closed,
         }
     }
@@ -72,13 +72,13 @@ impl Pipes {
         for _ in 0..16 {
             match self.errors.as_mut().map(|errors| errors.read(&mut chunk)) {
                 Some(Ok(count @ 1..)) => self.error_tail.push(&chunk[..count]),
-                Some(Err(error)) if is_passing(&error) => break,
+                Some(Err(error)) if is_transient(&error) => break,
                 _ => self.errors = None,
             }
         }
     }
 }
 
-fn is_passing(error: &io::Error) -> bool {
+fn is_transient(error: &io::Error) -> bool {
     matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted)
 }

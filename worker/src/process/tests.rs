@@ -4,7 +4,7 @@ use std::{io::Write, time::Duration};
 
 use super::*;
 
-const PATIENCE: Duration = Duration::from_secs(30);
+const TIMEOUT: Duration = Duration::from_secs(30);
 
 fn script(text: &str, cores: Option<&Cores>) -> (Process, Pipes) {
     let mut command = Command::new("sh");
@@ -15,7 +15,7 @@ fn script(text: &str, cores: Option<&Cores>) -> (Process, Pipes) {
 fn read_to_end(pipes: &mut Pipes) -> String {
     let (mut all, mut buffer) = (Tail::new(1000), [0; 100]);
     loop {
-        match pipes.read(&mut buffer, PATIENCE) {
+        match pipes.read(&mut buffer, TIMEOUT) {
             Received::Bytes(count) => all.push(&buffer[..count]),
             Received::Nothing => {}
             Received::Closed => return all.text(),
@@ -26,10 +26,10 @@ fn read_to_end(pipes: &mut Pipes) -> String {
 #[test]
 fn dropping_a_process_ends_what_it_started() {
     let (process, mut pipes) = script("sleep 1000 & echo started; wait", None);
-    assert_eq!(pipes.read(&mut [0; 100], PATIENCE), Received::Bytes(8));
+    assert_eq!(pipes.read(&mut [0; 100], TIMEOUT), Received::Bytes(8));
     drop(process);
     // The pipe stays open for as long as `sleep` lives.
-    assert!((0..2).any(|_| pipes.read(&mut [0; 100], PATIENCE) == Received::Closed));
+    assert!((0..2).any(|_| pipes.read(&mut [0; 100], TIMEOUT) == Received::Closed));
 }
 
 #[test]
@@ -68,7 +68,7 @@ fn threads_serve_pipes_as_poll_does() {
     stdout.write_all(b"uciok\n").unwrap();
     drop(stdout);
     for expected in [Received::Bytes(4), Received::Bytes(2), Received::Closed] {
-        assert_eq!(pipes.read(&mut buffer, PATIENCE), expected);
+        assert_eq!(pipes.read(&mut buffer, TIMEOUT), expected);
     }
     assert_eq!(pipes.error_text(), "");
 }

@@ -35,11 +35,13 @@ impl Pipes {
         thread::Builder::new()
             .spawn(move || queued.iter().try_for_each(|bytes| input.write_all(&bytes)))?;
         let (sender, from_output) = sync_channel(QUEUED_CHUNKS);
-        pump(output, move |bytes| sender.send(bytes.to_vec()).is_ok())?;
+        spawn_reader(output, move |bytes| sender.send(bytes.to_vec()).is_ok())?;
         let error_tail = Arc::new(Mutex::new(Tail::new(ERROR_TAIL_BYTES)));
         if let Some(errors) = errors {
             let tail = error_tail.clone();
-            pump(errors, move |bytes| tail.lock().map(|mut tail| tail.push(bytes)).is_ok())?;
+            spawn_reader(errors, move |bytes| {
+                tail.lock().map(|mut tail| tail.push(bytes)).is_ok()
+            })?;
         }
         Ok(Self { input: to_input, output: from_output, unread: VecDeque::new(), error_tail })
     }
@@ -72,7 +74,10 @@ impl Pipes {
 }
 
 /// Hands all that a pipe brings to `take`, for as long as that returns true.
-fn pump(mut pipe: PipeReader, take: impl Fn(&[u8]) -> bool + Send + 'static) -> io::Result<()> {
+fn spawn_reader(
+    mut pipe: PipeReader,
+    take: impl Fn(&[u8]) -> bool + Send + 'static,
+) -> io::Result<()> {
     let read_all = move || {
         let mut chunk = [0; 4096];
         while let Ok(count @ 1..) = pipe.read(&mut chunk)

@@ -1,4 +1,4 @@
-//! Process groups, each led by a reaper that ends the group when the worker lets go or dies.
+//! Process groups, each led by a reaper that ends the group when the worker drops it or dies.
 //!
 //! A parent-death signal would not do: it follows the thread that spawned, and misses the children
 //! of a wrapper script.
@@ -23,12 +23,12 @@ const REAPER: &str =
     r#"trap "" HUP INT TERM; read id; read _; kill -9 "-$id"; kill -9 "$id"; kill -9 0"#;
 
 /// Kills a program and its descendants when dropped.
-pub(super) struct Family {
+pub(super) struct ProcessTree {
     reaper: Child,
     program: Option<Pid>,
 }
 
-pub(super) fn spawn(command: &mut Command, cpus: &[usize]) -> io::Result<(Child, Family)> {
+pub(super) fn spawn(command: &mut Command, cpus: &[usize]) -> io::Result<(Child, ProcessTree)> {
     // Else a child, being the same user, could read our environment and memory through /proc.
     #[cfg(target_os = "linux")]
     rustix::process::set_dumpable_behavior(rustix::process::DumpableBehavior::NotDumpable)?;
@@ -42,18 +42,18 @@ pub(super) fn spawn(command: &mut Command, cpus: &[usize]) -> io::Result<(Child,
         .stderr(Stdio::null())
         .spawn()
         .map_err(|error| io::Error::other(format!("/bin/sh, which guards it, failed: {error}")))?;
-    let mut family = Family { reaper, program: None };
-    command.process_group(Pid::from_child(&family.reaper).as_raw_pid());
-    let child = cores::inherited(cpus, || command.spawn())?;
-    family.program = Some(Pid::from_child(&child));
-    if let Some(lifeline) = &mut family.reaper.stdin {
+    let mut tree = ProcessTree { reaper, program: None };
+    command.process_group(Pid::from_child(&tree.reaper).as_raw_pid());
+    let child = cores::with_affinity(cpus, || command.spawn())?;
+    tree.program = Some(Pid::from_child(&child));
+    if let Some(reaper_input) = &mut tree.reaper.stdin {
         // This fails only if the program has killed its own group already.
-        _ = lifeline.write_all(format!("{}\n", child.id()).as_bytes());
+        _ = reaper_input.write_all(format!("{}\n", child.id()).as_bytes());
     }
-    Ok((child, family))
+    Ok((child, tree))
 }
 
-impl Drop for Family {
+impl Drop for ProcessTree {
     fn drop(&mut self) {
         for group in self.program.into_iter().chain([Pid::from_child(&self.reaper)]) {
             // Most programs lead no group.

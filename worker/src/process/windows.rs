@@ -31,25 +31,25 @@ unsafe extern "system" {
 }
 
 /// Kills a program and its descendants when dropped.
-pub(super) struct Family {
+pub(super) struct ProcessTree {
     job: OwnedHandle,
 }
 
-pub(super) fn spawn(command: &mut Command, cpus: &[usize]) -> io::Result<(Child, Family)> {
-    let family = Family::new(cpus)?;
+pub(super) fn spawn(command: &mut Command, cpus: &[usize]) -> io::Result<(Child, ProcessTree)> {
+    let tree = ProcessTree::new(cpus)?;
     // Suspended, it starts nothing before it is in the job. Its own group keeps Ctrl-C from it.
     let mut child = command.creation_flags(CREATE_SUSPENDED | CREATE_NEW_PROCESS_GROUP).spawn()?;
-    let (job, process) = (family.job.as_raw_handle(), child.as_raw_handle());
-    // SAFETY: `family` and `child` keep both handles open.
+    let (job, process) = (tree.job.as_raw_handle(), child.as_raw_handle());
+    // SAFETY: `tree` and `child` keep both handles open.
     if unsafe { AssignProcessToJobObject(job, process) == 0 || NtResumeProcess(process) < 0 } {
         let error = io::Error::last_os_error();
         child.kill()?;
         return Err(error);
     }
-    Ok((child, family))
+    Ok((child, tree))
 }
 
-impl Family {
+impl ProcessTree {
     fn new(cpus: &[usize]) -> io::Result<Self> {
         // SAFETY: null asks for default security and no name.
         let job = unsafe { CreateJobObjectW(ptr::null(), ptr::null()) };

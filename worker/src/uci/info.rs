@@ -5,18 +5,18 @@ use plyfleet_proto::{Score, v1::MoveDetail};
 /// The longest principal variation that is kept.
 const MAX_PV_MOVES: usize = 32;
 
-/// The line that speaks for a move: the last with a score for the best variation, where an exact
-/// score outranks a bound.
+/// The line that is recorded for a move: the last with a score for the best variation, where an
+/// exact score outranks a bound.
 #[derive(Debug, Default)]
-pub(crate) struct Thought {
-    pub(crate) score: Option<Score>,
+pub(super) struct SearchInfo {
+    pub(super) score: Option<Score>,
     is_bound: bool,
-    pub(crate) depth: u32,
-    pub(crate) time_ms: u64,
-    pub(crate) detail: MoveDetail,
+    pub(super) depth: u32,
+    pub(super) time_ms: u64,
+    pub(super) detail: MoveDetail,
 }
 
-impl Thought {
+impl SearchInfo {
     /// Takes in the words that follow `info`.
     pub(super) fn update<'a>(&mut self, mut words: impl Iterator<Item = &'a str>, keep_pv: bool) {
         let mut line = Self::default();
@@ -80,15 +80,15 @@ fn is_move(word: &str) -> bool {
 mod tests {
     use super::*;
 
-    fn thought(lines: &[&str]) -> Thought {
-        let mut thought = Thought::default();
-        lines.iter().for_each(|line| thought.update(line.split_ascii_whitespace(), true));
-        thought
+    fn info(lines: &[&str]) -> SearchInfo {
+        let mut info = SearchInfo::default();
+        lines.iter().for_each(|line| info.update(line.split_ascii_whitespace(), true));
+        info
     }
 
     #[test]
     fn the_last_exact_score_of_the_best_variation_counts() {
-        let found = thought(&[
+        let found = info(&[
             "depth 8 score cp 5",
             "depth 9 multipv 1 pv e2e4 e7e5 score cp 31 nodes 77",
             "depth 9 multipv 2 score cp -400",
@@ -102,7 +102,7 @@ mod tests {
 
     #[test]
     fn a_bound_serves_when_there_is_nothing_better() {
-        assert_eq!(thought(&["score mate -4 upperbound"]).score, Some(Score::Mated(4)));
-        assert_eq!(thought(&["score cp", "score cp x", "depth 3"]).score, None);
+        assert_eq!(info(&["score mate -4 upperbound"]).score, Some(Score::Mated(4)));
+        assert_eq!(info(&["score cp", "score cp x", "depth 3"]).score, None);
     }
 }

@@ -1,13 +1,13 @@
 //! The client side of UCI, for engines that may do anything at all.
-//!
-//! Every wait has a limit, every buffer has a bound, and all of it happens on the caller's thread.
 
-mod channel;
 mod engine;
 mod info;
 mod options;
 mod perft;
+mod player;
+mod search_command;
+mod start_error;
 
-pub(crate) use channel::{Stop, Trouble};
-pub(crate) use engine::{Engine, Reply, StartError};
-pub(crate) use perft::{Answer, PerftEngine, Question};
+pub(crate) use perft::{PerftEngine, PerftQuery, PerftReply};
+pub(crate) use player::UciPlayer;
+pub(crate) use start_error::StartError;

@@ -4,9 +4,33 @@ use plyfleet_proto::closest;
 
 const KEYWORDS: [&str; 6] = ["name", "type", "default", "min", "max", "var"];
 
+/// Why an option cannot be set. Each message is written to follow the engine's name.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum OptionError {
+    #[error("doesn't have option {name}{}", suggestion(.closest.as_deref()))]
+    Unknown { name: String, closest: Option<String> },
+    #[error("was given the invalid value `{value}` for option {name}, which takes {expected}")]
+    BadValue { name: String, value: String, expected: ExpectedValue },
+}
+
+/// The values that an option takes.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum ExpectedValue {
+    #[error("true or false")]
+    Boolean,
+    #[error("a whole number from {min} to {max}")]
+    Number { min: f64, max: f64 },
+    #[error("one of {}", .0.join(", "))]
+    Choice(Vec<String>),
+}
+
+fn suggestion(name: Option<&str>) -> String {
+    name.map(|name| format!("; did you mean `{name}`?")).unwrap_or_default()
+}
+
 /// One `option` line.
 #[derive(Debug, Default)]
-pub(super) struct Declared {
+pub(super) struct DeclaredOption {
     pub(super) name: String,
     kind: String,
     pub(super) default: String,
@@ -15,7 +39,7 @@ pub(super) struct Declared {
     choices: Vec<String>,
 }
 
-impl Declared {
+impl DeclaredOption {
     /// Reads the words that follow `option`. Names and values may hold spaces.
     pub(super) fn parse<'a>(words: impl Iterator<Item = &'a str>) -> Self {
         let mut fields: Vec<(&str, Vec<&str>)> = Vec::new();
@@ -45,21 +69,21 @@ impl Declared {
     }
 
     /// The line that gives the option this value, or else what it takes.
-    fn command(&self, value: &str) -> Result<String, String> {
+    fn command(&self, value: &str) -> Result<String, ExpectedValue> {
         let (min, max) = (self.min.unwrap_or(f64::NEG_INFINITY), self.max.unwrap_or(f64::INFINITY));
         let lower = value.to_lowercase();
         let value = match (self.kind.as_str(), lower.as_str()) {
             ("button", "true" | "") => return Ok(format!("setoption name {}\n", self.name)),
             ("button", "false") => return Ok(String::new()),
             ("check", "true" | "false") => &lower,
-            ("check" | "button", _) => return Err("true or false".into()),
+            ("check" | "button", _) => return Err(ExpectedValue::Boolean),
             ("spin", _) => match value.parse::<i64>() {
                 Ok(number) if (min..=max).contains(&(number as f64)) => value,
-                _ => return Err(format!("a whole number from {min} to {max}")),
+                _ => return Err(ExpectedValue::Number { min, max }),
             },
             ("combo", _) => (self.choices.iter())
                 .find(|choice| choice.to_lowercase() == lower)
-                .ok_or_else(|| format!("one of {}", self.choices.join(", ")))?,
+                .ok_or_else(|| ExpectedValue::Choice(self.choices.clone()))?,
             (_, "") => "<empty>",
             _ => value,
         };
@@ -68,22 +92,24 @@ impl Declared {
 }
 
 /// The declared option of this name, whatever its case.
-pub(super) fn find<'a>(declared: &'a [Declared], name: &str) -> Option<&'a Declared> {
+pub(super) fn find<'a>(declared: &'a [DeclaredOption], name: &str) -> Option<&'a DeclaredOption> {
     declared.iter().find(|option| option.name.eq_ignore_ascii_case(name))
 }
 
 /// The `setoption` line for a value, in the engine's own spelling, or why there is none.
-pub(super) fn command(declared: &[Declared], name: &str, value: &str) -> Result<String, String> {
+pub(super) fn command(
+    declared: &[DeclaredOption],
+    name: &str,
+    value: &str,
+) -> Result<String, OptionError> {
     let Some(option) = find(declared, name) else {
         let near = closest(name, declared.iter().map(|option| option.name.as_str()));
-        let hint = near.map(|near| format!("; did you mean `{near}`?")).unwrap_or_default();
-        return Err(format!("doesn't have option {name}{hint}"));
+        return Err(OptionError::Unknown { name: name.into(), closest: near.map(String::from) });
     };
-    option.command(value).map_err(|takes| {
-        format!(
-            "was given the invalid value `{value}` for option {}, which takes {takes}",
-            option.name
-        )
+    option.command(value).map_err(|expected| OptionError::BadValue {
+        name: option.name.clone(),
+        value: value.into(),
+        expected,
     })
 }
 
@@ -101,7 +127,7 @@ mod tests {
             "name Style type combo default Solid var Solid var Very Risky",
             "name Path type string default <empty>",
         ]
-        .map(|line| Declared::parse(line.split(' ')));
+        .map(|line| DeclaredOption::parse(line.split(' ')));
         for (name, value, expected) in [
             ("move overhead", "30", "Move Overhead value 30"),
             ("Clear Hash", "true", "Clear Hash"),
@@ -109,7 +135,10 @@ mod tests {
             ("Style", "very risky", "Style value Very Risky"),
             ("Path", "/a b", "Path value /a b"),
         ] {
-            assert_eq!(command(&declared, name, value), Ok(format!("setoption name {expected}\n")));
+            assert_eq!(
+                command(&declared, name, value).unwrap(),
+                format!("setoption name {expected}\n")
+            );
         }
         for (name, value, expected) in [
             ("Hsah", "16", "did you mean `Hash`?"),
@@ -118,7 +147,8 @@ mod tests {
             ("Use max depth", "1", "true or false"),
             ("Style", "Mad", "one of Solid, Very Risky"),
         ] {
-            assert!(command(&declared, name, value).unwrap_err().contains(expected), "{name}");
+            let error = command(&declared, name, value).unwrap_err().to_string();
+            assert!(error.contains(expected), "{error}");
         }
     }
 }

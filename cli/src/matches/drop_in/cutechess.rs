@@ -7,7 +7,17 @@ use plyfleet_suites::text::{Encoding, Text};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::translation::Length;
+/// The flags that decide how many games are played.
+#[derive(Default)]
+pub(super) struct Length {
+    pub(super) engines: usize,
+    pub(super) rounds: Option<u64>,
+    pub(super) games: Option<u64>,
+    pub(super) repeat: Option<u64>,
+    /// All games of an encounter share an opening.
+    pub(super) keeps_opening: bool,
+    pub(super) max_games: Option<u64>,
+}
 
 /// A flag's words as fastchess would have them, or `None` if they switch a rule off.
 pub(super) fn rewrite(

@@ -8,14 +8,16 @@ use std::{ffi::OsString, path::Path};
 
 use anyhow::{Result, anyhow, ensure};
 use clap::Parser;
+use plyfleet_client::matches_in;
 use plyfleet_proto::v1::Dialect;
 use plyfleet_worker::Machine;
-use translation::Translation;
+use translation::{Translation, flag_groups};
 
-use super::{MatchArgs, Request, cores_per_game, is_local, launch};
+use super::{MatchArgs, launch};
 use crate::{
     block_on,
     exit::{self, Exit},
+    local_worker::cores_per_game,
     options::RunOptions,
     output,
 };
@@ -28,7 +30,7 @@ Options of `plyfleet match` that begin with two dashes, such as --coordinator, m
 `plyfleet match --help` describes the keys; docs/fastchess.md lists every flag.
 ";
 
-/// `plyfleet match`, to which the flags are translated.
+/// The options of `plyfleet match`, which those with two dashes set first.
 #[derive(Parser)]
 #[command(
     name = "plyfleet",
@@ -84,26 +86,29 @@ fn play(words: &[OsString], dialect: Dialect) -> Result<Exit> {
         return output::print(HELP).map(|()| Exit::Success);
     }
 
-    let translation = Translation::new(&words, dialect)?;
-    let Native { args, mut options } = match Native::try_parse_from(&translation.native) {
+    let (options, flags): (Vec<_>, Vec<_>) =
+        flag_groups(&words).partition(|group| group[0].starts_with("--"));
+    let native = match Native::try_parse_from(options.concat()) {
         Ok(native) => native,
         Err(usage) => return Ok(exit::report_usage(&usage, false)),
     };
-    let mut request = Request::new(&args, translation.dialect)?;
-    translation.adjust(&mut request.spec);
-    if let Some(warning) = request.warnings.first() {
-        ensure!(!translation.script.is_strict, "-strict: {warning}");
+    let Translation { args, mut options, script, forces_concurrency, .. } =
+        Translation::new(native.args, native.options, &flags, dialect)?;
+    let (submission, records) = args.request()?;
+    if let Some(warning) = submission.warnings().first() {
+        ensure!(!script.is_strict, "-strict: {warning}");
     }
 
     // These programs play as many games as they are told to, whatever the engines' threads.
-    let (games, execution) = (request.spec.concurrency, &mut options.execution);
+    let (_, spec) = matches_in(submission.spec())[0];
+    let (games, execution) = (spec.concurrency, &mut options.execution);
     ensure!(
-        games <= Machine::cores() || translation.forces_concurrency || !is_local(execution),
+        games <= Machine::cores() || forces_concurrency || !execution.is_local(),
         "-concurrency {games} exceeds the {} cores here; -force-concurrency allows that",
         Machine::cores()
     );
-    execution.threads.get_or_insert(games.saturating_mul(cores_per_game(&request.spec)));
+    execution.threads.get_or_insert(games.saturating_mul(cores_per_game(spec)));
     let prints_json = execution.output.result.json && execution.output.result.output.is_none();
-    let script = Some(translation.script).filter(|_| !prints_json);
-    block_on(launch(request, args.records.ratinginterval, script, &options))
+    let script = Some(script).filter(|_| !prints_json);
+    block_on(launch(submission, records, script, &options))
 }

@@ -1,13 +1,17 @@
 //! From flags with one dash to the options of `plyfleet match`. Each flag works or is refused.
 
+use std::{num::NonZeroU32, str::FromStr};
+
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use plyfleet_proto::{
-    Setting, closest,
-    v1::{Dialect, MatchSpec},
-};
+use clap::ValueEnum;
+use plyfleet_proto::{Setting, closest, v1::Dialect};
 use plyfleet_worker::Machine;
 
-use super::{super::Script, cutechess};
+use super::{
+    super::{MatchArgs, Script},
+    cutechess::{self, Length},
+};
+use crate::options::RunOptions;
 
 /// Flags that are the option of the same name.
 const SAME: &[&str] = &[
@@ -33,7 +37,7 @@ const SAME: &[&str] = &[
     "wait",
 ];
 
-/// Flags that [`Translation::flag`] rewrites.
+/// The other flags that [`Translation::flag`] knows.
 const REWRITTEN: &[&str] = &[
     "rounds",
     "games",
@@ -76,98 +80,77 @@ const REFUSED: &[(&str, &str)] = &[
 
 const QUICK: &str = "-each tc=10+0.1 -rounds 25000 -concurrency -2 -recover -draw movenumber=30 movecount=8 score=8 -output format=cutechess";
 
-/// A command line, and what `plyfleet match` has no option for.
-#[derive(Default)]
-pub(super) struct Translation {
-    pub(super) dialect: Dialect,
-    pub(super) native: Vec<String>,
-    pub(super) script: Script,
-    pub(super) forces_concurrency: bool,
-    pub(super) length: Length,
-    recovers: bool,
-    counts_games: bool,
-    /// `-startup-ms`, `-ucinewgame-ms` and `-ping-ms`.
-    waits_ms: [Option<u64>; 3],
+/// Each flag with the words up to the next one. A negative number is a word, not a flag.
+pub(super) fn flag_groups(words: &[String]) -> impl Iterator<Item = &[String]> {
+    words.chunk_by(|_, next| !next.starts_with('-') || next.parse::<f64>().is_ok())
 }
 
-/// The flags that decide how many games are played.
-#[derive(Default)]
-pub(super) struct Length {
-    pub(super) engines: usize,
-    pub(super) rounds: Option<u64>,
-    pub(super) games: Option<u64>,
-    pub(super) repeat: Option<u64>,
-    /// All games of an encounter share an opening.
-    pub(super) keeps_opening: bool,
-    pub(super) max_games: Option<u64>,
+/// The options of `plyfleet match` as the flags set them, and what it has no option for.
+pub(super) struct Translation {
+    pub(super) args: MatchArgs,
+    pub(super) options: RunOptions,
+    pub(super) script: Script,
+    pub(super) forces_concurrency: bool,
+    length: Length,
+    counts_games: bool,
 }
 
 impl Translation {
-    pub(super) fn new(words: &[String], dialect: Dialect) -> Result<Self> {
-        let dialect = match words
-            .iter()
-            .position(|word| word == "-dialect")
-            .map(|at| words.get(at + 1).map(String::as_str))
-        {
+    pub(super) fn new(
+        mut args: MatchArgs,
+        options: RunOptions,
+        flags: &[&[String]],
+        dialect: Dialect,
+    ) -> Result<Self> {
+        let named = flags.iter().find(|group| group[0] == "-dialect");
+        let dialect = match named.map(|group| group.get(1).map(String::as_str)) {
             None => dialect,
             Some(Some("fastchess")) => Dialect::Fastchess,
             Some(Some("cutechess" | "cutechess-cli")) => Dialect::Cutechess,
             Some(_) => bail!("-dialect takes fastchess or cutechess"),
         };
         let is_cutechess = dialect == Dialect::Cutechess;
-        let mut this = Self { dialect, forces_concurrency: is_cutechess, ..Self::default() };
+        (args.drop_in.dialect, args.drop_in.stop_at_fault) = (dialect, true);
+        args.concurrency.get_or_insert(1);
+        args.records
+            .event
+            .get_or_insert(if is_cutechess { "?" } else { "Fastchess Tournament" }.into());
+        args.records.ratinginterval.get_or_insert(if is_cutechess { 0 } else { 10 });
+        let mut this = Self {
+            args,
+            options,
+            script: Script::default(),
+            forces_concurrency: is_cutechess,
+            length: Length::default(),
+            counts_games: false,
+        };
         (this.script.is_cutechess, this.script.score_interval) = (is_cutechess, 1);
-        this.set("concurrency", 1);
-        this.set("event", if is_cutechess { "?" } else { "Fastchess Tournament" });
-        this.set("ratinginterval", if is_cutechess { 0 } else { 10 });
-        this.flags(words)?;
+        flags.iter().try_for_each(|group| this.group(group))?;
 
         let (rounds, games) = if is_cutechess {
             cutechess::rounds_and_games(&mut this.length)?
         } else {
             this.rounds_and_games()?
         };
-        this.set("rounds", rounds);
-        this.set("games", games);
-        if this.counts_games || this.script.is_cutechess {
-            this.native.push("--trinomial".into());
-        }
+        let args = &mut this.args;
+        (args.rounds, args.games) = (Some(rounds), games.try_into().unwrap_or(u32::MAX));
+        args.trinomial |= this.counts_games || this.script.is_cutechess;
+        args.drop_in.max_games = this.length.max_games;
+        args.drop_in.skip_bad_options = !this.script.is_strict;
         Ok(this)
     }
 
-    pub(super) fn adjust(&self, spec: &mut MatchSpec) {
-        spec.stop_at_fault = !self.recovers;
-        spec.max_games = self.length.max_games;
-        spec.rules.get_or_insert_default().skip_bad_options = !self.script.is_strict;
-        for waits in spec.engines.iter_mut().map(|engine| engine.waits.get_or_insert_default()) {
-            let fields = [&mut waits.startup_ms, &mut waits.new_game_ms, &mut waits.ping_ms];
-            fields
-                .into_iter()
-                .zip(self.waits_ms)
-                .for_each(|(field, ms)| *field = ms.unwrap_or(*field));
-        }
-    }
-
-    /// A flag owns the words up to the next one. A negative number is a word, not a flag.
-    fn flags(&mut self, words: &[String]) -> Result<()> {
-        let is_flag = |word: &str| word.starts_with('-') && word.parse::<f64>().is_err();
-        for group in words.chunk_by(|_, next| !is_flag(next)) {
-            let name = group[0]
-                .strip_prefix('-')
-                .with_context(|| format!("`{}` belongs to no flag", group[0]))?;
-            self.flag(name, &group[1..]).with_context(|| group[0].clone())?;
-        }
-        Ok(())
+    fn group(&mut self, group: &[String]) -> Result<()> {
+        let name = group[0]
+            .strip_prefix('-')
+            .with_context(|| format!("`{}` belongs to no flag", group[0]))?;
+        self.flag(name, &group[1..]).with_context(|| group[0].clone())
     }
 
     fn flag(&mut self, name: &str, values: &[String]) -> Result<()> {
-        let is_cutechess = self.dialect == Dialect::Cutechess;
-        let only = || match values {
-            [value] => Ok(value.as_str()),
-            _ => Err(anyhow!("it takes one value, not {}", values.len())),
-        };
-        let number =
-            || only()?.parse::<u64>().map_err(|_| anyhow!("`{}` is not a whole number", values[0]));
+        let is_cutechess = self.args.drop_in.dialect == Dialect::Cutechess;
+        let (only, bare) = (|| only(values), || bare(values));
+        let number = || number::<u64>(values);
         let key = |known: &str| {
             let setting = Setting::parse(only()?)?;
             if setting.key == known {
@@ -176,7 +159,6 @@ impl Translation {
                 Err(setting.unknown(&[known]).into())
             }
         };
-        let bare = || if values.is_empty() { Ok(true) } else { Err(anyhow!("it takes no value")) };
         match name {
             "rounds" => self.length.rounds = Some(number()?),
             "games" => self.length.games = Some(number()?),
@@ -185,7 +167,7 @@ impl Translation {
                     if is_cutechess { &mut self.length.repeat } else { &mut self.length.games };
                 *games = Some(if values.is_empty() { 2 } else { number()? });
             }
-            "srand" => self.set("seed", number()?),
+            "srand" => self.options.seed = Some(number()?),
             "report" => self.counts_games = !key("penta")?.switch()?,
             "output" => {
                 self.script.is_cutechess =
@@ -193,23 +175,25 @@ impl Translation {
             }
             "scoreinterval" => self.script.score_interval = number()?,
             "concurrency" => match only()?.parse::<i32>().context("it takes a whole number")? {
-                games @ 1.. => self.set(name, games),
+                games @ 1.. => self.args.concurrency = Some(games.unsigned_abs()),
                 spare => {
-                    self.set(name, Machine::cores().saturating_sub(spare.unsigned_abs()).max(1))
+                    let games = Machine::cores().saturating_sub(spare.unsigned_abs());
+                    self.args.concurrency = Some(games.max(1));
                 }
             },
             "force-concurrency" => self.forces_concurrency = bare()?,
-            "use-affinity" => self.set("pin", values.join(",")),
+            "use-affinity" => self.args.pin = Some(values.join(",")),
             "variant" => match only()? {
                 "standard" => {}
-                "fischerandom" => self.native.push("--chess960".into()),
+                "fischerandom" => self.args.chess960 = true,
                 other => bail!("only standard and fischerandom are played, not {other}"),
             },
-            "recover" => self.recovers = bare()?,
-            "startup-ms" => self.waits_ms[0] = Some(number()?),
-            "ucinewgame-ms" => self.waits_ms[1] = Some(number()?),
-            "ping-ms" => self.waits_ms[2] = Some(number()?),
-            "event" | "site" => self.set(name, values.join(" ")),
+            "recover" => self.args.drop_in.stop_at_fault = !bare()?,
+            "startup-ms" => self.args.drop_in.waits_ms[0] = Some(number()?),
+            "ucinewgame-ms" => self.args.drop_in.waits_ms[1] = Some(number()?),
+            "ping-ms" => self.args.drop_in.waits_ms[2] = Some(number()?),
+            "event" => self.args.records.event = Some(values.join(" ")),
+            "site" => self.args.records.site = values.join(" "),
             "strict" => self.script.is_strict = bare()?,
             "crc32" => self.script.shows_checksum = key("pgn")?.switch()?,
             "quick" => self.quick(values)?,
@@ -220,9 +204,6 @@ impl Translation {
             _ if SAME.contains(&name) => self.same(name, values)?,
             _ => match REFUSED.iter().find(|(refused, _)| *refused == name) {
                 Some((_, reason)) => bail!("not supported: {reason}"),
-                None if name.starts_with('-') => {
-                    self.native.extend([format!("-{name}")].into_iter().chain(values.to_vec()))
-                }
                 None => {
                     let near = closest(name, SAME.iter().chain(REWRITTEN).copied());
                     bail!(
@@ -238,28 +219,49 @@ impl Translation {
     fn same(&mut self, name: &str, values: &[String]) -> Result<()> {
         self.length.engines += usize::from(name == "engine");
         let mut values = values.to_vec();
-        if self.dialect == Dialect::Cutechess {
+        if self.args.drop_in.dialect == Dialect::Cutechess {
             let Some(rewritten) = cutechess::rewrite(name, values, &mut self.length)? else {
                 return Ok(());
             };
             values = rewritten;
         }
+        let args = &mut self.args;
+        let MatchArgs { adjudication, records, .. } = args;
+        let add = |keys: &mut Option<Vec<String>>, first: Option<String>| {
+            keys.get_or_insert_default().extend(first.into_iter().chain(values.clone()));
+        };
+        let default_file = || {
+            let now = chrono::Local::now().format("%Y%m%d_%H%M%S");
+            let has_file = values.iter().any(|word| word.starts_with("file="));
+            (!has_file).then(|| format!("file=fastchess_{now}.{}", &name[..3]))
+        };
         match name {
-            "pgnout" | "epdout" if !values.iter().any(|word| word.starts_with("file=")) => {
-                let now = chrono::Local::now().format("%Y%m%d_%H%M%S");
-                values.push(format!("file=fastchess_{now}.{}", &name[..3]));
-            }
             // These programs forgive no overrun by default, even with `st=`.
-            "engine" => values.insert(0, "timemargin=0".into()),
-            // These have defaults for all their keys.
-            "draw" | "resign" => values.insert(0, "movecount=1".into()),
+            "engine" => args.engines.0.push([vec!["timemargin=0".into()], values].concat()),
+            "each" => args.each.extend(values),
+            "openings" => args.openings.extend(values),
+            "sprt" => add(&mut args.sprt, None),
+            "draw" => add(&mut adjudication.draw, None),
+            "resign" => add(&mut adjudication.resign, None),
+            "maxmoves" => adjudication.maxmoves = Some(number(&values)?),
+            "tb" => adjudication.tb = Some(only(&values)?.into()),
+            "tbpieces" => adjudication.tbpieces = Some(number(&values)?),
+            "tbignore50" => adjudication.tbignore50 = bare(&values)?,
+            "tbadjudicate" => adjudication.tbadjudicate = Some(choice(&values)?),
+            "noswap" => args.noswap = bare(&values)?,
+            "reverse" => args.reverse = bare(&values)?,
             "tournament" if values == ["knockout"] || values == ["pyramid"] => {
                 bail!("not supported: only round robins and gauntlets are played");
             }
-            _ => {}
+            "tournament" => args.tournament = choice(&values)?,
+            "seeds" => args.seeds = Some(number::<NonZeroU32>(&values)?.get()),
+            "pgnout" => add(&mut records.pgnout, default_file()),
+            "epdout" => add(&mut records.epdout, default_file()),
+            "log" => add(&mut records.log, None),
+            "ratinginterval" => records.ratinginterval = Some(number(&values)?),
+            "wait" => args.wait = number(&values)?,
+            _ => unreachable!("-{name} is in SAME"),
         }
-        self.native.push(format!("--{name}"));
-        self.native.extend(values);
         Ok(())
     }
 
@@ -277,7 +279,7 @@ impl Translation {
                 _ => return Err(setting.unknown(&["cmd", "book"]).into()),
             }
         }
-        self.flags(&words)
+        flag_groups(&words).try_for_each(|group| self.group(group))
     }
 
     fn rounds_and_games(&self) -> Result<(u64, u64)> {
@@ -287,11 +289,31 @@ impl Translation {
             "-games is 1 or 2; -rounds sets the length of the match"
         );
         let (rounds, games) = if games > 2 { (games, rounds) } else { (rounds, games) };
-        let is_open = rounds == 0 && self.native.iter().any(|word| word == "--sprt");
+        let is_open = rounds == 0 && self.args.sprt.is_some();
         Ok((if is_open { 500_000 } else { rounds }, games))
     }
+}
 
-    fn set(&mut self, option: &str, value: impl std::fmt::Display) {
-        self.native.push(format!("--{option}={value}"));
+fn only(values: &[String]) -> Result<&str> {
+    match values {
+        [value] => Ok(value),
+        _ => bail!("it takes one value, not {}", values.len()),
     }
+}
+
+fn bare(values: &[String]) -> Result<bool> {
+    ensure!(values.is_empty(), "it takes no value");
+    Ok(true)
+}
+
+fn number<T: FromStr>(values: &[String]) -> Result<T> {
+    only(values)?.parse().map_err(|_| anyhow!("`{}` is not a whole number in its range", values[0]))
+}
+
+fn choice<T: ValueEnum>(values: &[String]) -> Result<T> {
+    T::from_str(only(values)?, true).map_err(|_| {
+        let choices = T::value_variants().iter().filter_map(T::to_possible_value);
+        let names: Vec<_> = choices.map(|choice| choice.get_name().to_owned()).collect();
+        anyhow!("`{}` is none of {}", values[0], names.join(", "))
+    })
 }

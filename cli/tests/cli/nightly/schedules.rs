@@ -86,7 +86,8 @@ fn a_schedule_marks_the_night_that_weakens(store: &TestStore) {
     assert!(marked["regressions"][0].as_str().unwrap().contains("Elo fell"));
     engine.commit(Play::Random, "Guess on");
     local("schedule run night");
-    assert_eq!(night(4)["regressions"], json!([]));
+    let newest = night(4);
+    assert_eq!(newest["regressions"], json!([]));
 
     let (signature, body) = received.recv_timeout(Duration::from_secs(120)).unwrap();
     let event: Value = body.parse().unwrap();
@@ -109,7 +110,7 @@ fn a_schedule_marks_the_night_that_weakens(store: &TestStore) {
     // A rerun tests the night's commit, not the head that the branch has now.
     let again = home.run(&format!("rerun 1 --coordinator {url} --json")).exits(0).json();
     assert_eq!((&again["candidate"]["commit"], &again["rerun_of"]), (&json!(good), &json!(1)));
-    assert_eq!(local("runs --series night --json").json()["runs"][0]["run"], 4);
+    assert_eq!(local("runs --series night --json").json()["runs"][0]["run"], newest["run"]);
     local("schedule remove night");
     assert_eq!(local("schedule list --json").json()["schedules"], json!([]));
 }

@@ -161,6 +161,8 @@ fn other_commands_and_routes_keep_their_fields() {
     home.run(&format!("perft 2 --coordinator {url}")).exits(0);
     let purge = format!("purge 4 --worker node --coordinator {url}");
     fields.add_commands(&home, &[("purge", 0, &purge)]);
+    // This run is sure to have a cause.
+    home.run(idle).exits(3);
     for route in ["/api/v1/runs", "/api/v1/runs/1"] {
         fields.add_route(&url, route);
     }

@@ -124,7 +124,7 @@ fn users_text_stays_text_in_every_form() {
     let (_server, url) = home.serve("");
     for path in ["/", "/runs/1", "/runs/1/games", "/runs/1/game", "/?search=%22%3E%3Cb+id%3D%22x"] {
         let page = get(&format!("{url}{path}"));
-        assert!(!page.body.contains("<b id") && page.body.contains("&#60;b id=&#34;x"), "{path}");
+        assert!(!page.body.contains("<b id") && page.body.contains("&lt;b id=&quot;x"), "{path}");
         assert!(page.header("content-security-policy").starts_with("default-src 'none'"));
     }
     let quoted = NASTY.replace('"', "\"\"");

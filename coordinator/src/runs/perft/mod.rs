@@ -11,8 +11,10 @@ use plyfleet_proto::v1::{
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Ending, Logic, NewJob, Outline, Pace,
+    BadResult, Ending, Inputs, Logic, NewJob, OpenError, Outline, Pace, RunKind,
     counts::{self, Counted, MAX_SUBTREES_PER_JOB, NODES_PER_SECOND, OVERFLOW},
+    probe::{self, Probing},
+    restore,
 };
 use crate::report::{DepthCount, Details, Nodes, PerftReport, Verification};
 use frontier::{Frontier, root_moves};
@@ -22,40 +24,42 @@ use tally::Tally;
 /// small jobs.
 const NODES_PER_UNIT: f64 = 3e7;
 
-pub(super) fn outline(spec: &PerftSpec) -> Result<Outline, String> {
-    let (root, counting) = (root(spec)?, spec.counting.clone().unwrap_or_default());
-    expected(spec)?;
-    let place = if root.pack() == Board::start().pack() { "the start position" } else { &spec.fen };
-    Ok(Outline {
-        kind: "perft",
-        title: format!("depth {} of {place}", spec.depth),
-        needs: counts::needs(&counting, spec.depth)?,
-        has_follow_ups: counting.verify,
-        ..Outline::default()
-    })
-}
+impl RunKind for PerftSpec {
+    fn outline(&self) -> Result<Outline, OpenError> {
+        let ((root, _), counting) =
+            (plyfleet_client::Perft::read(self)?, self.counting.clone().unwrap_or_default());
+        let place =
+            if root.pack() == Board::start().pack() { "the start position" } else { &self.fen };
+        let outline = Outline {
+            kind: "perft",
+            title: format!("depth {} of {place}", self.depth),
+            needs: counts::needs(&counting),
+            has_follow_ups: counting.verify,
+            ..Outline::default()
+        };
+        Ok(probe::outline(outline, self.subject.as_ref()))
+    }
 
-pub(super) fn root(spec: &PerftSpec) -> Result<Board, String> {
-    let board: Board = spec.fen.parse().map_err(|error| format!("bad FEN: {error}"))?;
-    Ok(board.with_chess960(spec.chess960 || board.is_chess960()))
-}
-
-pub(super) fn expected(spec: &PerftSpec) -> Result<Option<Nodes>, String> {
-    let expected = spec.expect.clone().map(Nodes::try_from).transpose();
-    expected.map_err(|error| format!("the expected count is no number: {error}"))
+    fn open(&self, seed: u64, saved: Option<&str>, _: Inputs) -> Result<Box<dyn Logic>, OpenError> {
+        Ok(match &self.subject {
+            Some(subject) => Box::new(Probing::of_perft(self, subject, restore(saved)?)?),
+            None => Box::new(Perft::open(self, seed, restore(saved)?)?),
+        })
+    }
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub(super) struct State {
+struct State {
     /// One for each depth whose plan has begun.
     tallies: Vec<Tally>,
     /// How many units of the last of them are planned.
     planned_units: u64,
     verification: Verification,
+    /// Why the run cannot go on.
     dead_end: Option<String>,
 }
 
-pub(super) struct Perft {
+struct Perft {
     spec: PerftSpec,
     counting: Counting,
     root: Board,
@@ -67,8 +71,9 @@ pub(super) struct Perft {
 }
 
 impl Perft {
-    pub(super) fn open(spec: &PerftSpec, seed: u64, mut state: State) -> Result<Self, String> {
-        let (root, counting) = (root(spec)?, spec.counting.clone().unwrap_or_default());
+    fn open(spec: &PerftSpec, seed: u64, mut state: State) -> Result<Self, OpenError> {
+        let (root, expected) = plyfleet_client::Perft::read(spec)?;
+        let counting = spec.counting.clone().unwrap_or_default();
         let merge = counting.hash_bytes != Some(0);
         let frontier = match state.tallies.last() {
             Some(tally) => {
@@ -83,15 +88,7 @@ impl Perft {
                 begin(&root, merge, depth, &mut state)
             }
         };
-        Ok(Self {
-            spec: spec.clone(),
-            counting,
-            root,
-            expected: expected(spec)?,
-            seed,
-            state,
-            frontier,
-        })
+        Ok(Self { spec: spec.clone(), counting, root, expected, seed, state, frontier })
     }
 
     fn last_tally(&self) -> &Tally {
@@ -170,14 +167,18 @@ impl Logic for Perft {
         }
     }
 
-    fn fold(&mut self, job: &FinishedJob) -> Result<Option<NewJob>, String> {
+    fn fold(&mut self, job: &FinishedJob) -> Result<Option<NewJob>, BadResult> {
         match counts::judge(job, &mut self.state.verification)? {
             Counted::Recount(job) => return Ok(Some(*job)),
             Counted::Unsettled(cause) => self.state.dead_end = Some(cause),
             Counted::Settled(counts, note) => {
                 let mut tallies = self.state.tallies.iter_mut();
                 let tally = tallies.find(|tally| u64::from(tally.depth) == note.place);
-                if tally.ok_or("its depth is not planned")?.add(&counts, &note).is_none() {
+                if tally
+                    .ok_or(BadResult::Other("its depth is not planned"))?
+                    .add(&counts, &note)
+                    .is_none()
+                {
                     self.state.dead_end = Some(OVERFLOW.into());
                 }
             }
@@ -215,15 +216,13 @@ impl Logic for Perft {
     fn details(&self) -> Details {
         let spec = &self.spec;
         let stats = |tally: &Tally| spec.stats.then(|| tally.stats());
-        let row = |tally: &Tally| DepthCount {
-            depth: tally.depth,
-            nodes: tally.nodes(),
-            stats: stats(tally),
+        let row = |tally: &Tally| {
+            report!(DepthCount { depth: tally.depth, nodes: tally.nodes(), stats: stats(tally) })
         };
         let finished =
             self.state.tallies.iter().filter(|tally| spec.each_depth && tally.is_complete());
         let moves = root_moves(&self.root).into_iter().map(|mv| self.root.uci(mv));
-        Details::Perft(PerftReport {
+        Details::Perft(report!(PerftReport {
             fen: self.root.to_string(),
             depth: spec.depth,
             nodes: self.total().map(Tally::nodes),
@@ -232,8 +231,7 @@ impl Logic for Perft {
             stats: self.total().and_then(stats),
             depths: finished.map(row).collect(),
             verification: self.counting.verify.then(|| self.state.verification.clone()),
-            ..PerftReport::default()
-        })
+        }))
     }
 
     fn save(&self) -> String {

@@ -3,18 +3,18 @@
 use axum::{extract::Query, response::Response};
 use plyfleet_engine::Color;
 use plyfleet_proto::Score;
+use plyfleet_report::html;
 use serde::Deserialize;
 
-use super::matches;
 use crate::{
-    report::PlayedGame,
+    report::{GameError, PlayedGame},
     web::{
         board::{self, Arrow},
-        games::{Games, Source},
-        html::{Html, join, when},
+        games::Games,
+        html::{GameSource, Html, PageLinks, join, when},
         parts::{
             Column::{Figures, Words},
-            card, columns, copyable, fold, grouped, link, remark, row, table, text,
+            card, collapsible, columns, copyable, grouped, link, remark, row, table, text,
         },
         view::{Page, Problem, RunId, View},
     },
@@ -36,8 +36,8 @@ pub(in crate::web) async fn list(
     RunId(run): RunId,
     Query(choice): Query<Choice>,
 ) -> Result<Response, Problem> {
-    let games = Games::open(&view, Source { run, stage: choice.stage }).await?;
-    let first = choice.number.unwrap_or(1).clamp(1, games.total.max(1));
+    let games = Games::open(&view, GameSource { run, stage: choice.stage }).await?;
+    let first = choice.number.unwrap_or(1).clamp(1, games.of_match.total.max(1));
     let (mut reader, mut rows) =
         (games.read(first..=first + GAMES_PER_PAGE - 1).await?, Vec::new());
     while let batch @ [_, ..] = &reader.next().await?[..] {
@@ -58,7 +58,9 @@ pub(in crate::web) async fn list(
         |number: u64, name| link(format!("{}number={number}", games.source.link("games")), name);
     let pages = row([
         when(first > 1, || page(first.saturating_sub(GAMES_PER_PAGE).max(1), "← Earlier")),
-        when(first + GAMES_PER_PAGE <= games.total, || page(first + GAMES_PER_PAGE, "Later →")),
+        when(first + GAMES_PER_PAGE <= games.of_match.total, || {
+            page(first + GAMES_PER_PAGE, "Later →")
+        }),
     ]);
     let names = [
         Words("Game"),
@@ -68,22 +70,24 @@ pub(in crate::web) async fn list(
         Words("Ending"),
         Words("Worker"),
     ];
-    let listing =
-        card(&format!("{} games", grouped(games.total)), join([table(names, rows), pages]));
+    let listing = card(
+        &format!("{} games", grouped(games.of_match.total)),
+        join([table(names, rows), pages]),
+    );
     let body = html!("<h1>Games</h1>{}{}", navigation(&view, &games, first), listing);
     Ok(view.respond(&Page { title: format!("Games of {}", games.title), body, is_live: false }))
 }
 
 /// The way back to the run, and to any game.
 fn navigation(view: &View, games: &Games, number: u64) -> Html {
-    let Source { run, stage } = games.source;
+    let GameSource { run, stage } = games.source;
     let stage =
         join(stage.map(|stage| html!(r#"<input type="hidden" name="stage" value="{}">"#, stage)));
     let form = html!(
         r#"<form action="/runs/{}/game">{}<label>Game <input name="number" type="number" required min="1" max="{}" value="{}"></label> <button>Show</button></form>"#,
         run,
         stage,
-        games.total,
+        games.of_match.total,
         number
     );
     row([link(view.run_link(run), &games.title), form])
@@ -94,22 +98,24 @@ pub(in crate::web) async fn get(
     RunId(run): RunId,
     Query(choice): Query<Choice>,
 ) -> Result<Response, Problem> {
-    let games = Games::open(&view, Source { run, stage: choice.stage }).await?;
+    let games = Games::open(&view, GameSource { run, stage: choice.stage }).await?;
     let number = choice.number.unwrap_or(1);
     let mut reader = games.read(number..=number).await?;
     let Some(game) = reader.next().await?.pop() else {
         return Err(Problem::not_found(format!(
             "there is no game {number}; the match has {}",
-            games.total
+            games.of_match.total
         )));
     };
     let [white, black] = game.names();
     let title = format!("Game {number}: {white} vs {black}");
     let neighbours = row([
         when(number > 1, || link(games.source.game_link(number - 1), "← Previous game")),
-        when(number < games.total, || link(games.source.game_link(number + 1), "Next game →")),
+        when(number < games.of_match.total, || {
+            link(games.source.game_link(number + 1), "Next game →")
+        }),
     ]);
-    let pgn = game.pgn(&games.style).map_err(Problem::not_found)?;
+    let pgn = game.to_pgn(&games.of_match.style).map_err(Problem::not_found)?;
     let body = html!(
         r#"<h1>{}</h1><p class="facts"><b>{}</b> {} · on {}</p>{}"#,
         title,
@@ -121,16 +127,16 @@ pub(in crate::web) async fn get(
             viewer(&game, &games.source.game_link(number), choice.ply)
                 .map_err(Problem::not_found)?,
             neighbours,
-            join(game.fault().map(|fault| card(&fault.summary(), matches::fault(&fault)))),
-            card("Export", fold(text("PGN"), copyable(&pgn), false)),
+            join(game.fault().map(|fault| card(&fault.summary(), fault.html()))),
+            card("Export", collapsible(text("PGN"), copyable(&pgn), false)),
         ])
     );
     Ok(view.respond(&Page { title, body, is_live: false }))
 }
 
 /// The board after `ply` moves, beside all the moves. Every step is a link, so it needs no script.
-fn viewer(game: &PlayedGame, address: &str, ply: Option<usize>) -> Result<Html, String> {
-    let replay = game.moves()?;
+fn viewer(game: &PlayedGame, address: &str, ply: Option<usize>) -> Result<Html, GameError> {
+    let replay = game.to_game()?;
     let (moves, positions) = (replay.moves(), replay.positions());
     let book_plies = moves.len().saturating_sub(game.record.scores.len());
     let ply = ply.unwrap_or(book_plies).min(moves.len());

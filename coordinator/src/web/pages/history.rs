@@ -1,6 +1,7 @@
 //! The history of a series, night by night.
 
 use axum::{extract::Path, response::Response};
+use plyfleet_report::html;
 
 use crate::{
     report::{
@@ -10,7 +11,7 @@ use crate::{
     series::Night,
     web::{
         chart::{Chart, Height, Level, Mark},
-        html::{Html, join, when},
+        html::{Html, PageLinks, join, when},
         parts::{
             Column::{Figures, Words},
             card, code, copyable, date, grouped, link, moment, remark, row, status, table, text,
@@ -23,58 +24,56 @@ use crate::{
 
 const NIGHTS_SHOWN: usize = 120;
 
-impl Night {
-    /// Its Elo, or why it has none.
-    fn elo_cell(&self) -> String {
-        self.elo_text(true).unwrap_or_else(|| match self.test.stages.last() {
-            Some(stage) if self.test.last_match().is_some() => {
-                format!("{} {}", stage.name, stage.status)
-            }
-            _ => "not played".into(),
-        })
-    }
-
-    fn games_cell(&self) -> String {
-        let Some(games) = self.test.last_match() else { return String::new() };
-        let (played, distinct) = (games.statistics.games, games.statistics.evidence().games());
-        match played.saturating_sub(distinct) {
-            0 => grouped(played),
-            replays => format!("{}, {} replayed", grouped(played), grouped(replays)),
+/// Its Elo, or why it has none.
+fn elo_cell(night: &Night) -> String {
+    night.elo_text(true).unwrap_or_else(|| match night.test.stages.last() {
+        Some(stage) if night.test.last_match().is_some() => {
+            format!("{} {}", stage.name, stage.status.word())
         }
-    }
+        _ => "not played".into(),
+    })
+}
 
-    fn speed_cell(&self) -> String {
-        let percent = self.test.speed().map(|speed| 100.0 * (speed.ratio - 1.0));
-        percent.map_or("n/a".into(), |percent| format!("{percent:+.1}%"))
+fn games_cell(night: &Night) -> String {
+    let Some(games) = night.test.last_match() else { return String::new() };
+    let (played, distinct) = (games.statistics.games, games.statistics.evidence().games());
+    match played.saturating_sub(distinct) {
+        0 => grouped(played),
+        replays => format!("{}, {} replayed", grouped(played), grouped(replays)),
     }
+}
 
-    fn suite_cell(&self) -> String {
-        match self.suite() {
-            None => "not run".into(),
-            Some((_, suite)) if suite.failed_checks > 0 => {
-                format!("{} wrong", grouped(suite.failed_checks))
-            }
-            Some((stage, _)) if stage.is_good() => "all agree".into(),
-            Some((stage, _)) => stage.status.clone(),
+fn speed_cell(night: &Night) -> String {
+    let percent = night.test.speed().map(|speed| 100.0 * (speed.ratio - 1.0));
+    percent.map_or("n/a".into(), |percent| format!("{percent:+.1}%"))
+}
+
+fn suite_cell(night: &Night) -> String {
+    match night.suite() {
+        None => "not run".into(),
+        Some((_, suite)) if suite.failed_checks > 0 => {
+            format!("{} wrong", grouped(suite.failed_checks))
         }
+        Some((stage, _)) if stage.is_good() => "all agree".into(),
+        Some((stage, _)) => stage.status.word(),
     }
+}
 
-    fn elo_height(&self) -> Option<Height> {
-        Some(match self.elo()? {
-            f64::NEG_INFINITY => Height::Bottom,
-            f64::INFINITY => Height::Top,
-            elo => {
-                let (low, high) = self.statistics()?.elo_range().unwrap_or((elo, elo));
-                Height::At([low, elo, high])
-            }
-        })
-    }
+fn elo_height(night: &Night) -> Option<Height> {
+    Some(match night.elo()? {
+        f64::NEG_INFINITY => Height::Bottom,
+        f64::INFINITY => Height::Top,
+        elo => {
+            let (low, high) = night.statistics()?.elo_range().unwrap_or((elo, elo));
+            Height::At([low, elo, high])
+        }
+    })
+}
 
-    fn speed_height(&self) -> Option<Height> {
-        let speed = self.test.speed()?;
-        let ratios = [speed.ratio_low, speed.ratio, speed.ratio_high];
-        Some(Height::At(ratios.map(|ratio| 100.0 * (ratio - 1.0))))
-    }
+fn speed_height(night: &Night) -> Option<Height> {
+    let speed = night.test.speed()?;
+    let ratios = [speed.ratio_low, speed.ratio, speed.ratio_high];
+    Some(Height::At(ratios.map(|ratio| 100.0 * (ratio - 1.0))))
 }
 
 pub(in crate::web) async fn list(view: View) -> Result<Response, Problem> {
@@ -88,7 +87,7 @@ pub(in crate::web) fn list_page(view: &View, all: &[Series]) -> Page {
         [
             link(view.series_link(&series.name), &series.name),
             last(|night| status(&night.verdict())),
-            last(|night| text(night.elo_cell())),
+            last(|night| text(elo_cell(night))),
             last(|night| text(moment(night.run.created_ms))),
         ]
     });
@@ -120,9 +119,9 @@ pub(in crate::web) fn page(view: &View, series: &Series) -> Page {
         let nps = night.test.speed().map(|speed| format!("{} nodes/s", amount(speed.nps.round())));
         tiles([
             tile("Last night", night.verdict(), moment(night.run.created_ms)),
-            tile("Elo", night.elo_cell(), format!("against {}", night.test.base.short())),
-            tile("Bench speed", night.speed_cell(), nps.unwrap_or_default()),
-            tile("Perft counts", night.suite_cell(), ""),
+            tile("Elo", elo_cell(night), format!("against {}", night.test.base.short())),
+            tile("Bench speed", speed_cell(night), nps.unwrap_or_default()),
+            tile("Perft counts", suite_cell(night), ""),
         ])
     });
     let day =
@@ -135,14 +134,14 @@ pub(in crate::web) fn page(view: &View, series: &Series) -> Page {
     });
     let elos = Measure {
         title: "Elo against the base",
-        height: Night::elo_height,
-        text: Night::elo_cell,
+        height: elo_height,
+        text: elo_cell,
         alarms: &[RegressionKind::Strength, RegressionKind::Stage],
     };
     let speeds = Measure {
         title: "Bench speed against the base, in percent",
-        height: Night::speed_height,
-        text: Night::speed_cell,
+        height: speed_height,
+        text: speed_cell,
         alarms: &[RegressionKind::Speed],
     };
     let rows = nights.iter().map(|night| {
@@ -152,10 +151,10 @@ pub(in crate::web) fn page(view: &View, series: &Series) -> Page {
             status(&night.verdict()),
             html!("{} {}", code(night.test.candidate.short()), night.test.candidate.subject),
             code(night.test.base.short()),
-            text(night.elo_cell()),
-            text(night.games_cell()),
-            text(night.speed_cell()),
-            text(night.suite_cell()),
+            text(elo_cell(night)),
+            text(games_cell(night)),
+            text(speed_cell(night)),
+            text(suite_cell(night)),
         ]
     });
     let names = [

@@ -1,15 +1,16 @@
 //! The first page: the fleet, the runs in progress, and all others by search and page.
 
-use askama::Template;
 use axum::{extract::Query, response::Response};
 use plyfleet_proto::v1::{ListRunsRequest, RunStatus};
+use plyfleet_report::html;
 use serde::Deserialize;
 
 use super::{run, workers::Fleet};
 use crate::{
     report::Report,
+    runs::KINDS,
     web::{
-        html::{Html, join, when},
+        html::{Html, PageLinks, join, when},
         parts::{card, copyable, link, moment, remark, row, status},
         view::{Page, Problem, View},
     },
@@ -17,8 +18,6 @@ use crate::{
 
 const RUNS_PER_PAGE: usize = 25;
 const MOST_ACTIVE_RUNS: u32 = 30;
-
-const KINDS: [&str; 6] = ["match", "test", "tune", "bisect", "perft", "suite"];
 
 #[derive(Clone, Default, Deserialize, PartialEq)]
 #[serde(default)]
@@ -70,15 +69,6 @@ impl Filter {
         }
         view.either(format!("/?{}", self.query()), format!("runs-before-{}.html", self.before))
     }
-}
-
-#[derive(Template)]
-#[template(path = "search.html")]
-struct SearchForm<'a> {
-    search: &'a str,
-    /// Each word, and whether it is chosen.
-    kinds: Vec<(String, bool)>,
-    statuses: Vec<(String, bool)>,
 }
 
 pub(in crate::web) struct Listing {
@@ -149,13 +139,21 @@ pub(in crate::web) fn page(view: &View, filter: &Filter, listing: &Listing) -> P
 }
 
 fn search_form(filter: &Filter) -> Html {
-    let choice = |word: String, chosen: &str| (word.clone(), word == chosen);
+    let option = |word: &str, chosen: &str| {
+        html!("<option{}>{}</option>", if word == chosen { " selected" } else { "" }, word)
+    };
     let statuses = (1..).map_while(|number| RunStatus::try_from(number).ok());
-    Html::of(&SearchForm {
-        search: &filter.search,
-        kinds: KINDS.map(|kind| choice(kind.into(), &filter.kind)).into(),
-        statuses: statuses.map(|status| choice(status.word(), &filter.status)).collect(),
-    })
+    html!(
+        r#"<form id="search" class="row" action="/" role="search">
+<input name="search" type="search" value="{}" aria-label="Search" placeholder="Engine, commit or label">
+<select name="kind" aria-label="Kind"><option value="">Any kind</option>{}</select>
+<select name="status" aria-label="Status"><option value="">Any status</option>{}</select>
+<button>Search</button>
+</form>"#,
+        filter.search,
+        join(KINDS.map(|kind| option(kind, &filter.kind))),
+        join(statuses.map(|status| option(&status.word(), &filter.status)))
+    )
 }
 
 fn list(view: &View, reports: &[Report]) -> Html {

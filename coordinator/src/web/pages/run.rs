@@ -2,18 +2,17 @@
 
 use axum::response::Response;
 use plyfleet_proto::v1::RunStatus;
+use plyfleet_report::html;
 
-use super::{counts, matches, stages, tune};
 use crate::{
     report::{
-        Details, Report,
+        Report,
         figures::{amount, duration, percent},
     },
     web::{
         actions,
-        games::Source,
-        html::{Html, join, when},
-        parts::{bar, card, code, copyable, link, log, moment, remark, status, warning},
+        html::{GameSource, Html, Links, join, when},
+        parts::{bar, card, code, copyable, link, moment, remark, status, warning},
         view::{Page, Problem, RunId, View},
     },
 };
@@ -39,13 +38,15 @@ pub(in crate::web) fn page(view: &View, report: &Report) -> Page {
     let cause = match run.status() {
         _ if run.cause.is_empty() => Html::default(),
         // Its stages and regressions say more.
-        RunStatus::Failed if matches!(report.details, Some(Details::Test(_))) => Html::default(),
+        RunStatus::Failed if report.details.iter().any(|it| !it.stages().is_empty()) => {
+            Html::default()
+        }
         RunStatus::Error | RunStatus::Failed => warning(&run.cause),
         _ => remark(&run.cause),
     };
-    let source = (!view.is_copy && !run.pruned).then_some(Source { run: run.id, stage: None });
+    let games = (!view.is_copy && !run.pruned).then_some(GameSource { run: run.id, stage: None });
     let findings = match &report.details {
-        Some(details) => findings(view, details, source),
+        Some(details) => details.findings().html(Links { pages: view, games }),
         None => remark("It has no results yet."),
     };
     let body = html!(
@@ -60,19 +61,6 @@ pub(in crate::web) fn page(view: &View, report: &Report) -> Page {
     );
     let is_over = matches!(run.status(), RunStatus::Done | RunStatus::Passed | RunStatus::Failed);
     Page { title: format!("{word}: {}", run.title), body, is_live: !is_over }
-}
-
-/// `source` is where its games can be read, if they can.
-pub(super) fn findings(view: &View, details: &Details, source: Option<Source>) -> Html {
-    match details {
-        Details::Perft(perft) => counts::perft(perft),
-        Details::Suite(suite) => counts::suite(suite),
-        Details::Match(games) => matches::findings(games, source),
-        Details::Test(test) => stages::test(view, test, source),
-        Details::Bisect(bisect) => stages::bisect(view, bisect, source),
-        Details::Tune(tune) => tune::findings(tune),
-        Details::Build(build) => log(&build.to_string()),
-    }
 }
 
 pub(super) fn labels(report: &Report) -> Html {

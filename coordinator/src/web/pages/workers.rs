@@ -2,11 +2,12 @@
 
 use axum::response::Response;
 use plyfleet_proto::v1::Worker;
+use plyfleet_report::html;
 
 use crate::{
     report::figures::{amount, percent},
     web::{
-        html::{Html, join, when},
+        html::{Html, PageLinks, join, when},
         parts::{
             Column::{Figures, Words},
             card, copyable, grouped, link, remark, table, text, tile, tiles,

@@ -1,23 +1,24 @@
 //! Jobs that check an outside engine's counts, and look for the cause of each wrong one.
 
-mod descent;
-
-use std::sync::atomic::Ordering::Relaxed;
+mod diagnose;
 
 use plyfleet_engine::{
     Board,
     perft::{Counter, Table},
 };
 use plyfleet_proto::v1::{
-    Defect, Diagnosis, Failure, Finding, PerftDialect, Probe, ProbeOutcome, ProbeWork, Subject,
+    Defect, Diagnosis, Finding, PerftDialect, Probe, ProbeOutcome, ProbeWork, Subject,
 };
 
-use super::{Context, JobError, bad_input, refusal};
+use super::start_failure;
 use crate::{
-    build,
-    uci::{PerftEngine, Question, StartError, Stop, Trouble},
+    build::{self, BuildCache},
+    context::Context,
+    job_error::{JobError, bad_input, unfit_worker},
+    player::{EngineError, Stop},
+    uci::{PerftEngine, PerftQuery, StartError},
 };
-use descent::{Descent, Halt};
+use diagnose::{Diagnoser, Stopped};
 
 /// A run ends at this many faults, so a job need not go past them.
 const MAX_FAULTS: usize = 100;
@@ -26,7 +27,7 @@ const MAX_FAULTS: usize = 100;
 const MAX_BREAKDOWNS: usize = 10;
 
 /// The engine of one thread, which keeps running from job to job.
-pub(crate) struct Stand {
+pub(crate) struct ProbedEngine {
     subject: Subject,
     standard: PerftEngine,
     /// Once it has been tried, the engine set up for Chess960, if it can be.
@@ -34,18 +35,17 @@ pub(crate) struct Stand {
     table: Table,
 }
 
-impl Stand {
-    fn set(subject: Subject, stop: Stop) -> Result<Self, JobError> {
+impl ProbedEngine {
+    fn start(subject: Subject, stop: Stop) -> Result<Self, JobError> {
         subject.check().map_err(bad_input)?;
         let spec = subject.engine.clone().unwrap_or_default();
         let standard =
             PerftEngine::start(&spec, subject.dialect(), false, subject.must_count, stop);
         let table = Table::new(16 << 20);
         Ok(Self {
-            standard: standard.map_err(|error| refusal(&spec, error))?,
+            standard: standard.map_err(|error| start_failure(&spec, error))?,
             chess960: None,
-            table: table
-                .map_err(|error| JobError::Failed(Failure::UnfitWorker, error.to_string()))?,
+            table: table.map_err(unfit_worker)?,
             subject,
         })
     }
@@ -56,8 +56,8 @@ impl Stand {
         if self.chess960.is_none() && dialect != PerftDialect::Script {
             self.chess960 = Some(match PerftEngine::start(&spec, dialect, true, false, stop) {
                 Ok(engine) => Some(engine),
-                Err(StartError::Refused(cause)) if cause.contains("UCI_Chess960") => None,
-                Err(error) => return Err(refusal(&spec, error)),
+                Err(StartError::NoChess960) => None,
+                Err(error) => return Err(start_failure(&spec, error)),
             });
         }
         Ok(())
@@ -66,20 +66,21 @@ impl Stand {
 
 pub(super) fn run(
     work: &ProbeWork,
-    stand: &mut Option<Stand>,
+    probed: &mut Option<ProbedEngine>,
+    builds: &BuildCache,
     context: &Context,
 ) -> Result<ProbeOutcome, JobError> {
-    let stop: Stop = &|| context.control.stop.load(Relaxed);
+    let stop: Stop = &|| context.is_stopped();
     let mut subject = work.subject.clone().unwrap_or_default();
-    subject.engine = build::prepare(subject.engine.as_slice(), context)?.engines.pop();
-    let stand = match stand.take().filter(|stand| stand.subject == subject) {
-        Some(kept) => stand.insert(kept),
-        None => stand.insert(Stand::set(subject, stop)?),
+    subject.engine = build::prepare(subject.engine.as_slice(), builds, context)?.engines.pop();
+    let probed = match probed.take().filter(|probed| probed.subject == subject) {
+        Some(kept) => probed.insert(kept),
+        None => probed.insert(ProbedEngine::start(subject, stop)?),
     };
     if work.probes.iter().any(|probe| probe.chess960) {
-        stand.try_chess960(stop)?;
+        probed.try_chess960(stop)?;
     }
-    let Stand { subject, standard, chess960, table } = stand;
+    let ProbedEngine { subject, standard, chess960, table } = probed;
     let counter = Counter::new().table(&*table).stop_flag(&context.control.stop);
     let mut findings = Vec::<Finding>::new();
     for probe in &work.probes {
@@ -93,10 +94,7 @@ pub(super) fn run(
             None if work.may_skip => Finding { skipped: true, ..Finding::default() },
             None => {
                 let name = subject.engine.as_ref().map_or("", |engine| &engine.name);
-                let cause = format!(
-                    "engine `{name}` cannot play Chess960: it lists no option UCI_Chess960"
-                );
-                return Err(bad_input(cause));
+                return Err(bad_input(format!("engine `{name}` {}", StartError::NoChess960)));
             }
         });
         context.control.set_progress(findings.len(), work.probes.len());
@@ -123,23 +121,20 @@ fn check(
         Err(_) if stop() => return Err(JobError::Stopped),
         ours => ours.map_err(bad_input)?,
     };
-    let question = Question { fen: &probe.fen, moves: &[], depth: probe.depth };
-    let (found, diagnosis) = match engine.ask(question, ours, stop) {
+    let query = PerftQuery { fen: &probe.fen, moves: &[], depth: probe.depth };
+    let (found, diagnosis) = match engine.ask(query, ours, stop) {
         Ok(answer) if answer.total == ours => (Some(ours), None),
         Ok(answer) => {
-            let descent = Descent::new(engine, counter, stop, &probe.fen, board);
+            let diagnoser = Diagnoser::new(engine, counter, stop, &probe.fen, board);
             (
                 Some(answer.total),
-                Some(descent.diagnose(probe.depth).map_err(|Halt| JobError::Stopped)?),
+                Some(diagnoser.diagnose(probe.depth).map_err(|Stopped| JobError::Stopped)?),
             )
         }
-        Err(Trouble::Stopped) => return Err(JobError::Stopped),
-        Err(Trouble::Broke(_, detail)) => {
+        Err(EngineError::Stopped) => return Err(JobError::Stopped),
+        Err(EngineError::Failed(_, detail)) => {
             let defect = Defect::Breakdown.into();
-            (
-                None,
-                Some(Diagnosis { defect, position: question.position(), detail, ..<_>::default() }),
-            )
+            (None, Some(Diagnosis { defect, position: query.position(), detail, ..<_>::default() }))
         }
     };
     Ok(Finding {

@@ -61,7 +61,7 @@ fn simulate(model: SprtModel, lead: f64, seed: u64) -> [(RunStatus, u64); 2] {
         }
     }
 
-    let (sprt, mut pairs) = (run.scoreboard.sprt.unwrap(), [0; 5]);
+    let (sprt, mut pairs) = (crate::stats::Sprt::try_from(&spec.sprt.unwrap()).unwrap(), [0; 5]);
     let mut in_order = (0..).map(|number| {
         let pairing = Pairing { number, ..Pairing::default() };
         pairs[half_points(&pairing, 0) + half_points(&pairing, 1)] += 1;

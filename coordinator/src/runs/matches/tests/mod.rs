@@ -94,7 +94,7 @@ fn finish(work: GamesWork, mut half_points: impl FnMut(&Pairing, usize) -> usize
         ..<_>::default()
     };
     FinishedJob {
-        work: Some(Work { kind: Some(work::Kind::Games(work)) }),
+        work: Some(Work { stage: None, kind: Some(work::Kind::Games(work)) }),
         outcome: Some(Outcome { kind: Some(outcome::Kind::Games(outcome)) }),
         ..FinishedJob::default()
     }
@@ -238,7 +238,7 @@ fn impossible_results_are_refused_and_change_nothing() {
         let mut job = honest.clone();
         forge(games_mut(&mut job));
         let cause = run.fold(&job).unwrap_err();
-        assert!(cause.contains(expected), "{cause}");
+        assert!(cause.to_string().contains(expected), "{cause}");
         assert_eq!(run.scoreboard.games(), 0);
     }
     assert!(run.fold(&honest).is_ok());

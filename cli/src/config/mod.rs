@@ -1,0 +1,291 @@
+//! `plyfleet.toml`: how an engine is built, and the stages that its revisions go through.
+
+mod toml_text;
+
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use plyfleet_client::{Engine, Error, Match, Openings, Repository, Stages, Suite};
+use plyfleet_proto::v1::SprtSpec;
+use plyfleet_report::StageReport;
+use plyfleet_suites::{
+    suite::parse_count,
+    text::{Encoding, Text},
+};
+use serde::Deserialize;
+use toml::Value;
+
+use crate::matches::keys;
+
+pub(crate) const FILE_NAME: &str = "plyfleet.toml";
+
+/// The usual bounds, in normalized Elo.
+const PRESETS: [(&str, [f64; 2]); 6] = [
+    ("gainer", [0.0, 5.0]),
+    ("non-regression", [-5.0, 0.0]),
+    ("beginner", [0.0, 10.0]),
+    ("fishtest-stc", [0.0, 2.0]),
+    ("fishtest-ltc", [0.5, 2.5]),
+    ("fishtest-non-regression", [-1.75, 0.25]),
+];
+
+const BUILD_KEYS: [&str; 9] =
+    ["dir", "build", "binary", "buildtime", "net", "bench", "nps", "args", "arg"];
+
+/// Values that are passed on as the command line's `KEY=VALUE`, which also checks them.
+type Keys = BTreeMap<String, Value>;
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Config {
+    #[serde(skip)]
+    path: PathBuf,
+    /// The branch that changes are compared with.
+    pub(crate) base: Option<String>,
+    book: Option<String>,
+    draw: Option<String>,
+    resign: Option<String>,
+    engine: Keys,
+    perft: Option<PerftStage>,
+    #[serde(rename = "match")]
+    matches: Vec<MatchStage>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct PerftStage {
+    depth: Count,
+    file: Option<String>,
+    dialect: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct MatchStage {
+    name: String,
+    sprt: Option<Value>,
+    rounds: Option<Count>,
+    book: Option<String>,
+    #[serde(flatten)]
+    engine: Keys,
+}
+
+/// A whole number, which may also be written as a string.
+#[derive(Clone, Copy, Deserialize)]
+#[serde(try_from = "Value")]
+struct Count(u32);
+
+impl TryFrom<Value> for Count {
+    type Error = anyhow::Error;
+
+    fn try_from(value: Value) -> Result<Self> {
+        let count = parse_count(&plain(&value)).ok().and_then(|count| count.try_into().ok());
+        count.map(Self).with_context(|| format!("expected a whole number, found {value}"))
+    }
+}
+
+/// What the command line changes in the file's stages.
+#[derive(clap::Args, Clone, Debug)]
+#[command(next_help_heading = "Stages")]
+pub(crate) struct StageOptions {
+    /// The settings [default: plyfleet.toml in the repository's root]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Only these stages, after the build; names separated by commas
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    stage: Vec<String>,
+    /// Engine keys that override the file's, such as tc=1+0.01, nodes=5000 or bench=none
+    #[arg(long, num_args = 1.., value_name = "KEY=VALUE")]
+    each: Vec<String>,
+    /// The bounds of every match: elo0=0 elo1=5 …, or gainer, non-regression, beginner, fishtest-stc, fishtest-ltc, fishtest-non-regression
+    #[arg(long, num_args = 1.., value_name = "PRESET|KEY=VALUE", alias = "preset")]
+    sprt: Vec<String>,
+    /// The most pairs of each match; in a series, their number [default there: 500]
+    #[arg(long, value_name = "PAIRS")]
+    rounds: Option<u64>,
+}
+
+/// What the matches of a run are for.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Purpose {
+    Verdict,
+    /// A test that stops early biases its Elo, so a series plays a fixed number of pairs.
+    Series,
+    /// Whether a commit has lost this much normalized Elo.
+    Loss(f64),
+}
+
+impl Config {
+    pub(crate) fn read(repository: &Repository, options: &StageOptions) -> Result<Self> {
+        let root = repository.work_tree().unwrap_or(Path::new(""));
+        let path = options.config.clone().unwrap_or_else(|| root.join(FILE_NAME));
+        let name = path.display().to_string();
+        let text = Text::read(&path, Encoding::default());
+        let Text { text, warning, .. } =
+            text.with_context(|| format!("cannot read {name} (`plyfleet init` writes one)"))?;
+        ensure!(warning.is_none(), "{name}: it is not UTF-8, as TOML must be");
+        Ok(Self { path, ..Self::parse(&text).context(name)? })
+    }
+
+    pub(crate) fn parse(text: &str) -> Result<Self> {
+        toml_text::parse(text)
+    }
+
+    /// A path that the file gives, from the file's own folder.
+    fn resolve(&self, path: &str) -> String {
+        self.path.with_file_name(path).display().to_string()
+    }
+
+    fn engine_keys(&self, stage: &Keys, options: &StageOptions) -> Vec<String> {
+        let mut words = vec!["git=.".to_owned()];
+        for (key, value) in self.engine.iter().chain(stage) {
+            match (key.as_str(), value) {
+                ("options" | "option", Value::Table(table)) => {
+                    words.extend(
+                        table.iter().map(|(name, value)| format!("option.{name}={}", plain(value))),
+                    );
+                }
+                ("net", path) => words.push(format!("net={}", self.resolve(&plain(path)))),
+                _ => words.push(format!("{key}={}", plain(value))),
+            }
+        }
+        // A limit on the command line takes the place of the file's.
+        let is_limit = |word: &String| {
+            ["tc=", "st=", "nodes=", "depth="].iter().any(|key| word.starts_with(key))
+        };
+        if options.each.iter().any(is_limit) {
+            words.retain(|word| !is_limit(word));
+        }
+        words.extend(options.each.iter().cloned());
+        words
+    }
+
+    /// Says where in the file a builder's error lies, if it lies in a stage.
+    pub(crate) fn locate(&self, error: Error) -> anyhow::Error {
+        match error {
+            Error::Stage { name, cause } => anyhow!(cause).context(self.place(&name)),
+            error => error.into(),
+        }
+    }
+
+    fn place(&self, stage: &str) -> String {
+        format!("{}, stage {stage}", self.path.display())
+    }
+
+    fn engine(&self, stage: &Keys, options: &StageOptions) -> Result<Engine> {
+        Ok(Engine::from_keys(self.engine_keys(stage, options).iter().map(String::as_str))?)
+    }
+
+    /// The build, and the stages that the options choose.
+    pub(crate) fn stages(&self, options: &StageOptions, purpose: Purpose) -> Result<Stages> {
+        let file = self.path.display();
+        let engine =
+            self.engine(&Keys::new(), options).with_context(|| format!("{file}, [engine]"))?;
+        let mut stages = Stages::new(engine).folder(self.path.with_file_name(""));
+        let matches = self.matches.iter().map(|games| games.name.as_str());
+        let names: Vec<_> = self.perft.iter().map(|_| "perft").chain(matches).collect();
+        if names.is_empty() {
+            note!("warning: {file} has no [perft] and no [[match]], so only the build is checked");
+        }
+        for wanted in options.stage.iter().filter(|wanted| *wanted != StageReport::BUILD) {
+            let is_known = names.iter().any(|name| name.eq_ignore_ascii_case(wanted));
+            ensure!(is_known, "{file} has no stage `{wanted}`");
+        }
+        let is_chosen = |name: &str| {
+            options.stage.is_empty() || options.stage.iter().any(|it| it.eq_ignore_ascii_case(name))
+        };
+        if let Some(perft) = &self.perft {
+            let suite = self.suite(perft, options).with_context(|| self.place("perft"))?;
+            if is_chosen("perft") {
+                stages = stages.suite("perft", suite);
+            }
+        }
+        for stage in &self.matches {
+            let games =
+                self.games(stage, options, purpose).with_context(|| self.place(&stage.name))?;
+            if is_chosen(&stage.name) {
+                stages = stages.games(&stage.name, games);
+            }
+        }
+        Ok(stages)
+    }
+
+    fn suite(&self, perft: &PerftStage, options: &StageOptions) -> Result<Suite> {
+        ensure!(perft.depth.0 > 0, "its depth must be at least 1");
+        let mut keys = self.engine_keys(&Keys::new(), options);
+        keys.extend(perft.dialect.iter().map(|dialect| format!("perft={dialect}")));
+        let subject = Engine::subject_from_keys(keys.iter().map(String::as_str))?;
+        let suite = Suite::new().depth(perft.depth.0).engine(subject);
+        Ok(perft.file.iter().fold(suite, |suite, name| suite.named_file(name, self.resolve(name))))
+    }
+
+    fn games(&self, stage: &MatchStage, options: &StageOptions, purpose: Purpose) -> Result<Match> {
+        if let Some(key) = stage.engine.keys().find(|key| BUILD_KEYS.contains(&key.as_str())) {
+            bail!("`{key}` is the same for every stage, and belongs in [engine]");
+        }
+        // The file's rounds are meant for its own bounds, and may be too few for a bisection's.
+        let in_file = stage.rounds.filter(|_| !matches!(purpose, Purpose::Loss(_)));
+        let rounds = options.rounds.or(in_file.map(|rounds| rounds.0.into()));
+        let book = stage.book.as_ref().or(self.book.as_ref());
+        let rule = |text: &Option<String>| text.as_deref().map(words).filter(|it| !it.is_empty());
+        let engine = self.engine(&stage.engine, options)?;
+        Ok(Match::new()
+            .engine(engine.clone().name("dev"))
+            .engine(engine.name("base"))
+            .openings(book.map(|book| Openings::from_file(self.resolve(book))).unwrap_or_default())
+            .draw(rule(&self.draw).as_deref().map(keys::draw).transpose()?)
+            .resign(rule(&self.resign).as_deref().map(keys::resign).transpose()?)
+            .rounds(rounds.or((purpose == Purpose::Series).then_some(500)))
+            .sprt(stage.sprt(options, purpose)?))
+    }
+}
+
+impl MatchStage {
+    fn sprt(&self, options: &StageOptions, purpose: Purpose) -> Result<Option<SprtSpec>> {
+        let bounds = match (purpose, &self.sprt) {
+            (Purpose::Series, _) if !options.sprt.is_empty() => {
+                bail!("a series plays a fixed number of pairs, and takes no --sprt")
+            }
+            (Purpose::Series, _) => return Ok(None),
+            _ if !options.sprt.is_empty() => options.sprt.clone(),
+            (Purpose::Loss(elo), _) => {
+                return Ok(Some(SprtSpec { alpha: 0.01, beta: 0.01, ..SprtSpec::new(-elo, 0.0) }));
+            }
+            (_, Some(Value::Array(bounds))) if bounds.len() == 2 => {
+                vec![format!("elo0={}", bounds[0]), format!("elo1={}", bounds[1])]
+            }
+            (_, Some(bounds)) => words(&plain(bounds)),
+            (_, None) if self.rounds.is_some() => return Ok(None),
+            (_, None) => vec!["gainer".into()],
+        };
+        let bounds = bounds.into_iter().map(expand_preset).collect::<Result<Vec<_>>>()?.concat();
+        (!bounds.is_empty()).then(|| keys::sprt(&bounds)).transpose()
+    }
+}
+
+fn words(text: &str) -> Vec<String> {
+    text.split_whitespace().map(String::from).collect()
+}
+
+fn expand_preset(word: String) -> Result<Vec<String>> {
+    match PRESETS.iter().find(|(name, _)| name.eq_ignore_ascii_case(&word)) {
+        Some((_, [elo0, elo1])) => Ok(vec![format!("elo0={elo0}"), format!("elo1={elo1}")]),
+        None if word.contains('=') => Ok(vec![word]),
+        None => {
+            bail!("`{word}` is no preset; there are {}", PRESETS.map(|(name, _)| name).join(", "))
+        }
+    }
+}
+
+/// A value without TOML's quotes; a list as words.
+fn plain(value: &Value) -> String {
+    match value {
+        Value::String(text) => text.clone(),
+        Value::Array(words) => {
+            words.iter().map(|word| format!("\"{}\"", plain(word))).collect::<Vec<_>>().join(" ")
+        }
+        other => other.to_string(),
+    }
+}

@@ -1,0 +1,49 @@
+//! The settings of the worker inside a command that carries its run out itself.
+
+use anyhow::{Context, Result, ensure};
+use plyfleet_client::matches_in;
+use plyfleet_proto::v1::{EngineSpec, MatchSpec, RunSpec};
+use plyfleet_worker::Config;
+
+use crate::options::Execution;
+
+/// Fails if this machine lacks the cores for one of the run's matches.
+pub(crate) fn for_run(spec: &RunSpec, execution: &Execution) -> Result<Config> {
+    let mut worker = Config::default();
+    worker.threads = threads(execution);
+    for (stage, games) in matches_in(spec) {
+        let threads = threads_for(games, worker.threads, execution);
+        match stage {
+            Some(stage) => _ = threads.with_context(|| format!("stage {stage}"))?,
+            None => worker.threads = threads?,
+        }
+    }
+    Ok(worker)
+}
+
+pub(crate) fn threads(execution: &Execution) -> u32 {
+    execution.threads.unwrap_or_else(|| Config::default().threads)
+}
+
+pub(crate) fn cores_per_game(spec: &MatchSpec) -> u32 {
+    spec.engines.iter().map(EngineSpec::threads).max().unwrap_or(1)
+}
+
+/// How many of the `available` threads a match takes.
+fn threads_for(spec: &MatchSpec, available: u32, execution: &Execution) -> Result<u32> {
+    let cores = cores_per_game(spec);
+    let wanted = spec.concurrency.saturating_mul(cores);
+    if execution.is_local() && execution.listen.is_none() {
+        ensure!(
+            cores <= available,
+            "an engine has Threads={cores}, but only {available} cores may be used; --threads {cores} overrides that"
+        );
+        if wanted > available && execution.threads.is_none() {
+            note!(
+                "warning: there are cores for only {} games at once; --threads {wanted} overrides that",
+                available / cores
+            );
+        }
+    }
+    Ok(if wanted > 0 { available.min(wanted) } else { available })
+}

@@ -1,0 +1,11 @@
+//! Telling an error of the system from bad input.
+
+/// The context of an error that lies with the system, not with what the user asked for.
+#[derive(Debug)]
+pub(crate) struct Outage(pub(crate) String);
+
+impl std::fmt::Display for Outage {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.0.fmt(f)
+    }
+}

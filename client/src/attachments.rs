@@ -1,0 +1,112 @@
+//! The files that go with a run: books, suites, sources, programs and networks.
+
+use std::{fs::File, path::Path};
+
+use plyfleet_proto::{
+    platform, sha256_hex,
+    v1::{EngineSpec, GitProgram, ShippedProgram, engine_spec::Program},
+};
+use plyfleet_suites::text::read_limited;
+
+use crate::{Error, Result, git::Repository};
+
+/// An option with one of these in its name is taken to name a file that the engine reads.
+const FILE_OPTIONS: [&str; 5] = ["eval", "net", "nnue", "weights", "book"];
+
+/// Files that are to be uploaded, and what the user should know of them.
+#[derive(Default)]
+pub(crate) struct Attachments {
+    pub(crate) files: Vec<Vec<u8>>,
+    pub(crate) warnings: Vec<String>,
+}
+
+impl Attachments {
+    /// Returns the artifact's name.
+    pub(crate) fn add(&mut self, bytes: Vec<u8>) -> String {
+        let name = sha256_hex(&bytes);
+        if !self.files.contains(&bytes) {
+            self.files.push(bytes);
+        }
+        name
+    }
+
+    /// Packs a revision's sources. A shallow clone may lack a series' base, which was packed before.
+    pub(crate) fn add_sources(
+        &mut self,
+        repository: &Repository,
+        git: &mut GitProgram,
+    ) -> Result<()> {
+        if git.pack.is_empty() || repository.commit(&git.commit).is_ok() {
+            git.pack = self.add(repository.pack(&[&git.commit])?);
+        }
+        Ok(())
+    }
+
+    /// Packs the network that a revision names, if it names one.
+    pub(crate) fn add_net(&mut self, git: &mut GitProgram) -> Result<()> {
+        if git.net.is_empty() && !git.net_name.is_empty() {
+            git.net = self.add(read(&git.net_name)?);
+        }
+        Ok(())
+    }
+
+    /// Pins the revision of an engine that is to be built, and packs what its build needs.
+    pub(crate) fn add_build(&mut self, engine: &mut EngineSpec) -> Result<()> {
+        let Some(Program::Git(git)) = &mut engine.program else { return Ok(()) };
+        if git.commit.is_empty() {
+            git.check()?;
+            let repository = Repository::open(&git.url)?;
+            *git = repository.pin(git, &git.rev)?;
+            self.add_sources(&repository, git)?;
+            self.add_net(git)?;
+        }
+        // A built engine runs in the cache, from where a relative path leads nowhere.
+        self.add_option_files(engine, Path::new(""))
+    }
+
+    /// Packs an engine's program and files, for workers on other machines.
+    pub(crate) fn add_program(&mut self, engine: &mut EngineSpec) -> Result<()> {
+        if let Some(Program::Local(local)) = &engine.program
+            && Path::new(&local.path).is_absolute()
+            && Path::new(&local.path).is_file()
+        {
+            let program = read(&local.path)?;
+            engine.program = Some(Program::Shipped(ShippedProgram {
+                platform: if program.starts_with(b"#!") { String::new() } else { platform() },
+                artifact: self.add(program),
+                file_name: file_name(&local.path),
+                args: local.args.clone(),
+                dir: local.dir.clone(),
+            }));
+        }
+        self.add_option_files(engine, Path::new(""))
+    }
+
+    /// Packs the files that an engine's options name, by paths that start at `folder`.
+    pub(crate) fn add_option_files(
+        &mut self,
+        engine: &mut EngineSpec,
+        folder: &Path,
+    ) -> Result<()> {
+        for option in engine.options.iter_mut().filter(|option| option.artifact.is_empty()) {
+            let path = folder.join(&option.value);
+            let name = option.name.to_lowercase();
+            if FILE_OPTIONS.iter().any(|word| name.contains(word)) && path.is_file() {
+                option.artifact = self.add(read(&path)?);
+                option.value = file_name(&option.value);
+            }
+        }
+        Ok(())
+    }
+}
+
+fn read(path: impl AsRef<Path>) -> Result<Vec<u8>> {
+    let path = path.as_ref();
+    File::open(path)
+        .and_then(read_limited)
+        .map_err(|cause| Error::Read { path: path.into(), cause })
+}
+
+pub(crate) fn file_name(path: impl AsRef<Path>) -> String {
+    path.as_ref().file_name().unwrap_or_default().to_string_lossy().into_owned()
+}

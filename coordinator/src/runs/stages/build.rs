@@ -1,0 +1,112 @@
+//! The stage that builds and benches revisions. A failure stands only once every worker that is
+//! there has had its try, or three have: one may just have an old compiler.
+
+use plyfleet_proto::{
+    is_commit_hash,
+    v1::{BuildWork, FinishedJob, Progress, RunStatus, Work, outcome, work},
+};
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    report::{BuildReport, Details, Revision, Speed},
+    runs::{BadResult, Ending, Logic, NewJob, Pace},
+};
+
+const MOST_WORKERS: usize = 3;
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(super) struct State {
+    is_planned: bool,
+    failed_on: Vec<i64>,
+    #[serde(rename = "report")]
+    latest: Attempt,
+}
+
+/// What the latest worker found.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Attempt {
+    commit: String,
+    subject: String,
+    bench: Option<u64>,
+    speed: Option<Speed>,
+    failure: Option<String>,
+}
+
+pub(super) struct Build {
+    work: BuildWork,
+    state: State,
+}
+
+impl Build {
+    pub(super) fn new(work: BuildWork, state: State) -> Self {
+        Self { work, state }
+    }
+}
+
+impl Logic for Build {
+    fn plan(&mut self, _: &Pace) -> Option<NewJob> {
+        let work = Work { kind: Some(work::Kind::Build(self.work.clone())), ..Work::default() };
+        let job =
+            NewJob { size: 1, work, avoid: self.state.failed_on.clone(), ..NewJob::default() };
+        (!std::mem::replace(&mut self.state.is_planned, true)).then_some(job)
+    }
+
+    fn fold(&mut self, job: &FinishedJob) -> Result<Option<NewJob>, BadResult> {
+        let (_, Some(outcome::Kind::Build(outcome))) = job.kinds() else {
+            return Err(BadResult::WrongKind("build"));
+        };
+        let wanted = self.work.revisions.first().map_or("", |git| &git.commit);
+        if !is_commit_hash(&outcome.commit) || !wanted.is_empty() && wanted != outcome.commit {
+            return Err(BadResult::Other("it is of another commit"));
+        }
+        let failure = outcome
+            .failure
+            .chars()
+            .take(16 << 10)
+            .filter(|&c| !c.is_control() || c == '\n' || c == '\t');
+        let state = &mut self.state;
+        let Revision { commit, subject, .. } = Revision::new(&outcome.commit, &outcome.subject);
+        state.latest = Attempt {
+            commit,
+            subject,
+            bench: outcome.benches.first().map(|bench| bench.nodes).filter(|&nodes| nodes > 0),
+            speed: Speed::of(&Speed::rounds(&outcome.benches)),
+            failure: Some(failure.collect::<String>()).filter(|failure| !failure.is_empty()),
+        };
+        if state.latest.failure.is_some() && !state.failed_on.contains(&job.worker) {
+            state.failed_on.push(job.worker);
+            state.is_planned = state.failed_on.len() == MOST_WORKERS;
+        }
+        Ok(None)
+    }
+
+    fn verdict(&self) -> Option<Ending> {
+        None
+    }
+
+    fn conclusion(&self) -> Ending {
+        if self.state.latest.failure.is_some() { RunStatus::Failed } else { RunStatus::Passed }
+            .into()
+    }
+
+    fn progress(&self) -> Progress {
+        Progress::default()
+    }
+
+    fn details(&self) -> Details {
+        let Attempt { commit, subject, bench, speed, failure } = &self.state.latest;
+        Details::Build(report!(BuildReport {
+            revision: Revision::new(commit, subject),
+            bench: *bench,
+            speed: *speed,
+            failure: failure.clone()
+        }))
+    }
+
+    fn save(&self) -> String {
+        serde_json::to_string(&self.state).expect("the state is plain data")
+    }
+
+    fn rewind(&mut self) {}
+}

@@ -1,0 +1,55 @@
+//! Where an engine runs.
+
+use std::{
+    io,
+    process::{Command, ExitStatus},
+    thread,
+    time::{Duration, Instant},
+};
+
+use plyfleet_proto::v1::LocalProgram;
+
+use crate::process::{Cores, Pipes, Process};
+
+/// A running engine's streams. Dropping it ends the engine.
+pub(super) trait Transport {
+    fn pipes(&mut self) -> &mut Pipes;
+
+    /// The engine's exit status, if it has one within `limit`.
+    fn wait_for_exit(&mut self, limit: Duration) -> Option<ExitStatus>;
+}
+
+/// An outside program.
+pub(super) struct Subprocess {
+    pipes: Pipes,
+    process: Process,
+}
+
+impl Subprocess {
+    pub(super) fn spawn(program: &LocalProgram, cores: Option<&Cores>) -> io::Result<Self> {
+        let mut command = Command::new(&program.path);
+        command.args(&program.args);
+        if !program.dir.is_empty() {
+            command.current_dir(&program.dir);
+        }
+        let (process, pipes) = Process::spawn(command, cores)?;
+        Ok(Self { pipes, process })
+    }
+}
+
+impl Transport for Subprocess {
+    fn pipes(&mut self) -> &mut Pipes {
+        &mut self.pipes
+    }
+
+    fn wait_for_exit(&mut self, limit: Duration) -> Option<ExitStatus> {
+        let began = Instant::now();
+        loop {
+            let status = self.process.exited();
+            if status.is_some() || began.elapsed() >= limit {
+                return status;
+            }
+            thread::sleep(Duration::from_millis(1));
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! The engines of one thread, which keep running from game to game and from job to job.
+
+use plyfleet_proto::v1::{Ending, EngineIdentity, EngineSpec, GameRules, GamesWork};
+
+use super::game_loop::PlayerOrFault;
+use crate::{
+    arbiter::Tablebases,
+    job_error::{JobError, bad_input},
+    jobs::start_failure,
+    player::{Player, Stop},
+    process::Cores,
+    uci::{StartError, UciPlayer},
+};
+
+/// In a larger tournament only the two that play are kept running, to bound its memory.
+const MAX_RUNNING: usize = 4;
+
+/// A job's engines, with the rules, tablebases and cores that their games use.
+pub(crate) struct EnginePool {
+    pub(super) specs: Vec<EngineSpec>,
+    pub(super) rules: GameRules,
+    pub(super) identities: Vec<EngineIdentity>,
+    pub(super) tablebases: Option<Tablebases>,
+    engines: Vec<Option<Box<dyn Player>>>,
+    cores: Option<Cores>,
+}
+
+impl EnginePool {
+    /// Tries every engine, so that one that cannot start or lacks an option loses no game for it.
+    pub(super) fn start(work: &GamesWork, stop: Stop) -> Result<Self, JobError> {
+        let rules = work.rules.clone().unwrap_or_default();
+        let threads = work.engines.iter().map(EngineSpec::threads).max().unwrap_or(1);
+        let cores =
+            rules.pinning.as_ref().map(|pinning| Cores::reserve(threads as usize, &pinning.cpus));
+        let tablebases = rules.tablebases.as_ref().map(|rule| Tablebases::open(&rule.paths));
+        let mut pool = Self {
+            specs: work.engines.clone(),
+            identities: Vec::new(),
+            tablebases: tablebases.transpose().map_err(bad_input)?,
+            engines: Vec::new(),
+            cores: cores.transpose().map_err(bad_input)?,
+            rules,
+        };
+        for (index, spec) in work.engines.iter().enumerate() {
+            spec.check().map_err(bad_input)?;
+            // One crash at start-up is forgiven: it may be the thousandth start of a long run.
+            let started = match pool.start_engine(index, stop) {
+                Err(StartError::Handshake { ending: Ending::Crash, .. }) => {
+                    pool.start_engine(index, stop)
+                }
+                started => started,
+            };
+            let engine = started.map_err(|error| start_failure(spec, error))?;
+            pool.identities.push(engine.identity().clone());
+            pool.engines.push(Some(engine));
+            pool.quit_all_but([0, 1]);
+        }
+        Ok(pool)
+    }
+
+    /// Whether it was started for the same engines and rules.
+    pub(super) fn is_for(&self, work: &GamesWork) -> bool {
+        self.specs == work.engines && self.rules == work.rules.clone().unwrap_or_default()
+    }
+
+    /// Hands out an engine, started afresh if need be. A start that fails now is the engine's fault.
+    pub(super) fn take(&mut self, index: usize, stop: Stop) -> Result<PlayerOrFault, JobError> {
+        match self.engines[index].take().map_or_else(|| self.start_engine(index, stop), Ok) {
+            Ok(engine) => Ok(Ok(engine)),
+            Err(StartError::Handshake { ending, fault }) => Ok(Err((ending, *fault))),
+            Err(error) => Err(start_failure(&self.specs[index], error)),
+        }
+    }
+
+    /// Takes back an engine that is fit for another game.
+    pub(super) fn put_back(&mut self, index: usize, engine: Box<dyn Player>) {
+        if self.specs[index].restart {
+            engine.quit();
+        } else {
+            self.engines[index] = Some(engine);
+        }
+    }
+
+    pub(super) fn quit_all_but(&mut self, playing: [usize; 2]) {
+        for (index, engine) in self.engines.iter_mut().enumerate() {
+            if let Some(engine) =
+                engine.take_if(|_| self.specs.len() > MAX_RUNNING && !playing.contains(&index))
+            {
+                engine.quit();
+            }
+        }
+    }
+
+    /// The one place that chooses a protocol for a game.
+    fn start_engine(&self, index: usize, stop: Stop) -> Result<Box<dyn Player>, StartError> {
+        Ok(Box::new(UciPlayer::start(&self.specs[index], &self.rules, self.cores.as_ref(), stop)?))
+    }
+}
+
+impl Drop for EnginePool {
+    fn drop(&mut self) {
+        self.engines.drain(..).flatten().for_each(Player::quit);
+    }
+}

@@ -1,0 +1,154 @@
+//! Playing games over UCI.
+
+use std::time::Duration;
+
+use plyfleet_engine::{Board, Color};
+use plyfleet_proto::v1::{Ending, EngineIdentity, EngineSpec, Fault, GameRules};
+
+use super::{
+    StartError,
+    engine::{DEFAULT_SILENCE, UciEngine, excerpt, or_default},
+    info::SearchInfo,
+    search_command::SearchCommand,
+};
+use crate::{
+    arbiter::GameState,
+    channel::Wait,
+    player::{BestMove, EngineError, Player, Reply, Stop},
+    process::Cores,
+};
+
+/// For a search without a clock that keeps on writing.
+const DEFAULT_SEARCH: Duration = Duration::from_secs(30 * 60);
+
+/// How long we listen after a flag has fallen, to report the overrun.
+const OVERRUN_GRACE: Duration = Duration::from_millis(100);
+
+/// A UCI engine as a [`Player`].
+pub(crate) struct UciPlayer {
+    engine: UciEngine,
+    command: SearchCommand,
+    side: Color,
+    keeps_pv: bool,
+    white_pov: bool,
+}
+
+impl UciPlayer {
+    pub(crate) fn start(
+        spec: &EngineSpec,
+        rules: &GameRules,
+        cores: Option<&Cores>,
+        stop: Stop,
+    ) -> Result<Self, StartError> {
+        Ok(Self {
+            engine: UciEngine::start(spec, rules, cores, stop)?,
+            command: SearchCommand::default(),
+            side: Color::White,
+            keeps_pv: rules.keep_details,
+            white_pov: spec.white_pov,
+        })
+    }
+
+    /// Sends the command, and begins the wait for a move that may take as long as is `allowed`.
+    fn go<'a>(
+        &mut self,
+        allowed: Option<Duration>,
+        stop: Stop<'a>,
+    ) -> Result<Wait<'a>, EngineError> {
+        let waits = self.engine.waits;
+        let ping = or_default(waits.ping_ms, DEFAULT_SILENCE);
+        let Some(allowed) = allowed else {
+            self.engine.channel.send(self.command.text(), ping, stop)?;
+            let wait = Wait::new("bestmove", or_default(waits.search_ms, DEFAULT_SEARCH), stop);
+            return Ok(wait.with_silence(or_default(waits.search_ms, DEFAULT_SILENCE)));
+        };
+        // Reading the position is not charged to the clock.
+        let (position, go) = self.command.lines();
+        self.engine.synchronise(position, ping, stop)?;
+        self.engine.channel.send(go, ping, stop)?;
+        Ok(Wait::new("bestmove", allowed + OVERRUN_GRACE, stop))
+    }
+}
+
+impl Player for UciPlayer {
+    fn identity(&self) -> &EngineIdentity {
+        &self.engine.identity
+    }
+
+    fn new_game(&mut self, side: Color, state: &GameState, stop: Stop) -> Result<(), EngineError> {
+        self.side = side;
+        self.command.new_game(state.game.start());
+        self.engine.new_game(stop)
+    }
+
+    fn search(&mut self, state: &GameState, stop: Stop) -> Result<Reply, EngineError> {
+        self.command.update(state);
+        let allowed = state.running_clock().allowed();
+        let mut wait = self.go(allowed, stop)?;
+        let mut info = SearchInfo::default();
+        let best_move = loop {
+            let line = match self.engine.channel.line(&mut wait) {
+                Err(EngineError::Failed(Ending::Stall, _)) if allowed.is_some() => {
+                    break BestMove::Missing;
+                }
+                line => line?,
+            };
+            if line.starts_with(b"info string") {
+                continue;
+            }
+            let mut words = as_text(line)?.split_ascii_whitespace();
+            match words.next() {
+                Some("info") => info.update(words, self.keeps_pv),
+                Some("bestmove") => {
+                    break read_move(words.next().unwrap_or(""), state.game.board());
+                }
+                _ => {}
+            }
+        };
+        if self.white_pov && self.side == Color::Black {
+            info.flip();
+        }
+        Ok(Reply {
+            best_move,
+            score: info.score,
+            depth: info.depth,
+            detail: info.detail,
+            reported_ms: info.time_ms,
+            elapsed: wait.elapsed(),
+            delay: wait.delay,
+        })
+    }
+
+    fn fault_evidence(&mut self, state: Option<&GameState>) -> Fault {
+        let Some(state) = state else { return self.engine.fault("") };
+        self.command.update(state);
+        self.engine.fault(self.command.text())
+    }
+
+    fn take_transcript(&mut self) -> Option<String> {
+        self.engine.channel.take_transcript()
+    }
+
+    fn quit(self: Box<Self>) {
+        self.engine.quit();
+    }
+}
+
+/// Reads the word after `bestmove`. Control characters in it are ignored.
+fn read_move(word: &str, board: &Board) -> BestMove {
+    match board.parse_uci(word).or_else(|_| board.parse_uci(&excerpt(word))) {
+        Ok(mv) => BestMove::Legal(mv),
+        Err(_) => BestMove::Illegal(format!("bestmove {}", excerpt(word)).trim_end().into()),
+    }
+}
+
+/// Tabs and the escape codes of coloured output pass as text.
+fn as_text(line: &[u8]) -> Result<&str, EngineError> {
+    let is_binary = |byte: u8| byte < b' ' && !matches!(byte, b'\t' | b'\r' | 0x1b);
+    // A fold, unlike `any`, is vectorised.
+    let has_binary = line.iter().fold(false, |found, &byte| found | is_binary(byte));
+    str::from_utf8(line).ok().filter(|_| !has_binary).ok_or_else(|| {
+        let start = line[..line.len().min(24)].escape_ascii();
+        EngineError::Failed(Ending::NotText, format!("it wrote a line that begins {start}"))
+    })
+}
