@@ -2,5 +2,7 @@
 
 pub mod archive;
 pub mod book;
+#[doc(hidden)]
+pub mod games;
 pub mod suite;
 pub mod text;

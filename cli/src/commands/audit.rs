@@ -8,15 +8,15 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail, ensure};
+use chacha20::{
+    ChaCha8Rng,
+    rand_core::{Rng, SeedableRng},
+};
 use plyfleet_engine::{
     Board,
     perft::{Counter, Table},
 };
 use plyfleet_worker::Machine;
-use rand_chacha::{
-    ChaCha8Rng,
-    rand_core::{Rng, SeedableRng},
-};
 use serde_json::json;
 
 use crate::{

@@ -7,8 +7,8 @@ use std::{
 };
 
 use anyhow::Result;
-use encoding_rs_io::DecodeReaderBytesBuilder;
-use plyfleet_engine::pgn::{PgnGame, PgnWarning, Reader};
+use plyfleet_engine::pgn::{PgnGame, PgnWarning};
+use plyfleet_suites::games::{self, Entry};
 use plyfleet_suites::{archive::with_unpacked, text::Encoding};
 use serde_json::{Map, Value, json};
 
@@ -62,7 +62,7 @@ impl Export<'_> {
         }
         for path in &self.args.files {
             let read = if path == Path::new("-") {
-                Ok(self.file(path, io::stdin()))
+                Ok(self.file(path, &mut io::stdin()))
             } else {
                 File::open(path).and_then(|file| {
                     with_unpacked(BufReader::new(file), |bytes| self.file(path, bytes))
@@ -83,26 +83,19 @@ impl Export<'_> {
         self.out.flush()
     }
 
-    fn file(&mut self, path: &Path, bytes: impl Read) -> io::Result<()> {
-        let encoding = Some(self.args.encoding.unwrap_or_default().into());
-        let text =
-            DecodeReaderBytesBuilder::new().encoding(encoding).bom_override(true).build(bytes);
+    fn file(&mut self, path: &Path, bytes: &mut dyn Read) -> io::Result<()> {
         let (name, before) = (path.display(), self.games + self.errors);
-        let mut reader = Reader::new(BufReader::new(text));
-        loop {
-            let game = reader.next();
-            for warning in reader.warnings() {
-                let is_encoding = matches!(warning, PgnWarning::BadBytes(_));
-                let hint =
-                    if is_encoding { "; name the file's encoding with --encoding" } else { "" };
-                note!("warning: {name}: {warning}{hint}");
+        games::read(bytes, self.args.encoding.unwrap_or_default(), &mut |entry| {
+            match entry {
+                Entry::Game(game) => self.write(game)?,
+                Entry::Error(error) => self.report(format!("{name}: {error}")),
+                Entry::Warning(warning @ PgnWarning::BadBytes(_)) => {
+                    note!("warning: {name}: {warning}; name the file's encoding with --encoding")
+                }
+                Entry::Warning(warning) => note!("warning: {name}: {warning}"),
             }
-            match game {
-                Some(Ok(game)) => self.write(&game)?,
-                Some(Err(error)) => self.report(format!("{name}: {error}")),
-                None => break,
-            }
-        }
+            Ok(())
+        })?;
         if self.games + self.errors == before {
             self.report(format!("{name} holds no game"));
         }

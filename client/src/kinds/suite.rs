@@ -95,7 +95,7 @@ impl Suite {
         let budget = if spec.subject.is_some() { DEFAULT_ENGINE_NODES } else { DEFAULT_NODES };
         spec.depth = self.depth.unwrap_or_else(|| {
             if spec.files.is_empty() {
-                cases = suite::Suite::parse(suite::BUNDLED).expect("it is tested").cases;
+                cases = suite::Suite::parse(suite::BUNDLED_ONCE).expect("it is tested").cases;
             }
             default_depth(&cases, budget)
         });

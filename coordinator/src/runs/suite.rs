@@ -60,7 +60,7 @@ fn read(spec: &SuiteSpec, inputs: &Inputs) -> Result<(Vec<String>, Vec<FiledCase
         texts.push((file.name.as_str(), text.ok_or(OpenError::NotText(file.name.clone()))?));
     }
     if texts.is_empty() {
-        texts.push((suite::BUNDLED_NAME, suite::BUNDLED));
+        texts.push((suite::BUNDLED_NAME, suite::BUNDLED_ONCE));
     }
     let mut cases = Vec::new();
     for (number, (name, text)) in texts.iter().enumerate() {

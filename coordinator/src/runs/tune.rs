@@ -1,12 +1,12 @@
 //! A tune: a match in which each job plays the parameters shifted one way against the other, and
 //! moves them toward the winner.
 
-use plyfleet_proto::v1::{
-    FinishedJob, MatchSpec, Progress, TuneParameter, TuneSpec, outcome, work,
-};
-use rand_chacha::{
+use chacha20::{
     ChaCha8Rng,
     rand_core::{Rng, SeedableRng},
+};
+use plyfleet_proto::v1::{
+    FinishedJob, MatchSpec, Progress, TuneParameter, TuneSpec, outcome, work,
 };
 use serde::{Deserialize, Serialize};
 
@@ -214,5 +214,20 @@ impl Logic for Tune {
     fn rewind(&mut self) {
         self.games.rewind();
         self.state = State::default();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A stored tune's jobs were drawn with `rand_chacha`, and its fold draws them again.
+    #[test]
+    fn the_draws_are_those_of_release_0_1() {
+        let (mut ours, mut released) =
+            (ChaCha8Rng::seed_from_u64(7), rand_chacha::ChaCha8Rng::seed_from_u64(7));
+        ours.set_stream(41);
+        released.set_stream(41);
+        assert!((0..1000).all(|_| ours.next_u32() == released.next_u32()));
     }
 }

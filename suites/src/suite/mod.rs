@@ -14,6 +14,10 @@ use error::{CountError, LineError};
 /// The bundled suite, as JSON.
 pub const BUNDLED: &str = include_str!("../../data/perft.json");
 
+/// [`BUNDLED`], of which each crate that names the constant would hold a copy.
+#[doc(hidden)]
+pub static BUNDLED_ONCE: &str = BUNDLED;
+
 /// What reports call it.
 pub const BUNDLED_NAME: &str = "the bundled suite";
 
