@@ -19,7 +19,7 @@ pub static SQLITE: Migrator = migrator(&SQLITE_STEPS);
 /// The migrations of a Postgres store.
 pub static POSTGRES: Migrator = migrator(&POSTGRES_STEPS);
 
-static SQLITE_STEPS: [Migration; 3] = [
+static SQLITE_STEPS: [Migration; 4] = [
     step(
         1,
         "runs and jobs",
@@ -47,9 +47,17 @@ static SQLITE_STEPS: [Migration; 3] = [
             "33b2c645013da5f5d4b1fb0dfd25637d1f2c277439dc4915"
         ),
     ),
+    step(
+        4,
+        "replays and stages",
+        include_str!("../sqlite/0004_replays_and_stages.sql"),
+        &hex!("9de388eb594d36036c251ba2e421fdd3d129e677634e423e"
+            "8194b8f888464e4b527d36ac330ba6ba7d645fd5c31f5c3b"
+        ),
+    ),
 ];
 
-static POSTGRES_STEPS: [Migration; 3] = [
+static POSTGRES_STEPS: [Migration; 4] = [
     step(
         1,
         "runs and jobs",
@@ -75,6 +83,14 @@ static POSTGRES_STEPS: [Migration; 3] = [
         &hex!(
             "e5f21fee40a587bbb2ce543ed89f4eb11737237306ee1a86"
             "33b2c645013da5f5d4b1fb0dfd25637d1f2c277439dc4915"
+        ),
+    ),
+    step(
+        4,
+        "replays and stages",
+        include_str!("../postgres/0004_replays_and_stages.sql"),
+        &hex!("9de388eb594d36036c251ba2e421fdd3d129e677634e423e"
+            "8194b8f888464e4b527d36ac330ba6ba7d645fd5c31f5c3b"
         ),
     ),
 ];

@@ -1,15 +1,17 @@
 //! The books that come with the program.
 
-use crate::v1::{BookSpec, BundledBook, BundledBookEdition, book_spec::Source};
+use crate::v1::{BookSpec, BundledBook, SharpBook, book_spec::Source};
 
 impl BookSpec {
-    /// A bundled book, in an order drawn from the run's seed.
-    pub fn bundled(edition: BundledBookEdition) -> Self {
-        let name = match edition {
-            BundledBookEdition::Balanced => "bundled book",
-            BundledBookEdition::Sharp => "bundled sharp book",
-        };
-        let source = Source::Bundled(BundledBook { edition: edition.into() });
-        Self { source: Some(source), name: name.into(), ..Self::default() }
+    /// The bundled sharp book, in an order drawn from the run's seed.
+    pub fn sharp() -> Self {
+        let source = Some(Source::Sharp(SharpBook {}));
+        Self { source, name: "bundled sharp book".into(), ..Self::default() }
+    }
+
+    /// The same for the bundled balanced book.
+    pub fn balanced() -> Self {
+        let source = Some(Source::Bundled(BundledBook {}));
+        Self { source, name: "bundled book".into(), ..Self::default() }
     }
 }

@@ -60,6 +60,12 @@ impl Base {
             let Some(fork) = repository.merge_base(&tip, commit) else { continue };
             let (ahead, behind) =
                 (repository.count(&tip, commit)?, repository.count(commit, &tip)?);
+            // A contributor's own main branch holds their commits, which are not on ours for that.
+            let is_ours =
+                ["", "origin/", "upstream/"].map(|it| format!("{it}{main}")).contains(branch);
+            if ahead == 0 && !is_ours && copies.len() > 1 {
+                continue;
+            }
             forks.push(Fork { branch: branch.clone(), commit: fork, ahead, behind });
         }
         // The copy whose history is cut off may be the one with the latest fork.

@@ -3,9 +3,8 @@
 use std::{path::PathBuf, time::Duration};
 
 use plyfleet_proto::v1::{
-    BookSpec, BundledBookEdition, Dialect, DrawRule, EngineSpec, GameRules, MatchSpec, PgnStyle,
-    Pinning, ResignRule, SprtModel, SprtSpec, StartPosition, TablebaseRule, book_spec::Source,
-    run_spec::Kind,
+    BookSpec, Dialect, DrawRule, EngineSpec, GameRules, MatchSpec, PgnStyle, Pinning, ResignRule,
+    SprtModel, SprtSpec, StartPosition, TablebaseRule, book_spec::Source, run_spec::Kind,
 };
 use plyfleet_report::{
     Scoreboard,
@@ -271,7 +270,7 @@ impl Openings {
                     "Chess960 needs a book of its positions: --openings file=F"
                 );
                 if is_own_dialect {
-                    (BookSpec::bundled(BundledBookEdition::Sharp), Book::sharp().size())
+                    (BookSpec::sharp(), Book::sharp().size())
                 } else {
                     warnings.push(
                         "no opening book was given, so every game has the start position".into(),
@@ -300,11 +299,7 @@ impl Spec for MatchSpec {
     fn check(&self) -> Result<()> {
         Scoreboard::for_match(self)?;
         let source = self.book.as_ref().and_then(|book| book.source.as_ref());
-        require!(source.is_some(), "the match has no book");
-        if let Some(Source::Bundled(book)) = source {
-            let is_known = BundledBookEdition::try_from(book.edition).is_ok();
-            require!(is_known, "this coordinator does not have that bundled book; upgrade it");
-        }
+        require!(source.is_some(), "the match has no book, or one that this release does not know");
         Ok(())
     }
 

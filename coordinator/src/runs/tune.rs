@@ -194,6 +194,7 @@ impl Logic for Tune {
             rounds: self.schedule.pairs,
             parameters: self.parameters.iter().zip(self.values()).enumerate().map(tuned).collect(),
             history_pairs: [0].into_iter().chain(history.iter().map(|(pairs, _)| *pairs)).collect(),
+            workers: Some(games.workers.into_iter().map(|worker| worker.name).collect()),
             faults: games.faults,
             repeated_games: games.repeated_games,
             notices: games.notices.without_likeness(),

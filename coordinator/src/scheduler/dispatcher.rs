@@ -33,7 +33,7 @@ pub(super) struct LeaseRequest {
 }
 
 impl LeaseRequest {
-    /// An ask, and where its jobs will arrive.
+    /// A request, and where its jobs will arrive.
     pub(super) fn new(
         worker: Arc<KnownWorker>,
         vacancy: Vacancy,
@@ -94,7 +94,7 @@ fn claims_of(overview: &Overview) -> Vec<Claim> {
     overview.runs.iter().map(claim).collect()
 }
 
-/// Serves as many asks as there are jobs for. `claims` runs parallel to the overview's runs.
+/// Serves as many requests as there are jobs for. `claims` runs parallel to the overview's runs.
 async fn serve(
     scheduler: &Scheduler,
     overview: &Overview,
@@ -144,7 +144,7 @@ async fn serve(
     Ok(())
 }
 
-/// Shares the asks out among the open runs, and returns the first run with the asks that it got.
+/// Shares the requests out among the open runs, and returns the first run with the requests that it got.
 fn next_round(
     overview: &Overview,
     claims: &[Claim],

@@ -61,7 +61,7 @@ impl Entry {
 }
 
 fn is_bundled(book: &BookSpec) -> bool {
-    matches!(book.source, Some(Source::Bundled(_)))
+    matches!(book.source, Some(Source::Bundled(_) | Source::Sharp(_)))
 }
 
 impl History {
@@ -116,7 +116,7 @@ impl History {
     /// Completes a new night's spec from the nights before it.
     pub(crate) fn prepare(&self, spec: &mut RunSpec) {
         let Some(spec) = night_spec(spec) else { return };
-        // Elo differs from book to book, so a series keeps its edition of the bundled one.
+        // Elo differs from book to book, so a series keeps the bundled one that it has.
         let kept = self.0.iter().rev().find_map(Entry::bundled_book).filter(|_| spec.rerun_of == 0);
         for stage in &mut spec.stages {
             if let (Some(stage::Kind::Match(games)), Some(kept)) = (&mut stage.kind, kept)

@@ -32,6 +32,9 @@ pub struct TuneReport {
     /// How many games replayed an earlier one.
     #[serde(default)]
     pub repeated_games: u64,
+    /// The names of the workers that have played.
+    #[serde(default)]
+    pub workers: Option<Vec<String>>,
     /// What a reader should know of its games.
     #[serde(default)]
     pub notices: Notices,
@@ -102,6 +105,10 @@ impl Findings for TuneReport {
     /// Its text is read by programs.
     fn shows_notices(&self) -> bool {
         false
+    }
+
+    fn has_games_of(&self, worker: &str) -> bool {
+        self.workers.as_ref().is_none_or(|names| names.iter().any(|name| name == worker))
     }
 
     fn counted_games(&self) -> Option<u64> {

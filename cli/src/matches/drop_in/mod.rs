@@ -11,7 +11,7 @@ use clap::Parser;
 use plyfleet_client::matches_in;
 use plyfleet_proto::v1::Dialect;
 use plyfleet_worker::Machine;
-use translation::{Translation, flag_groups};
+use translation::{Translation, flag_groups, is_option_for_clap};
 
 use super::{MatchArgs, launch};
 use crate::{
@@ -30,7 +30,7 @@ Options of `plyfleet match` that begin with two dashes, such as --coordinator, m
 `plyfleet match --help` describes the keys; docs/fastchess.md lists every flag.
 ";
 
-/// The options of `plyfleet match`, which those with two dashes set first.
+/// The options of `plyfleet match`, which clap reads before the flags are applied.
 #[derive(Parser)]
 #[command(
     name = "plyfleet",
@@ -87,7 +87,7 @@ fn play(words: &[OsString], dialect: Dialect) -> Result<Exit> {
     }
 
     let (options, flags): (Vec<_>, Vec<_>) =
-        flag_groups(&words).partition(|group| group[0].starts_with("--"));
+        flag_groups(&words).partition(|group| is_option_for_clap(group));
     let native = match Native::try_parse_from(options.concat()) {
         Ok(native) => native,
         Err(usage) => return Ok(exit::report_usage(&usage, false)),

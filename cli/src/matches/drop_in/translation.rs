@@ -63,6 +63,15 @@ const REWRITTEN: &[&str] = &[
     "dialect",
 ];
 
+/// Other options with two dashes, and the flag of each.
+const SHARED: &[(&str, &str)] = &[
+    ("seed", "srand"),
+    ("concurrency", "concurrency"),
+    ("event", "event"),
+    ("site", "site"),
+    ("compliance", "-compliance"),
+];
+
 const STORE: &str = "every match is stored as it goes; `plyfleet resume RUN` continues one";
 
 const REFUSED: &[(&str, &str)] = &[
@@ -83,6 +92,13 @@ const QUICK: &str = "-each tc=10+0.1 -rounds 25000 -concurrency -2 -recover -dra
 /// Each flag with the words up to the next one. A negative number is a word, not a flag.
 pub(super) fn flag_groups(words: &[String]) -> impl Iterator<Item = &[String]> {
     words.chunk_by(|_, next| !next.starts_with('-') || next.parse::<f64>().is_ok())
+}
+
+/// Whether it is an option with two dashes that no flag shares. A shared one is applied in its
+/// turn among the flags, since the order of engines and of keys matters.
+pub(super) fn is_option_for_clap(group: &[String]) -> bool {
+    let is_shared = |name| SAME.contains(&name) || SHARED.iter().any(|(option, _)| *option == name);
+    group[0].strip_prefix("--").is_some_and(|name| !is_shared(name))
 }
 
 /// The options of `plyfleet match` as the flags set them, and what it has no option for.
@@ -144,7 +160,15 @@ impl Translation {
         let name = group[0]
             .strip_prefix('-')
             .with_context(|| format!("`{}` belongs to no flag", group[0]))?;
-        self.flag(name, &group[1..]).with_context(|| group[0].clone())
+        let values = &group[1..];
+        let applied = match name.strip_prefix('-') {
+            None => self.flag(name, values),
+            Some(option) => match SHARED.iter().find(|(shared, _)| *shared == option) {
+                Some((_, flag)) => self.flag(flag, values),
+                None => self.set(option, values.to_vec()),
+            },
+        };
+        applied.with_context(|| group[0].clone())
     }
 
     fn flag(&mut self, name: &str, values: &[String]) -> Result<()> {
@@ -225,24 +249,35 @@ impl Translation {
             };
             values = rewritten;
         }
+        match name {
+            "pgnout" | "epdout" if !values.iter().any(|word| word.starts_with("file=")) => {
+                let now = chrono::Local::now().format("%Y%m%d_%H%M%S");
+                values.push(format!("file=fastchess_{now}.{}", &name[..3]));
+            }
+            // These programs forgive no overrun by default, even with `st=`.
+            "engine" => values.insert(0, "timemargin=0".into()),
+            // These have defaults for all their keys.
+            "draw" | "resign" => values.insert(0, "movecount=1".into()),
+            _ => {}
+        }
+        self.set(name, values)
+    }
+
+    /// Sets one of the options in [`SAME`].
+    fn set(&mut self, name: &str, values: Vec<String>) -> Result<()> {
+        let may_be_bare = ["sprt", "tbignore50", "noswap", "reverse"].contains(&name);
+        ensure!(may_be_bare || !values.is_empty(), "it needs a value");
         let args = &mut self.args;
         let MatchArgs { adjudication, records, .. } = args;
-        let add = |keys: &mut Option<Vec<String>>, first: Option<String>| {
-            keys.get_or_insert_default().extend(first.into_iter().chain(values.clone()));
-        };
-        let default_file = || {
-            let now = chrono::Local::now().format("%Y%m%d_%H%M%S");
-            let has_file = values.iter().any(|word| word.starts_with("file="));
-            (!has_file).then(|| format!("file=fastchess_{now}.{}", &name[..3]))
-        };
+        let add =
+            |keys: &mut Option<Vec<String>>| keys.get_or_insert_default().extend(values.clone());
         match name {
-            // These programs forgive no overrun by default, even with `st=`.
-            "engine" => args.engines.0.push([vec!["timemargin=0".into()], values].concat()),
+            "engine" => args.engines.0.push(values),
             "each" => args.each.extend(values),
             "openings" => args.openings.extend(values),
-            "sprt" => add(&mut args.sprt, None),
-            "draw" => add(&mut adjudication.draw, None),
-            "resign" => add(&mut adjudication.resign, None),
+            "sprt" => add(&mut args.sprt),
+            "draw" => add(&mut adjudication.draw),
+            "resign" => add(&mut adjudication.resign),
             "maxmoves" => adjudication.maxmoves = Some(number(&values)?),
             "tb" => adjudication.tb = Some(only(&values)?.into()),
             "tbpieces" => adjudication.tbpieces = Some(number(&values)?),
@@ -255,9 +290,9 @@ impl Translation {
             }
             "tournament" => args.tournament = choice(&values)?,
             "seeds" => args.seeds = Some(number::<NonZeroU32>(&values)?.get()),
-            "pgnout" => add(&mut records.pgnout, default_file()),
-            "epdout" => add(&mut records.epdout, default_file()),
-            "log" => add(&mut records.log, None),
+            "pgnout" => add(&mut records.pgnout),
+            "epdout" => add(&mut records.epdout),
+            "log" => add(&mut records.log),
             "ratinginterval" => records.ratinginterval = Some(number(&values)?),
             "wait" => args.wait = number(&values)?,
             _ => unreachable!("-{name} is in SAME"),

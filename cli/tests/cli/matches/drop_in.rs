@@ -112,3 +112,14 @@ fn an_engine_that_uses_all_of_its_move_time_forfeits_only_in_the_drop_in_form() 
     home.run(&format!("-engine {engine} -engine {other} -rounds 1 -maxmoves 1"))
         .prints("loses on time");
 }
+
+#[test]
+fn flags_and_options_apply_in_the_order_given_and_need_their_values() {
+    let home = Home::new();
+    let engines = "-engine name=new --engine name=old -each cmd=builtin depth=1 --each depth=2";
+    let line = format!("{engines} -srand 1 --seed 2 -rounds 1 -maxmoves 1 --json");
+    let report = home.run(&line).exits(0).json();
+    assert_eq!((&report["title"], &report["seed"]), (&"new vs old (2 plies)".into(), &2.into()));
+    home.run(&format!("{line} -openings")).exits(1).notes("-openings: it needs a value");
+    home.run("--compliance engine").exits(1).notes("there is no separate check");
+}

@@ -2,7 +2,7 @@
 
 use plyfleet_proto::{
     Connection, rpc,
-    v1::{BookSpec, BundledBookEdition, RunId, SubmitRequest, run_spec::Kind, stage},
+    v1::{BookSpec, RunId, SubmitRequest, run_spec::Kind, stage},
 };
 use serde_json::{Value, json};
 
@@ -138,8 +138,7 @@ fn a_series_keeps_the_bundled_book_that_it_began_with() {
     let options = format!("--stage stc --rounds 1 --each nodes=30 --coordinator {url}");
     let book = |report: &Value| report["stages"][1]["report"]["book"].as_str().unwrap().to_owned();
     let run = |line: &str| home.run(&format!("{line} --coordinator {url} --json")).exits(0).json();
-    let [balanced, sharp] =
-        [BundledBookEdition::Balanced, BundledBookEdition::Sharp].map(BookSpec::bundled);
+    let [balanced, sharp] = [BookSpec::balanced(), BookSpec::sharp()];
     let first = home.run(&format!("test --series new --json {options}")).exits(0).json();
     assert_eq!(book(&first), sharp.name);
 

@@ -46,6 +46,12 @@ fn the_base_is_the_latest_fork_from_any_copy_of_the_main_branch() {
     engine.commit(Play::Strong, "Three");
     let report = test(&home, "");
     assert_eq!((&report["base"]["commit"], &report["notes"]), (&json!(unpushed), &json!([])));
+
+    // A contributor has these commits on their own main branch.
+    let theirs = engine.commit(Play::Random, "Four");
+    engine.git("remote add alice ../nowhere");
+    engine.git(&format!("update-ref refs/remotes/alice/main {theirs}"));
+    assert_eq!(test(&home, "")["base"]["commit"], unpushed);
 }
 
 #[test]

@@ -8,8 +8,8 @@ mod audit;
 mod tests;
 
 use plyfleet_proto::v1::{
-    BundledBookEdition, EngineSpec, FinishedJob, GamesWork, MatchSpec, Pairing, Progress,
-    RunStatus, Work, book_spec::Source, work,
+    EngineSpec, FinishedJob, GamesWork, MatchSpec, Pairing, Progress, RunStatus, Work,
+    book_spec::Source, work,
 };
 use plyfleet_report::{
     Details, MatchEnd, MatchReport, Schedule, Scoreboard, Tally, figures::counted, games_of,
@@ -80,10 +80,8 @@ fn book_source(spec: &MatchSpec) -> Option<&Source> {
 
 fn open_book(spec: &MatchSpec, inputs: &Inputs) -> Result<Book, OpenError> {
     Ok(match book_source(spec) {
-        Some(Source::Bundled(book)) => match book.edition() {
-            BundledBookEdition::Balanced => Book::bundled(),
-            BundledBookEdition::Sharp => Book::sharp(),
-        },
+        Some(Source::Sharp(_)) => Book::sharp(),
+        Some(Source::Bundled(_)) => Book::bundled(),
         Some(Source::Artifact(sha256)) => {
             Book::unpack(inputs.get(sha256).ok_or(OpenError::MissingArtifact(sha256.clone()))?)?
         }

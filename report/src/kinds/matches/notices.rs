@@ -19,7 +19,8 @@ pub struct Notices {
 
 impl Notices {
     pub(super) fn of(scoreboard: &Scoreboard) -> Self {
-        let book_wrapped = scoreboard.tally.wrapped_book.map(|size| {
+        let has_book = scoreboard.spec.book.as_ref().is_some_and(|book| !book.name.is_empty());
+        let book_wrapped = scoreboard.tally.wrapped_book.filter(|_| has_book).map(|size| {
             format!("the book of {} was used up, so openings repeat", counted(size, "opening"))
         });
         Self { book_wrapped, replays: replays(scoreboard), same_moves: same_moves(scoreboard) }

@@ -137,15 +137,13 @@ fn a_book_that_wraps_does_not_make_a_worthless_change_pass() {
 #[test]
 #[ignore = "needs five minutes, optimised"]
 fn thousands_of_deterministic_tests_err_as_often_as_they_promise() {
-    let with = |edition| MatchSpec {
-        book: Some(BookSpec::bundled(edition)),
-        ..untimed(with_sprt(SprtModel::Normalized, 5.0))
-    };
+    let with =
+        |book| MatchSpec { book: Some(book), ..untimed(with_sprt(SprtModel::Normalized, 5.0)) };
     let rate = |spec, nelo| pass_rate(&spec, &Inputs::new(), nelo, 1000);
     let rates = [
-        rate(with(BundledBookEdition::Balanced), 0.0),
-        rate(counting_replays(with(BundledBookEdition::Balanced)), 0.0),
-        rate(with(BundledBookEdition::Sharp), 5.0),
+        rate(with(BookSpec::balanced()), 0.0),
+        rate(counting_replays(with(BookSpec::balanced())), 0.0),
+        rate(with(BookSpec::sharp()), 5.0),
     ];
     println!("6,000 openings, the same with replays, a gain of 5 on the sharp book: {rates:?}");
     assert!(rates[0] <= 0.065 && rates[1] > 0.065 && rates[2] >= 0.92, "{rates:?}");

@@ -147,7 +147,7 @@ fn a_follower_can_tell_that_a_worker_it_counted_is_gone() {
 
 #[test]
 fn openings_follow_from_the_seed_however_the_run_is_cut() {
-    let book = Some(BookSpec::bundled(BundledBookEdition::Sharp));
+    let book = Some(BookSpec::sharp());
     let mut short = MatchSpec { book, ..spec(2, Some(40)) };
     let mut run = open(&short);
     let mut resumed = pairings(&mut run);

@@ -71,10 +71,26 @@ impl<L: Lanes> TheirKing<L> {
         each_square(
             free,
             #[inline(always)]
-            |square| each_attacker(&mut exposure, position, rays, square, Counters::increment),
+            |square| {
+                each_attacker(
+                    &mut exposure,
+                    position,
+                    rays,
+                    square,
+                    #[inline(always)]
+                    |counters, squares| counters.increment(squares),
+                )
+            },
         );
         if castling_path.any() {
-            each_attacker(&mut exposure, position, rays, castling_path, Counters::spoil);
+            each_attacker(
+                &mut exposure,
+                position,
+                rays,
+                castling_path,
+                #[inline(always)]
+                |counters, squares| counters.spoil(squares),
+            );
         }
         let castles = ways[0].rook.unless(ways[0].safe & scan.once)
             | ways[1].rook.unless(ways[1].safe & scan.once);
@@ -147,6 +163,9 @@ fn open_way<L: Lanes>(way: Castling<L>, position: &Position<L>, tense: &mut L) -
 }
 
 /// Visits each kind of piece that we have, with the squares from which it attacks `squares`.
+///
+/// `visit` is a closure that is always inlined. A function's name would be called through a shim,
+/// which lacks the target features, and that can cost 40% of the speed.
 #[cfg_attr(optimised, inline(always))]
 fn each_attacker<L: Lanes>(
     exposure: &mut [Counters<L, 2>; 4],
