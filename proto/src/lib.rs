@@ -23,11 +23,11 @@ pub use program::{is_commit_hash, platform};
 /// `..Default::default()`.
 #[allow(missing_docs, clippy::all)]
 pub mod v1 {
-    tonic::include_proto!("plyfleet.v1");
+    include!("generated/plyfleet.v1.rs");
 }
 
 /// The protocol's encoded file descriptor set, for gRPC reflection.
-pub const DESCRIPTORS: &[u8] = tonic::include_file_descriptor_set!("descriptors");
+pub const DESCRIPTORS: &[u8] = include_bytes!("generated/descriptors.bin");
 
 /// Raised whenever a worker of an earlier release would misread a job.
 pub const PROTOCOL: u32 = 1;

@@ -211,6 +211,18 @@ fn a_store_that_lacks_the_last_migration_gets_it() {
 }
 
 #[test]
+#[ignore = "needs Postgres"]
+fn a_store_of_format_3_that_cannot_be_migrated_is_still_read() {
+    let _server = crate::stores::share_postgres();
+    let (home, store) = (Home::new(), TestStore::postgres());
+    home.run(&format!("perft 3 {}", store.db())).exits(0);
+    let name = store.location.rsplit('/').next().unwrap();
+    store.execute("DELETE FROM _sqlx_migrations WHERE version > 3");
+    store.execute(&format!("ALTER DATABASE {name} SET default_transaction_read_only = on"));
+    home.run(&format!("show 1 {}", store.db())).exits(0).prints("8902");
+}
+
+#[test]
 fn a_store_of_format_3_opens_whole_and_its_runs_go_on() {
     let (home, store) = (Home::new(), store_of_format_3());
     let run = |line: &str| home.run(&format!("{line} {}", store.db())).exits(0);

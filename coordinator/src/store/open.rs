@@ -23,6 +23,17 @@ const POSTGRES_SETTINGS: &str = "SET enable_seqscan = off; SET enable_bitmapscan
 /// default, but on macOS only `fullfsync` gets them past its cache.
 const SQLITE_SETTINGS: &str = "PRAGMA busy_timeout = 30000; PRAGMA fullfsync = on";
 
+/// The first format that has all of today's tables.
+const READABLE_FORMAT: i64 = 3;
+
+/// A store that cannot be written, such as a backup, needs no migration to be read.
+fn unless_readable(migrated: Result<()>, format: i64) -> Result<()> {
+    match migrated {
+        Err(StoreError::Unwritable(_)) if format >= READABLE_FORMAT => Ok(()),
+        other => other,
+    }
+}
+
 impl Store {
     /// Opens the store at a `postgres://` URL or in a SQLite file, creating and migrating it as
     /// needed.
@@ -48,8 +59,9 @@ impl Store {
             writer: pool.clone(),
             notices: notices::Board::over_postgres(url, pool),
         };
-        if !store.is_current().await? {
-            store.migrate().await?;
+        let format = store.format().await?;
+        if format < store.latest_format() {
+            unless_readable(store.migrate().await, format)?;
         }
         Ok(store)
     }
@@ -68,13 +80,15 @@ impl Store {
             writer: pool(&url, 1, SQLITE_SETTINGS, Duration::from_secs(60))?,
             notices: notices::Board::default(),
         };
-        let is_current = store.is_current().await?;
+        let format = store.format().await?;
         let journal = if is_on_network(folder) { "delete" } else { "wal" };
         let found = store.sql("PRAGMA journal_mode").fetch_one(&store.writer).await?;
-        if !is_current || found.try_get::<String, _>(0)? != journal {
+        if format < store.latest_format() || found.try_get::<String, _>(0)? != journal {
             let prepared = store.prepare_sqlite(path, journal).await;
-            // A backup on a read-only disk can be read in the mode that it has.
-            prepared.or_else(|error| if is_current { Ok(()) } else { Err(error) })?;
+            // A current store can be used in the mode that it has.
+            if format < store.latest_format() {
+                unless_readable(prepared, format)?;
+            }
         }
         Ok(store)
     }
@@ -97,22 +111,27 @@ impl Store {
         self.migrate().await
     }
 
-    /// Whether the schema is this release's. It only reads, so a newer store stays unharmed.
-    async fn is_current(&self) -> Result<bool> {
+    fn latest_format(&self) -> i64 {
+        self.dialect.migrator().iter().map(|step| step.version).max().unwrap_or(0)
+    }
+
+    /// The last migration that the store has; 0 if it is empty. It only reads, so a newer store
+    /// stays unharmed.
+    async fn format(&self) -> Result<i64> {
         let has_versions = self.sql(match self.dialect {
             Dialect::Sqlite => "SELECT 1 FROM sqlite_master WHERE name = '_sqlx_migrations'",
             Dialect::Postgres => "SELECT 1 WHERE to_regclass('_sqlx_migrations') IS NOT NULL",
         });
         if has_versions.fetch_optional(&self.writer).await?.is_none() {
-            return Ok(false);
+            return Ok(0);
         }
         let latest = self.sql("SELECT COALESCE(MAX(version), 0) FROM _sqlx_migrations");
         let found: i64 = latest.fetch_one(&self.writer).await?.try_get(0)?;
-        let known = self.dialect.migrator().iter().map(|step| step.version).max().unwrap_or(0);
+        let known = self.latest_format();
         if found > known {
             return Err(StoreError::TooNew { found, known });
         }
-        Ok(found == known)
+        Ok(found)
     }
 
     async fn migrate(&self) -> Result<()> {
