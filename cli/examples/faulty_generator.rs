@@ -1,10 +1,12 @@
 //! A plain mailbox move generator with a planted bug, for the tests of `--engine`. It shares no
 //! code with plyfleet.
 //!
-//! `faulty_generator BUG go|total` speaks UCI, and `faulty_generator BUG script …` is a perftree
+//! `faulty_generator BUG DIALECT` speaks UCI, and `faulty_generator BUG script …` is a perftree
 //! script.
 
 use std::{env, io};
+
+const START: &str = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq -";
 
 const STRAIGHT: [i32; 4] = [1, -1, 16, -16];
 const DIAGONAL: [i32; 4] = [15, 17, -15, -17];
@@ -215,6 +217,16 @@ fn main() {
             (["go", "perft", depth], "go") => position.print(depth, Some(": "), "Nodes searched: "),
             (["go", ..], _) => print!("info depth 1 score cp 0"),
             (["perft", depth], "total") => position.print(depth, None, ""),
+            (["perft", depth], "info") => {
+                position.print("1", None, "info depth 1 nodes ");
+                position.print(depth, None, &format!(" time 0\nperft {depth} time 0 nodes "));
+                position.print(depth, None, " (3.92 Mnps)\ninfo nodes ");
+            }
+            (["perft", depth, fen @ ..], "fen") => {
+                let fen = if fen.is_empty() { START.into() } else { fen.join(" ") };
+                Position::new(&fen, "", bug).print(depth, None, "Nodes: ");
+            }
+            (["perft", depth, ..], "echo") => print!("Unknown command: {line}\n{depth}"),
             _ => {}
         }
         println!();

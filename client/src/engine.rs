@@ -47,7 +47,7 @@ impl Engine {
         Ok(Self(EngineSpec::parse_keys(words, &file_type)?))
     }
 
-    /// The same for an engine whose move generator is checked, with `perft=go|total|script`.
+    /// The same for an engine whose move generator is checked, with `perft=go|total|fen|script`.
     pub fn subject_from_keys<'a>(words: impl IntoIterator<Item = &'a str>) -> Result<Subject> {
         Ok(Subject::parse_keys(words, &file_type)?)
     }

@@ -52,6 +52,7 @@ impl SearchLimits {
 fn parse_clock(text: &str) -> Option<(u32, u64, u64)> {
     let seconds = |text: &str| milliseconds(text.strip_suffix('s').unwrap_or(text), 1.0);
     let (moves, text) = text.split_once('/').unwrap_or(("0", text));
+    let moves = if matches!(moves, "inf" | "infinite") { "0" } else { moves };
     let (base, increment) = text.split_once('+').unwrap_or((text, "0"));
     let (minutes, base) = base.split_once(':').unwrap_or(("0", base));
     Some((moves.parse().ok()?, milliseconds(minutes, 60.0)? + seconds(base)?, seconds(increment)?))

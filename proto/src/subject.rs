@@ -14,7 +14,7 @@ impl Subject {
         Self::parse_keys(words, &file_type_here)
     }
 
-    /// Reads an engine's keys as [`EngineSpec::parse_keys`] does, and `perft=go|total|script`.
+    /// Reads an engine's keys as [`EngineSpec::parse_keys`] does, and `perft=go|total|fen|script`.
     pub fn parse_keys<'a>(
         words: impl IntoIterator<Item = &'a str>,
         file_type: &dyn Fn(&Path) -> Option<FileType>,
@@ -28,6 +28,7 @@ impl Subject {
                         ("go", PerftDialect::Go),
                         ("total", PerftDialect::Total),
                         ("script", PerftDialect::Script),
+                        ("fen", PerftDialect::Fen),
                     ])?;
                 }
                 _ => keys.push(word),

@@ -100,6 +100,26 @@ fn a_suite_groups_failures_and_skips_chess960_for_an_engine_without_it() {
 }
 
 #[test]
+fn a_dialect_is_proven_before_any_verdict() {
+    let home = Home::new();
+    let perft =
+        |bug, dialect| home.run(&format!("perft 2 --fen '{KIWIPETE}' {}", engine(bug, dialect)));
+    for dialect in ["info", "fen"] {
+        perft("none", dialect).exits(0).prints("2039");
+        perft("no-en-passant", dialect).exits(1).prints("after a2a4");
+    }
+    let echo = perft("none", "echo").exits(2).notes("gives no perft count");
+    echo.notes("it answers [1, 1, 1, 1]").notes("< Unknown command: perft 1");
+}
+
+#[test]
+#[ignore = "needs glaurung"]
+fn a_real_engine_without_perft_is_not_blamed() {
+    let ran = Home::new().run("perft 2 --engine cmd=/usr/games/glaurung startup=2");
+    ran.exits(2).notes("gives no perft count");
+}
+
+#[test]
 fn a_program_that_crashes_or_cannot_count_is_named() {
     let home = Home::new();
     home.run(&format!("perft 4 {}", engine("crash", "go")))
@@ -110,7 +130,7 @@ fn a_program_that_crashes_or_cannot_count_is_named() {
         .exits(2)
         .notes("gives no perft count");
     home.run("perft 2 --engine cmd=./missing").exits(2).notes("cannot start");
-    home.run("perft 2 --engine cmd=builtin perft=divide").exits(2).notes("go, total, script");
+    home.run("perft 2 --engine cmd=builtin perft=divide").exits(2).notes("go, total, script, fen");
 }
 
 #[test]

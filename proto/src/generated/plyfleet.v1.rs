@@ -1307,6 +1307,8 @@ pub enum PerftDialect {
     Total = 2,
     /// A process for each count, as perftree starts one: `SCRIPT DEPTH FEN \[MOVES\]`.
     Script = 3,
+    /// `perft N FEN`, with no `position` before it, as in Weiss.
+    Fen = 4,
 }
 impl PerftDialect {
     /// String value of the enum field names used in the ProtoBuf definition.
@@ -1319,6 +1321,7 @@ impl PerftDialect {
             Self::Go => "PERFT_DIALECT_GO",
             Self::Total => "PERFT_DIALECT_TOTAL",
             Self::Script => "PERFT_DIALECT_SCRIPT",
+            Self::Fen => "PERFT_DIALECT_FEN",
         }
     }
     /// Creates an enum from field names used in the ProtoBuf definition.
@@ -1328,6 +1331,7 @@ impl PerftDialect {
             "PERFT_DIALECT_GO" => Some(Self::Go),
             "PERFT_DIALECT_TOTAL" => Some(Self::Total),
             "PERFT_DIALECT_SCRIPT" => Some(Self::Script),
+            "PERFT_DIALECT_FEN" => Some(Self::Fen),
             _ => None,
         }
     }

@@ -37,6 +37,8 @@ pub(super) struct UciEngine {
     /// Whether the next game begins with them.
     needs_settings: bool,
     repeats_settings: bool,
+    /// Whether it has been answered, if it asked to be registered.
+    has_registered: bool,
 }
 
 impl UciEngine {
@@ -66,6 +68,7 @@ impl UciEngine {
             settings: String::new(),
             needs_settings: true,
             repeats_settings: rules.dialect() == Dialect::Fastchess,
+            has_registered: false,
         };
         let declared = engine.handshake(spec, stop).map_err(|error| match error {
             EngineError::Stopped => StartError::Stopped,
@@ -85,12 +88,9 @@ impl UciEngine {
         self.synchronise(&lines, or_default(self.waits.new_game_ms, DEFAULT_SILENCE), stop)
     }
 
-    /// The channel, for commands beyond UCI, once the engine has its options.
-    pub(super) fn configured(&mut self, stop: Stop) -> Result<&mut Channel, EngineError> {
-        if self.needs_settings {
-            self.new_game(stop)?;
-        }
-        Ok(&mut self.channel)
+    /// Gives the engine its options, unless it has them.
+    pub(super) fn configure(&mut self, stop: Stop) -> Result<(), EngineError> {
+        if self.needs_settings { self.new_game(stop) } else { Ok(()) }
     }
 
     /// The evidence of a fault that followed the lines of `command`.
@@ -181,8 +181,15 @@ impl UciEngine {
     ) -> Result<(), EngineError> {
         self.channel.send(&format!("{lines}isready\n"), limit, stop)?;
         let mut wait = Wait::new("readyok", limit, stop);
-        while self.channel.line(&mut wait)? != b"readyok" {}
-        Ok(())
+        loop {
+            match self.channel.line(&mut wait)? {
+                b"readyok" => return Ok(()),
+                b"registration error" if !std::mem::replace(&mut self.has_registered, true) => {
+                    self.channel.send("register later\n", limit, stop)?
+                }
+                _ => {}
+            }
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use plyfleet_engine::DivideLine;
+use plyfleet_engine::{Board, DivideLine};
 use plyfleet_proto::v1::{Ending, EngineSpec, GameRules, PerftDialect, engine_spec::Program};
 
 use super::{StartError, engine::UciEngine, search_command::START_FEN};
@@ -17,6 +17,15 @@ const DIALECT_TIMEOUT: Duration = Duration::from_secs(5);
 /// A count may take this long, and as long again for each [`SLOWEST_NODES_PER_MINUTE`].
 const MIN_TIMEOUT: Duration = Duration::from_secs(60);
 const SLOWEST_NODES_PER_MINUTE: u128 = 300_000;
+
+/// Positions with different counts at depth 1, and no special move. The first two have a king and a
+/// queen at home; the others serve a generator that gets pawns wrong.
+const KNOWN_COUNTS: [(&str, u128); 4] = [
+    (START_FEN, 20),
+    ("r1bqkb1r/pppppppp/8/8/8/8/PPPPPPPP/R1BQKB1R w - - 0 1", 18),
+    ("7k/7p/8/8/8/8/8/K7 w - - 0 1", 3),
+    ("7k/7p/8/8/3K4/8/8/8 w - - 0 1", 8),
+];
 
 /// More rows than this are no divide.
 const MAX_ROWS: usize = 2000;
@@ -33,6 +42,15 @@ impl PerftQuery<'_> {
         let moves = if self.moves.is_empty() { "" } else { " moves " };
         format!("position fen {}{moves}{}", self.fen, self.moves.join(" "))
     }
+
+    /// The position after the moves.
+    fn final_fen(&self) -> String {
+        match self.position().parse::<Board>() {
+            Ok(board) if !self.moves.is_empty() && board.is_chess960() => board.shredder_fen(),
+            Ok(board) if !self.moves.is_empty() => board.to_string(),
+            _ => self.fen.into(),
+        }
+    }
 }
 
 #[derive(Debug, Default)]
@@ -48,10 +66,12 @@ pub(crate) struct PerftEngine {
     rules: GameRules,
     pub(crate) dialect: PerftDialect,
     running: Option<UciEngine>,
+    /// The last lines of the latest query that was not answered.
+    failed_dialogue: String,
 }
 
 impl PerftEngine {
-    /// Starts the program, and finds out its dialect if that is unknown. A wrong guess may start a
+    /// Starts the program, and proves its dialect before any count is believed. A wrong guess may start a
     /// search without end, so each is made with a process of its own.
     pub(crate) fn start(
         spec: &EngineSpec,
@@ -61,7 +81,13 @@ impl PerftEngine {
         stop: Stop,
     ) -> Result<Self, StartError> {
         let rules = GameRules { chess960, ..GameRules::default() };
-        let mut engine = Self { spec: spec.clone(), rules, dialect, running: None };
+        let mut engine = Self {
+            spec: spec.clone(),
+            rules,
+            dialect,
+            running: None,
+            failed_dialogue: String::new(),
+        };
         let mut no_uci = None;
         if dialect != PerftDialect::Script {
             match UciEngine::start(spec, &engine.rules, None, stop) {
@@ -71,7 +97,9 @@ impl PerftEngine {
             }
         }
         let guesses = match (dialect, no_uci) {
-            (PerftDialect::Unknown, None) => &[PerftDialect::Go, PerftDialect::Total][..],
+            (PerftDialect::Unknown, None) => {
+                &[PerftDialect::Go, PerftDialect::Total, PerftDialect::Fen][..]
+            }
             (PerftDialect::Unknown, Some(_)) => &[PerftDialect::Script],
             (_, Some(error)) => return Err(error),
             (_, None) => &[dialect],
@@ -82,25 +110,57 @@ impl PerftEngine {
         let mut causes = Vec::new();
         for &guess in guesses {
             engine.dialect = guess;
-            match engine.ask_within(
-                PerftQuery { fen: START_FEN, moves: &[], depth: 1 },
-                limit,
-                stop,
-            ) {
-                Ok(_) => return Ok(engine),
+            let cause = match engine.prove_dialect(limit, stop) {
+                Ok(()) => return Ok(engine),
                 Err(EngineError::Stopped) => return Err(StartError::Stopped),
-                Err(EngineError::Failed(_, cause)) => causes.push(match guess {
-                    PerftDialect::Go => format!("to `go perft 1`: {cause}"),
-                    PerftDialect::Total => format!("to `perft 1`: {cause}"),
-                    _ => format!("as a perftree script: {cause}"),
-                }),
-            }
+                Err(EngineError::Failed(_, cause)) => cause,
+            };
+            let asked = match guess {
+                PerftDialect::Go => "to `go perft N`",
+                PerftDialect::Total => "to `perft N`",
+                PerftDialect::Fen => "to `perft N FEN`",
+                _ => "as a perftree script",
+            };
+            let dialogue = match engine.running.take() {
+                Some(mut running) => running.channel.recent_output().0,
+                None => std::mem::take(&mut engine.failed_dialogue),
+            };
+            let lines: Vec<_> = dialogue.lines().collect();
+            let shown =
+                lines[lines.len().saturating_sub(8)..].iter().map(|it| format!("\n    {it}"));
+            causes.push(format!("{asked}: {cause}{}", shown.collect::<String>()));
         }
         if must_count {
             // Each query then records how it breaks down.
             return Ok(Self { dialect: guesses[0], ..engine });
         }
         Err(StartError::NoPerft(causes))
+    }
+
+    /// A number in the output may be an echo, or the count of another position. So the answers have
+    /// to grow with the depth, and be right for two positions.
+    fn prove_dialect(&mut self, limit: Duration, stop: Stop) -> Result<(), EngineError> {
+        let mut count = |fen, depth| {
+            let reply = self.ask_within(PerftQuery { fen, moves: &[], depth }, limit, stop);
+            reply.map(|reply| reply.total)
+        };
+        let unproven = |cause| Err(EngineError::Failed(Ending::Stall, cause));
+        let mut answers = Vec::new();
+        for (fen, _) in KNOWN_COUNTS {
+            answers.push(count(fen, 1)?);
+            let right =
+                answers.iter().zip(KNOWN_COUNTS).filter(|(found, known)| **found == known.1);
+            if right.count() == 2 {
+                return match count(START_FEN, 2)? {
+                    deeper if deeper > answers[0] => Ok(()),
+                    deeper => {
+                        unproven(format!("it answers {deeper} at depth 2, so it ignores the depth"))
+                    }
+                };
+            }
+        }
+        let known = KNOWN_COUNTS.map(|(_, nodes)| nodes);
+        unproven(format!("it answers {answers:?} for positions that have {known:?} moves"))
     }
 
     /// Asks for a count of about `nodes`, which sets how long the program may take.
@@ -135,12 +195,22 @@ impl PerftEngine {
             StartError::Handshake { ending, fault } => EngineError::Failed(ending, fault.detail),
             error => EngineError::Failed(Ending::Crash, error.to_string()),
         })?;
-        let go = if self.dialect == PerftDialect::Go { "go " } else { "" };
-        let lines = format!("{}\n{go}perft {}\n", query.position(), query.depth);
-        let channel = engine.configured(stop)?;
-        let sent = channel.send(&lines, limit, stop);
-        let answer = sent.and_then(|()| read_answer(channel, limit, stop));
-        let answer = answer.map_err(|error| with_stderr(error, channel))?;
+        let (position, depth) = (query.position() + "\n", query.depth);
+        let (position, command) = match self.dialect {
+            PerftDialect::Go => (position, format!("go perft {depth}\n")),
+            PerftDialect::Fen => (String::new(), format!("perft {depth} {}\n", query.final_fen())),
+            _ => (position, format!("perft {depth}\n")),
+        };
+        engine.configure(stop)?;
+        // The wait for `readyok` passes over what followed the last total, which may repeat it.
+        let sent = engine.synchronise(&position, limit, stop);
+        let channel = &mut engine.channel;
+        let sent = sent.and_then(|()| channel.send(&command, limit, stop));
+        let answer = sent.and_then(|()| read_answer(channel, depth, limit, stop));
+        let answer = answer.map_err(|error| {
+            self.failed_dialogue = channel.recent_output().0;
+            with_stderr(error, channel)
+        })?;
         self.running = Some(engine);
         Ok(answer)
     }
@@ -161,12 +231,14 @@ impl PerftEngine {
         let channel = Channel::open(&Program::Local(script), None, false);
         let mut channel =
             channel.map_err(|error| crash(format!("cannot start {path}: {error}")))?;
-        read_answer(&mut channel, limit, stop).map_err(|error| with_stderr(error, &mut channel))
+        read_answer(&mut channel, query.depth, limit, stop)
+            .map_err(|error| with_stderr(error, &mut channel))
     }
 }
 
 fn read_answer(
     channel: &mut Channel,
+    depth: u32,
     limit: Duration,
     stop: Stop,
 ) -> Result<PerftReply, EngineError> {
@@ -185,7 +257,9 @@ fn read_answer(
         {
             return Err(EngineError::Failed(Ending::Stall, "it began a search instead".into()));
         }
-        match (DivideLine::parse(&line), error) {
+        let parsed =
+            DivideLine::parse(&line).or_else(|| summary(&line, depth).map(DivideLine::Total));
+        match (parsed, error) {
             (Some(DivideLine::Total(total)), _) => return Ok(PerftReply { total, rows }),
             (_, Some(error)) => return Err(error),
             (Some(DivideLine::Move(mv, nodes)), _) if rows.len() < MAX_ROWS => {
@@ -194,6 +268,17 @@ fn read_answer(
             _ => {}
         }
     }
+}
+
+/// The count in a line such as `info depth 2 nodes 400 time 0`, unless it is that of another depth.
+fn summary(line: &str, depth: u32) -> Option<u128> {
+    let line = line.to_lowercase();
+    let words: Vec<_> = line.split([' ', '\t', ':', '=']).filter(|word| !word.is_empty()).collect();
+    let number = |word: &str| word.replace(',', "").parse::<u128>().ok();
+    let after = |label| words.windows(2).find(|pair| pair[0] == label).and_then(|it| number(it[1]));
+    let stated = after("depth").or_else(|| after("perft"));
+    let is_whole = !words.iter().any(|word| matches!(*word, "currmove" | "move" | "pv"));
+    after("nodes").filter(|_| is_whole && stated.is_none_or(|stated| stated == depth.into()))
 }
 
 /// Adds the last of the program's standard error.
