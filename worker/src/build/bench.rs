@@ -106,18 +106,26 @@ fn find_number(output: &str, units: &[&str], labels: &[&[&str]]) -> Option<u64> 
     })
 }
 
-/// The last number in a commit message that follows `bench` or `nodes`.
+/// The bench that a commit message states. The last line of its own wins, and then the last
+/// `bench: N` within a line. Prose such as "timed with bench 16 1 13" states none.
 pub(super) fn in_message(message: &str) -> Option<u64> {
     let message = message.to_lowercase();
-    let matches = ["bench", "nodes"].into_iter().flat_map(|word| message.match_indices(word));
-    let found = matches.filter_map(|(index, word)| {
-        let rest = &message[index + word.len()..];
-        let number = rest.trim_start_matches([' ', '\t', ':', '=']);
-        let digits: String =
-            number.chars().take_while(|c| c.is_ascii_digit() || *c == ',').collect();
-        Some((index, digits.replace(',', "").parse().ok().filter(|_| number.len() < rest.len())?))
-    });
-    found.max().map(|(_, nodes)| nodes)
+    let number = |text: &str| text.replace(',', "").parse().ok();
+    let on_own_line = |label: &str| {
+        message.lines().rev().find_map(|line| {
+            let rest = line.trim().strip_prefix(label)?.trim_end_matches(['.', ' ']);
+            let value = rest.trim_start_matches([' ', '\t', ':', '=']);
+            number(value.trim_end_matches("nodes").trim_end()).filter(|_| value.len() < rest.len())
+        })
+    };
+    let within_line = || {
+        message.rmatch_indices("bench").find_map(|(index, word)| {
+            let rest = message[index + word.len()..].trim_start_matches(' ');
+            let value = rest.strip_prefix([':', '='])?.trim_start_matches(' ');
+            number(value.split(|c: char| !c.is_ascii_digit() && c != ',').next()?)
+        })
+    };
+    on_own_line("bench").or_else(within_line).or_else(|| on_own_line("nodes"))
 }
 
 #[cfg(test)]
@@ -149,5 +157,8 @@ mod tests {
         assert_eq!(in_message("Try nodes=5000\n\nBENCH : 4,123,456\n"), Some(4_123_456));
         assert_eq!(in_message("bench 7\nAdd a bench command"), Some(7));
         assert_eq!(in_message("Speed up bench2"), None);
+        assert_eq!(in_message("Tune\n\nTimed with ./engine bench 16 1 13"), None);
+        assert_eq!(in_message("Tune\n\nBench: 123456\nPassed at nodes=25000"), Some(123_456));
+        assert_eq!(in_message("Add LMR (bench: 987, no change)"), Some(987));
     }
 }

@@ -12,6 +12,8 @@ pub(super) struct SearchInfo {
     pub(super) score: Option<Score>,
     is_bound: bool,
     pub(super) depth: u32,
+    /// Some engines give the depth on a line of its own, before the score.
+    latest_depth: u32,
     pub(super) time_ms: u64,
     pub(super) detail: MoveDetail,
 }
@@ -44,9 +46,12 @@ impl SearchInfo {
                 _ => {}
             }
         }
+        if line.depth > 0 {
+            self.latest_depth = line.depth;
+        }
         let has_exact = self.score.is_some() && !self.is_bound;
         if line.score.is_some() && !(line.is_bound && has_exact) {
-            *self = line;
+            *self = Self { depth: self.latest_depth, latest_depth: self.latest_depth, ..line };
         } else if self.score.is_none() {
             self.depth = self.depth.max(line.depth);
         }
@@ -98,6 +103,11 @@ mod tests {
         ]);
         assert_eq!((found.score, found.depth), (Some(Score::Centipawns(31)), 9));
         assert_eq!((found.detail.pv.as_str(), found.detail.nodes), ("e2e4 e7e5", 77));
+    }
+
+    #[test]
+    fn a_depth_on_a_line_of_its_own_belongs_to_the_next_score() {
+        assert_eq!(info(&["depth 4", "score cp 9", "depth 5", "score cp 30", "depth 6"]).depth, 5);
     }
 
     #[test]

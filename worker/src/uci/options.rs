@@ -20,6 +20,8 @@ pub(crate) enum ExpectedValue {
     Boolean,
     #[error("a whole number from {min} to {max}")]
     Number { min: f64, max: f64 },
+    #[error("a number from {min} to {max}")]
+    Decimal { min: f64, max: f64 },
     #[error("one of {}", .0.join(", "))]
     Choice(Vec<String>),
 }
@@ -44,9 +46,19 @@ impl DeclaredOption {
     pub(super) fn parse<'a>(words: impl Iterator<Item = &'a str>) -> Self {
         let mut fields: Vec<(&str, Vec<&str>)> = Vec::new();
         for word in words {
+            let kind = fields.iter().find(|(keyword, _)| *keyword == "type");
+            let kind = kind.and_then(|(_, kind)| kind.first().copied());
             match fields.last_mut() {
                 // Only `type` ends a name, which may well be "Book max depth".
                 Some(("name", name)) if word != "type" => name.push(word),
+                // A value may be a word that is a keyword elsewhere.
+                Some(("default", value)) if kind == Some("string") => value.push(word),
+                Some(("default" | "var", value))
+                    if kind == Some("combo")
+                        && (value.is_empty() || !matches!(word, "var" | "default")) =>
+                {
+                    value.push(word)
+                }
                 _ if KEYWORDS.contains(&word) => fields.push((word, Vec::new())),
                 Some((_, value)) => value.push(word),
                 None => {}
@@ -68,6 +80,12 @@ impl DeclaredOption {
         option
     }
 
+    /// UCI's spins are whole numbers, but tuning builds declare others.
+    fn has_fractions(&self) -> bool {
+        self.default.contains('.')
+            || [self.min, self.max].iter().flatten().any(|it| it.fract() != 0.0)
+    }
+
     /// The line that gives the option this value, or else what it takes.
     fn command(&self, value: &str) -> Result<String, ExpectedValue> {
         let (min, max) = (self.min.unwrap_or(f64::NEG_INFINITY), self.max.unwrap_or(f64::INFINITY));
@@ -77,6 +95,10 @@ impl DeclaredOption {
             ("button", "false") => return Ok(String::new()),
             ("check", "true" | "false") => &lower,
             ("check" | "button", _) => return Err(ExpectedValue::Boolean),
+            ("spin", _) if self.has_fractions() => match value.parse() {
+                Ok(number) if (min..=max).contains(&number) => value,
+                _ => return Err(ExpectedValue::Decimal { min, max }),
+            },
             ("spin", _) => match value.parse::<i64>() {
                 Ok(number) if (min..=max).contains(&(number as f64)) => value,
                 _ => return Err(ExpectedValue::Number { min, max }),
@@ -84,7 +106,8 @@ impl DeclaredOption {
             ("combo", _) => (self.choices.iter())
                 .find(|choice| choice.to_lowercase() == lower)
                 .ok_or_else(|| ExpectedValue::Choice(self.choices.clone()))?,
-            (_, "") => "<empty>",
+            // Other engines would take it for a file's name.
+            (_, "") if self.default == "<empty>" => "<empty>",
             _ => value,
         };
         Ok(format!("setoption name {} value {value}\n", self.name))
@@ -126,6 +149,9 @@ mod tests {
             "name Use max depth type check default false",
             "name Style type combo default Solid var Solid var Very Risky",
             "name Path type string default <empty>",
+            "name Net type string default nn.nnue",
+            "name X type spin default 0.5 min 0.1 max 2",
+            "name Level type combo default default var default var max var a min b",
         ]
         .map(|line| DeclaredOption::parse(line.split(' ')));
         for (name, value, expected) in [
@@ -134,6 +160,12 @@ mod tests {
             ("use max depth", "True", "Use max depth value true"),
             ("Style", "very risky", "Style value Very Risky"),
             ("Path", "/a b", "Path value /a b"),
+            ("Path", "", "Path value <empty>"),
+            ("Net", "", "Net value "),
+            ("X", "1.25", "X value 1.25"),
+            ("Level", "default", "Level value default"),
+            ("Level", "max", "Level value max"),
+            ("Level", "a min b", "Level value a min b"),
         ] {
             assert_eq!(
                 command(&declared, name, value).unwrap(),
@@ -144,6 +176,7 @@ mod tests {
             ("Hsah", "16", "did you mean `Hash`?"),
             ("Hash", "-1", "from 1 to 1024"),
             ("Hash", "16MB", "from 1 to 1024"),
+            ("X", "2.5", "from 0.1 to 2"),
             ("Use max depth", "1", "true or false"),
             ("Style", "Mad", "one of Solid, Very Risky"),
         ] {
