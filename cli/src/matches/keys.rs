@@ -79,6 +79,7 @@ pub(crate) fn openings(words: &[String]) -> Result<Openings> {
                 openings.sequential =
                     Some(setting.choice(&[("sequential", true), ("random", false)])?)
             }
+            "plies" if setting.value == "-1" => openings.options.plies = None,
             "plies" => openings.options.plies = Some(setting.whole()?),
             "start" => openings.skip = setting.positive::<u64>()? - 1,
             "policy" => setting.choice(&[("round", ())])?,

@@ -37,7 +37,10 @@ impl Script {
         is_due: bool,
     ) -> Result<()> {
         let total = scoreboard.total_games().unwrap_or_default();
-        for game in games {
+        let interval = if self.is_cutechess { self.score_interval } else { 0 };
+        let is_scored = |game: &PlayedGame| interval > 0 && game.number.is_multiple_of(interval);
+        let report = (is_due || games.iter().any(is_scored)).then(|| scoreboard.report());
+        for (place, game) in games.iter().enumerate() {
             let [white, black] = game.names();
             for warning in game.warnings() {
                 if !self.warned_of.contains(&warning) {
@@ -61,10 +64,14 @@ impl Script {
                 ensure!(!self.is_strict, "-strict: {}", fault.summary());
             }
             self.unwritten += &finished_line(game);
+            if let Some(report) = report.as_ref().filter(|_| is_scored(game)) {
+                let line = report.cutechess_score_before(&games[place + 1..]);
+                self.unwritten.extend(line.map(|line| line + "\n"));
+                self.scored_games = game.number;
+            }
         }
-        let interval = if self.is_cutechess { self.score_interval } else { 0 };
-        if is_due || games.iter().any(|game| interval > 0 && game.number.is_multiple_of(interval)) {
-            self.write_standing(&scoreboard.report(), is_due);
+        if let Some(report) = report.filter(|_| is_due) {
+            self.write_standing(&report);
         }
         Ok(())
     }
@@ -80,7 +87,7 @@ impl Script {
         execution: &Execution,
     ) -> Result<()> {
         if let Some(Details::Match(details)) = &report.details {
-            self.write_standing(details, true);
+            self.write_standing(details);
             let decision = details.statistics.sprt.and_then(|sprt| sprt.decision_line());
             self.unwritten.extend(decision.filter(|_| !self.is_cutechess).map(|line| line + "\n"));
         }
@@ -105,12 +112,12 @@ impl Script {
     }
 
     /// Writes what has changed since it was last written.
-    fn write_standing(&mut self, report: &MatchReport, with_block: bool) {
+    fn write_standing(&mut self, report: &MatchReport) {
         let games = report.total_games();
         if self.is_cutechess && std::mem::replace(&mut self.scored_games, games) != games {
             self.unwritten.extend(report.cutechess_score().map(|line| line + "\n"));
         }
-        if with_block && std::mem::replace(&mut self.rated_games, games) != games {
+        if std::mem::replace(&mut self.rated_games, games) != games {
             _ = match self.is_cutechess {
                 true => write!(self.unwritten, "{}", report.cutechess_block()),
                 false => write!(self.unwritten, "{}", report.block()),

@@ -52,7 +52,7 @@ fn cutechess_scripts_keep_their_files_and_lines() {
     let flags = "-engine conf=A -engine conf=A name=B -each tc=inf depth=1 -maxmoves 1 -games 2 -pgnout a.pgn min fi";
     home.run(&format!("-dialect cutechess {flags} -sprt elo0=0 elo1=5 alpha=0.05 beta=0.05"))
         .exits(0)
-        .prints("Score of A vs B: 0 - 0 - 2  [0.500] 2\nElo difference: 0.00 +/- n/a, LOS: n/a %, DrawRatio: 100.00 %\nSPRT: llr ");
+        .prints("Score of A vs B: 0 - 0 - 2  [0.500] 2\nElo difference: 0.00 +/- nan, LOS: nan %, DrawRatio: 100.00 %\nSPRT: llr ");
     assert_eq!(games(&home.read("a.pgn")).len(), 2);
 }
 
@@ -122,4 +122,24 @@ fn flags_and_options_apply_in_the_order_given_and_need_their_values() {
     assert_eq!((&report["title"], &report["seed"]), (&"new vs old (2 plies)".into(), &2.into()));
     home.run(&format!("{line} -openings")).exits(1).notes("-openings: it needs a value");
     home.run("--compliance engine").exits(1).notes("there is no separate check");
+}
+
+#[test]
+fn the_cutechess_dialect_scores_each_game_in_figures_that_scripts_can_read() {
+    let home = Home::new();
+    home.write("book.epd", "6k1/8/6K1/8/8/8/8/R7 w - -");
+    let line = "-dialect cutechess -engine name=A -engine name=B -each cmd=builtin depth=2 \
+        tc=inf/10+0.1 -openings file=book.epd plies=-1";
+    let stdout = home.run(&format!("{line} -rounds 2 -games 2 -repeat")).exits(0).stdout;
+    let scores = stdout.lines().filter_map(|line| line.strip_prefix("Score of A vs B: "));
+    assert_eq!(
+        Vec::from_iter(scores),
+        [
+            "1 - 0 - 0  [1.000] 1",
+            "1 - 1 - 0  [0.500] 2",
+            "2 - 1 - 0  [0.667] 3",
+            "2 - 2 - 0  [0.500] 4"
+        ]
+    );
+    home.run(&format!("{line} -rounds 2 -noswap")).exits(0).prints("Elo difference: inf +/- nan");
 }

@@ -5,7 +5,7 @@ use std::{
     fmt::{self, Display, Formatter},
 };
 
-use super::{EngineReport, FaultReport, MatchReport, Statistics};
+use super::{EngineReport, FaultReport, MatchReport, PlayedGame, Statistics};
 use crate::stats::{Counts, Decision, Estimates, SprtState};
 
 const RULE: &str = "--------------------------------------------------";
@@ -129,10 +129,21 @@ impl MatchReport {
 
     /// The `Score of` line of cutechess-cli, which a tournament does not have.
     pub fn cutechess_score(&self) -> Option<String> {
+        self.cutechess_score_before(&[])
+    }
+
+    /// The same line as it stood before the last games that the report counts.
+    #[doc(hidden)]
+    pub fn cutechess_score_before(&self, last_games: &[PlayedGame]) -> Option<String> {
         let [first, second] = &self.engines[..] else { return None };
-        let Statistics { wins, losses, draws, games, .. } = self.statistics;
-        let results = format!("{} - {} - {}", wins?, losses?, draws?);
-        let score = figure(self.statistics.score(), 3);
+        let Statistics { wins, losses, draws, .. } = self.statistics;
+        let mut counts = [losses?, draws?, wins?];
+        for game in last_games {
+            counts[game.record.result().half_points(game.sides[0] == 0)] -= 1;
+        }
+        let ([losses, draws, wins], then) = (counts, Statistics::default().with_games(counts));
+        let (score, games) = (figure(then.score(), 3), then.games);
+        let results = format!("{wins} - {losses} - {draws}");
         Some(format!("Score of {} vs {}: {results}  [{score}] {games}", first.name, second.name))
     }
 
@@ -145,8 +156,16 @@ impl MatchReport {
             let Statistics { wins, losses, draws, sprt, .. } = self.statistics;
             let by_games =
                 Estimates::of(Counts::Games([losses, draws, wins].map(Option::unwrap_or_default)));
-            let [elo, error] = [by_games.elo, by_games.elo_error].map(|elo| figure(elo, 2));
-            let [los, drawn] = [by_games.los, by_games.draw_ratio].map(|share| percent(share, 2));
+            // Scripts read these as floats, so an undefined one is spelt as cutechess-cli spells it.
+            let as_float = |text: String| text.replace("n/a", "nan");
+            let elo = match (by_games.elo, self.statistics.score()) {
+                (None, Some(1.0)) => "inf".into(),
+                (None, Some(0.0)) => "-inf".into(),
+                (elo, _) => as_float(figure(elo, 2)),
+            };
+            let error = as_float(figure(by_games.elo_error, 2));
+            let [los, drawn] =
+                [by_games.los, by_games.draw_ratio].map(|it| as_float(percent(it, 2)));
             writeln!(f, "Elo difference: {elo} +/- {error}, LOS: {los} %, DrawRatio: {drawn} %")?;
             let Some(sprt) = sprt else { return Ok(()) };
             let [llr, lower, upper] =
