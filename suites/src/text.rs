@@ -52,6 +52,11 @@ impl Text {
     /// Decodes bytes. A byte-order mark overrides `encoding`.
     pub fn decode(bytes: &[u8], encoding: Encoding) -> Self {
         let (text, used, had_errors) = encoding.0.decode(bytes);
+        // Some published suites and books end each line as a C string.
+        let text = match text.contains('\0') {
+            true => text.trim_end_matches('\0').replace("\0\n", "\n").replace("\0\r", "\r").into(),
+            false => text,
+        };
         // UTF-16 without its mark is often valid UTF-8, with a NUL after every letter.
         let warning = (had_errors || text.contains('\0')).then(|| {
             format!(

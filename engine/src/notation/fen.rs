@@ -66,7 +66,8 @@ impl fmt::Display for FenWarning {
 ///
 /// The text is `startpos` or a FEN of 4 to 6 fields, then perhaps `moves` and moves in UCI or SAN.
 /// Castling may be `KQkq`, X-FEN or Shredder-FEN. Quotes around the text, extra spaces, and a
-/// leading `position` or `fen` are ignored.
+/// leading `position` or `fen` are ignored. A whole `[FEN "…"]` tag is read, and so are underscores
+/// in place of spaces.
 ///
 /// ```
 /// use plyfleet_engine::{Fen, FenWarning};
@@ -105,7 +106,11 @@ impl FromStr for Fen {
 impl Fen {
     /// The position before the moves, and the text of the moves.
     pub(crate) fn parse_start(text: &str) -> Result<(Self, String), FenError> {
-        let mut words = unquoted(text).split_whitespace().peekable();
+        let text = unquoted(text);
+        let tag = text.strip_prefix("[FEN").and_then(|rest| rest.strip_suffix(']'));
+        // An address of Lichess has underscores for spaces.
+        let words = tag.map_or(text, unquoted).split(|c: char| c.is_whitespace() || c == '_');
+        let mut words = words.filter(|word| !word.is_empty()).peekable();
         for label in ["position", "fen", "fen:"] {
             words.next_if(|word| word.eq_ignore_ascii_case(label));
         }

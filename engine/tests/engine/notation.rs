@@ -128,3 +128,11 @@ fn every_move_reads_back_from_both_notations() {
         }
     }
 }
+
+#[test]
+fn a_fen_is_read_from_its_tag_and_from_an_address() {
+    let fen = "4k3/8/8/8/8/8/4P3/4K3 w - - 0 1";
+    for text in [format!("[FEN \"{fen}\"]"), fen.replace(' ', "_")] {
+        assert_eq!(text.parse::<Board>().unwrap().to_string(), fen);
+    }
+}

@@ -1,4 +1,5 @@
 //! The JSON form: entries `{"FEN": …, "Depths": {"1": 20, …}}`, in a list or one after another.
+//! An entry may also be `{"fen": …, "depth": 1, "nodes": 20}`.
 //!
 //! In some files the key `"0"` holds depth 1. That is decided once for a file, by what most of its
 //! entries say: a single entry can mislead, having one legal move or a wrong count.
@@ -69,14 +70,20 @@ fn read_entry(entry: &RawValue) -> Result<(String, Vec<(u32, u128)>), LineError>
     let field = |name: &'static str| {
         let mut found = fields.iter().filter(|(key, _)| key.trim().eq_ignore_ascii_case(name));
         match (found.next(), found.next()) {
-            (Some((_, value)), None) => Ok(value.get()),
+            (Some((_, value)), None) => Ok(*value),
             (None, _) => Err(LineError::MissingField(name)),
             _ => Err(LineError::RepeatedField(name)),
         }
     };
-    let fen = serde_json::from_str(field("FEN")?).map_err(|_| LineError::FenNotString)?;
-    let Fields(depths) =
-        serde_json::from_str(field("Depths")?).map_err(|_| LineError::DepthsNotObject)?;
+    let fen = serde_json::from_str(field("FEN")?.get()).map_err(|_| LineError::FenNotString)?;
+    let depths = match (field("Depths"), field("depth"), field("nodes")) {
+        (Err(LineError::MissingField(_)), Ok(depth), Ok(nodes)) => {
+            vec![(depth.get().trim_matches('"').to_owned(), nodes)]
+        }
+        (depths, ..) => {
+            serde_json::from_str::<Fields>(depths?.get()).map_err(|_| LineError::DepthsNotObject)?.0
+        }
+    };
     let read_field = |(key, value): (String, &RawValue)| {
         let depth = parse_depth(&key).ok_or_else(|| LineError::BadKey(excerpt(&key)))?;
         let text = serde_json::from_str(value.get()).unwrap_or_else(|_| value.get().to_owned());

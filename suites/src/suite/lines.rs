@@ -37,6 +37,9 @@ pub(super) fn parse(text: &str) -> Result<Suite, SuiteError> {
         }
         let (fen, counts) = if has_operation(text) {
             read_operations(text).map_err(at_line)?
+        } else if has_board(text) && text.split([' ', ';']).any(|word| matches!(word, "bm" | "am"))
+        {
+            return Err(at_line(LineError::BestMove));
         } else if has_board(text) || header.is_some() && cells(text).into_iter().any(has_board) {
             read_row(text, header.as_deref()).map_err(at_line)?
         } else if let Some(columns) = read_header(text) {

@@ -121,3 +121,16 @@ fn no_damage_to_a_suite_is_a_panic() {
     }
     assert!((2000..4000).contains(&refused));
 }
+
+#[test]
+fn published_layouts_are_read_and_a_tactics_suite_is_named() {
+    let with_nul = format!("{START} ; D1 20; D2 400\0\n{START} ; D1 20\0\r\n\0");
+    let decoded = crate::text::Text::decode(with_nul.as_bytes(), <_>::default());
+    assert_eq!(
+        (counts(&decoded.text), decoded.warning),
+        (vec![vec![(1, 20), (2, 400)], vec![(1, 20)]], None)
+    );
+    assert_eq!(counts(r#"[{"depth": 2, "nodes": 400, "fen": "START"}]"#), [[(2, 400)]]);
+    let error = Suite::parse(&format!("{START} bm e4; id \"WAC.001\";")).unwrap_err();
+    assert!(error.to_string().contains("tactics suite"), "{error}");
+}
