@@ -239,3 +239,15 @@ fn a_store_of_format_3_opens_whole_and_its_runs_go_on() {
     run("resume 5").prints("3195901860");
     run("token list").prints("ci    read");
 }
+
+#[test]
+#[ignore = "needs Postgres"]
+fn a_user_who_may_not_create_tables_is_told_the_grant() {
+    let _server = crate::stores::share_postgres();
+    let (store, role) =
+        (TestStore::postgres(), format!("role_{}", plyfleet_proto::random_secret()));
+    store.execute(&format!("CREATE ROLE {role}; REVOKE CREATE ON SCHEMA public FROM PUBLIC"));
+    let name = store.location.rsplit('/').next().unwrap();
+    store.execute(&format!("ALTER DATABASE {name} SET role = {role}"));
+    Home::new().run(&format!("runs {}", store.db())).exits(4).notes("GRANT CREATE ON SCHEMA");
+}

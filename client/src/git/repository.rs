@@ -65,7 +65,11 @@ impl Repository {
             "--end-of-options",
             &format!("{rev}^{{commit}}"),
         ]);
-        found.map_err(|_| Error::Git(format!("{} has no revision `{rev}`", self.url)))
+        // If git refuses the whole repository, its own reason is the one to give.
+        found.or_else(|_| {
+            self.text(&["rev-parse", "--git-dir"])?;
+            Err(Error::Git(format!("{} has no revision `{rev}`", self.url)))
+        })
     }
 
     /// The latest commit that two commits both come from, if both are here and so is that one.
@@ -169,6 +173,16 @@ fn without_credentials(url: &str) -> String {
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    #[ignore = "needs git"]
+    fn a_repository_that_git_refuses_gets_gits_reason() {
+        let folder = tempfile::TempDir::new().unwrap();
+        std::fs::write(folder.path().join(".git"), "no repository").unwrap();
+        let repository = super::Repository::open(folder.path().to_str().unwrap()).unwrap();
+        let error = repository.commit("HEAD").unwrap_err().to_string();
+        assert!(error.starts_with("git: ") && error.contains(".git"), "{error}");
+    }
+
     #[test]
     fn a_token_in_a_url_is_not_kept() {
         assert_eq!(

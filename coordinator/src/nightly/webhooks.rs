@@ -2,8 +2,13 @@
 
 use std::{sync::Arc, time::Duration};
 
+use chrono::{DateTime, Utc};
 use plyfleet_proto::v1::WebhookFormat;
-use reqwest::{Client, header::CONTENT_TYPE, redirect::Policy};
+use reqwest::{
+    Client, Response,
+    header::{CONTENT_TYPE, RETRY_AFTER},
+    redirect::Policy,
+};
 use ring::hmac;
 use serde_json::{Value, json};
 use tokio::task::JoinSet;
@@ -45,16 +50,34 @@ async fn deliver(scheduler: Arc<Scheduler>, delivery: Delivery) -> Result<(), St
     let body = report.and_then(|report| body(&report, webhook.format(), webhook.only_regressions));
     let mut retry_ms = None;
     if let Some(body) = body
-        && let Err(error) = post(&delivery, body.to_string()).await
+        && let Some((error, asked_ms)) = failure(post(&delivery, body.to_string()).await)
     {
-        // The URL may itself be a secret.
-        tracing::warn!(webhook = webhook.name, run, attempts, error = %error.without_url(), "a webhook failed");
-        retry_ms = (*attempts < MAX_ATTEMPTS).then(|| (1000 << attempts).min(3_600_000));
+        tracing::warn!(webhook = webhook.name, run, attempts, error, "a webhook failed");
+        let wait_ms = (1000 << attempts).min(3_600_000).max(asked_ms);
+        retry_ms = (*attempts < MAX_ATTEMPTS).then_some(wait_ms);
     }
     scheduler.store.settle_delivery(&delivery, retry_ms).await
 }
 
-async fn post(Delivery { webhook, run, .. }: &Delivery, body: String) -> reqwest::Result<()> {
+/// Unless the answer is 2xx: what went wrong, and for how many milliseconds the receiver asks to be
+/// left alone.
+fn failure(answer: reqwest::Result<Response>) -> Option<(String, i64)> {
+    match answer {
+        // The URL may itself be a secret.
+        Err(error) => Some((error.without_url().to_string(), 0)),
+        Ok(answer) if answer.status().is_success() => None,
+        Ok(answer) => {
+            let asked = answer.headers().get(RETRY_AFTER).and_then(|it| it.to_str().ok());
+            let seconds = asked.and_then(|text| {
+                let until = || DateTime::parse_from_rfc2822(text).ok().map(|it| it.timestamp());
+                text.parse().ok().or_else(|| Some(until()? - Utc::now().timestamp()))
+            });
+            Some((answer.status().to_string(), 1000 * seconds.unwrap_or(0).clamp(0, 86_400)))
+        }
+    }
+}
+
+async fn post(Delivery { webhook, run, .. }: &Delivery, body: String) -> reqwest::Result<Response> {
     #[expect(deprecated, reason = "the providers that replace ring need a larger C toolchain")]
     rustls::crypto::ring::default_provider().install_default().ok();
     let signature =
@@ -68,7 +91,7 @@ async fn post(Delivery { webhook, run, .. }: &Delivery, body: String) -> reqwest
         .header(CONTENT_TYPE, "application/json")
         .header("X-Plyfleet-Run", *run)
         .header("X-Plyfleet-Signature", format!("sha256={}", hex::encode(signature)));
-    request.body(body).send().await?.error_for_status().map(drop)
+    request.body(body).send().await
 }
 
 /// `None` if this webhook is not to hear of the run.
@@ -112,6 +135,17 @@ mod tests {
     use plyfleet_proto::v1::{Run, RunStatus};
 
     use super::*;
+
+    #[test]
+    fn only_2xx_is_delivered_and_the_receivers_wait_is_kept() {
+        let wait = |status: u16, retry_after: &str| {
+            let answer = axum::http::Response::builder().status(status);
+            let answer = answer.header(RETRY_AFTER, retry_after).body("").unwrap();
+            failure(Ok(answer.into())).map(|(_, ms)| ms)
+        };
+        assert_eq!([wait(204, ""), wait(308, ""), wait(429, "60")], [None, Some(0), Some(60_000)]);
+        assert_eq!(wait(503, "Fri, 31 Dec 9999 23:59:59 GMT"), Some(86_400_000));
+    }
 
     #[test]
     fn a_title_stays_text_in_every_form() {

@@ -9,8 +9,8 @@ pub enum StoreError {
     /// It may answer later, as when Postgres is restarting.
     #[error("the store is unavailable: {0}")]
     Unavailable(String),
-    /// Its disk is full, or it is read-only.
-    #[error("the store cannot be written to; is its disk full, or is it read-only? ({0})")]
+    /// Its disk is full, it is read-only, or its user lacks a right.
+    #[error("the store cannot be written to; {advice} ({0})", advice = advice(.0))]
     Unwritable(String),
     /// It holds something that plyfleet did not write.
     #[error("the store is damaged, or is not a plyfleet store: {0}")]
@@ -30,6 +30,16 @@ pub enum StoreError {
         /// The latest format of this release.
         known: i64,
     },
+}
+
+fn advice(cause: &str) -> &'static str {
+    if cause.contains("permission denied for schema") {
+        "have the database's owner run `GRANT CREATE ON SCHEMA public TO USER`"
+    } else if cause.contains("permission denied for") {
+        "its user lacks a right; connect as the user who owns its tables"
+    } else {
+        "is its disk full, or is it read-only?"
+    }
 }
 
 impl StoreError {

@@ -170,10 +170,10 @@ fn is_frozen(path: &Path) -> bool {
 /// WAL needs memory that all users of the file share, which a network file system cannot give.
 #[cfg(target_os = "linux")]
 fn is_on_network(folder: &Path) -> bool {
-    // NFS, SMB, SMB2, CIFS, Lustre, GPFS, BeeGFS, Ceph, AFS and PanFS.
-    const MAGICS: [u32; 10] = [
+    // NFS, SMB, SMB2, CIFS, Lustre, GPFS, BeeGFS, Ceph, AFS, PanFS, FUSE and 9p.
+    const MAGICS: [u32; 12] = [
         0x6969, 0x517b, 0xfe534d42, 0xff534d42, 0x0bd00bd0, 0x47504653, 0x19830326, 0x00c36400,
-        0x5346414f, 0xaad7aaea,
+        0x5346414f, 0xaad7aaea, 0x65735546, 0x01021997,
     ];
     rustix::fs::statfs(folder).is_ok_and(|system| MAGICS.contains(&(system.f_type as u32)))
 }

@@ -28,8 +28,14 @@ impl Source {
             commit: git.commit.clone(),
             message: String::new(),
         };
-        let format =
-            if git.commit.len() == 64 { "--object-format=sha256" } else { "--object-format=sha1" };
+        // git fetches only into a repository with hashes of the same length.
+        let listed = match git.commit.as_str() {
+            "" => source.git(&["ls-remote", "--", &git.url, &git.rev], context)?,
+            commit => commit.into(),
+        };
+        let is_sha256 =
+            listed.split_whitespace().any(|word| word.len() == 64 && is_commit_hash(word));
+        let format = if is_sha256 { "--object-format=sha256" } else { "--object-format=sha1" };
         source.git(&["init", "--quiet", "--bare", "--template=", format], context)?;
         if git.pack.is_empty() {
             let wanted = if git.commit.is_empty() { &git.rev } else { &git.commit };

@@ -127,3 +127,19 @@ fn a_schedule_marks_the_night_that_weakens_on_postgres() {
     let _server = share_postgres();
     a_schedule_marks_the_night_that_weakens(&TestStore::postgres());
 }
+
+#[test]
+#[ignore = "needs git and make"]
+fn a_schedule_works_on_a_sha_256_repository() {
+    let home = Home::new();
+    Engine(&home).git("init --object-format=sha256 --initial-branch=main");
+    let commit = Engine::create(&home, Play::Strong).git("rev-parse HEAD");
+    assert_eq!(commit.len(), 64);
+    home.run("schedule add night --cron '0 3 1 1 *' --stage build").exits(0);
+    home.run("schedule run night").exits(0);
+    let (_server, url) = home.serve("");
+    let _worker = home.worker(&url, "--allow-external");
+    wait_for("the night to begin", || (home.run("show 1").code == Some(0)).then_some(()));
+    let night = home.run(&format!("watch 1 --coordinator {url} --json")).exits(0).json();
+    assert_eq!(night["candidate"]["commit"], commit);
+}
