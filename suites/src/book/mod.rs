@@ -68,7 +68,9 @@ pub struct BookOptions {
 
 /// Openings, at least one. Each is decoded when it is asked for, so millions open quickly.
 #[derive(Debug)]
-pub struct Book(Openings);
+pub struct Book {
+    openings: Openings,
+}
 
 #[derive(Debug)]
 enum Openings {
@@ -93,7 +95,7 @@ pub struct Findings {
 impl Book {
     /// Our own 524,288 openings in which White stands clearly better: the default of a match.
     pub fn sharp() -> Self {
-        Self(Openings::Sharp(Sharp::open()))
+        Self { openings: Openings::Sharp(Sharp::open()) }
     }
 
     /// Our own 6,000 balanced openings.
@@ -103,7 +105,7 @@ impl Book {
 
     /// The start position alone.
     pub fn start_position() -> Self {
-        Self(Openings::Lines { text: "startpos\n".into(), starts: vec![0] })
+        Self { openings: Openings::Lines { text: "startpos\n".into(), starts: vec![0] } }
     }
 
     /// Reads a file, which may be packed by zip, gzip or zstd, and checks every opening.
@@ -145,7 +147,7 @@ impl Book {
 
     /// How many openings it has.
     pub fn size(&self) -> usize {
-        match &self.0 {
+        match &self.openings {
             Openings::Lines { starts, .. } => starts.len(),
             Openings::Sharp(sharp) => sharp.size(),
         }
@@ -154,7 +156,7 @@ impl Book {
     /// The opening at this place, counted from 0. The book wraps round.
     pub fn opening(&self, place: usize) -> Result<Fen, BookError> {
         let place = place % self.size();
-        let line = match &self.0 {
+        let line = match &self.openings {
             Openings::Lines { text, starts } => {
                 text[starts[place]..].lines().next().unwrap_or_default()
             }
@@ -176,7 +178,7 @@ impl Book {
     }
 
     fn text(&self) -> Cow<'_, str> {
-        match &self.0 {
+        match &self.openings {
             Openings::Lines { text, .. } => text.into(),
             Openings::Sharp(sharp) => sharp.text().into(),
         }
@@ -189,7 +191,7 @@ impl Book {
         if starts.is_empty() {
             Err(BookError::Empty)
         } else {
-            Ok(Self(Openings::Lines { text, starts }))
+            Ok(Self { openings: Openings::Lines { text, starts } })
         }
     }
 }
