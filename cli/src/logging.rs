@@ -30,7 +30,7 @@ pub(crate) fn start_service_log(format: LogFormat) {
     registry().with(log).with(filter("error,plyfleet=info")).try_init().ok();
 }
 
-/// For a command with a coordinator inside it.
+/// For a command that opens the store. It leaves a service's log as it is.
 pub(crate) fn start_warnings() {
     let log = fmt::layer().with_writer(io::stderr).with_ansi(false).without_time();
     let log = log.with_target(false).log_internal_errors(false).boxed();

@@ -161,6 +161,7 @@ pub(crate) fn store_name(location: &str) -> &str {
 }
 
 pub(crate) async fn open_store(db: Option<&str>) -> Result<Store> {
+    logging::start_warnings();
     let location = store_location(db)?;
     let is_known = |(scheme, _)| matches!(scheme, "postgres" | "postgresql");
     anyhow::ensure!(
@@ -189,7 +190,6 @@ pub(crate) fn public_address(address: SocketAddr) -> String {
 }
 
 async fn embed(db: Option<&str>, listen: Option<&str>) -> Result<(Connection, Coordinator)> {
-    logging::start_warnings();
     let listener = listen_at(listen.unwrap_or("127.0.0.1:0")).await?;
     let store = open_store(db).await?;
     let mut address = listener.local_addr()?;

@@ -149,9 +149,17 @@ fn is_proxys_excuse(status: &Status) -> bool {
 }
 
 fn root_cause(status: &Status) -> String {
-    std::iter::successors(status.source(), |&cause| cause.source())
+    let cause = std::iter::successors(status.source(), |&cause| cause.source())
         .last()
-        .map_or_else(|| status.message().to_owned(), ToString::to_string)
+        .map_or_else(|| status.message().to_owned(), ToString::to_string);
+    // What `openssl req -x509` makes by default.
+    if cause.contains("CaUsedAsEndEntity") {
+        return "its certificate is an authority's, not a server's; make one with \
+                `openssl req -x509 -newkey rsa:2048 -nodes -days 825 -keyout key.pem -out cert.pem \
+                -subj /CN=plyfleet -addext basicConstraints=CA:FALSE -addext subjectAltName=DNS:HOST`"
+            .into();
+    }
+    cause
 }
 
 /// Waits that grow from 50 ms to 2 s, with jitter so that a fleet does not return in step.

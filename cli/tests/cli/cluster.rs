@@ -177,3 +177,43 @@ fn tls_works_with_a_private_authority_and_not_without() {
     home.run(&format!("runs --coordinator {}", url.replace("https", "http"))).exits(4);
     home.run("serve --tls-cert cert.pem --tls-key ca.key").exits(2).notes("do not fit");
 }
+
+#[test]
+#[ignore = "needs openssl"]
+fn a_certificate_that_cannot_serve_is_answered_with_the_command_for_one_that_can() {
+    let home = Home::new();
+    let make = |line: &str| {
+        let mut openssl = std::process::Command::new("openssl");
+        home.spawn(openssl.args(line.split(' ').skip(1)).current_dir(home.path("")))
+            .wait()
+            .exits(0);
+    };
+    let list_runs = || {
+        let (_server, url) = home.serve("--tls-cert cert.pem --tls-key key.pem");
+        home.run(&format!("runs --coordinator {url} --ca cert.pem"))
+    };
+    let plain = "openssl req -x509 -newkey rsa:2048 -nodes -days 825 -keyout key.pem \
+                 -out cert.pem -subj /CN=plyfleet";
+    let advised = format!("{plain} -addext basicConstraints=CA:FALSE -addext subjectAltName=");
+    make(plain);
+    list_runs().exits(4).notes(&format!("`{advised}DNS:HOST`"));
+    make(&format!("{advised}IP:127.0.0.1"));
+    list_runs().exits(0);
+}
+
+#[test]
+fn a_postgres_url_with_several_hosts_is_refused_for_that_reason() {
+    let home = Home::new();
+    for url in ["postgres://me@a:5432,b:5432/db", "postgres://a,b/db", "postgres:///db?host=a,b"] {
+        home.run(&format!("runs --db '{url}'")).notes("lists several hosts");
+    }
+}
+
+#[test]
+#[ignore = "needs Postgres"]
+fn a_postgres_parameter_without_effect_gets_a_warning() {
+    let _server = crate::stores::share_postgres();
+    let (home, store) = (Home::new(), crate::stores::TestStore::postgres());
+    let url = format!("{}?channel_binding=require&sslmode=prefer", store.location);
+    home.run(&format!("perft 2 --db '{url}'")).exits(0).notes("\"channel_binding\" has no effect");
+}

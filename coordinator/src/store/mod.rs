@@ -11,6 +11,7 @@ mod error;
 mod folding;
 mod notices;
 mod open;
+mod postgres_url;
 mod prune;
 mod queue;
 mod runs;

@@ -9,7 +9,7 @@ use std::{
 
 use sqlx::{AnyPool, AssertSqlSafe, Row, any::AnyPoolOptions, migrate::MigrateError};
 
-use super::{Dialect, Result, Store, StoreError, notices};
+use super::{Dialect, Result, Store, StoreError, notices, postgres_url};
 
 /// The queue is tiny when analysed and full of dead rows a moment later, so a plan that scans it
 /// is always wrong. Commits wait for the disk whatever the server's default is.
@@ -46,6 +46,7 @@ impl Store {
     }
 
     async fn open_postgres(url: &str) -> Result<Self> {
+        postgres_url::check(url)?;
         // The pool would retry a refused connection, and then report only its own timeout.
         let first = <sqlx::AnyConnection as sqlx::Connection>::connect(url);
         let first = tokio::time::timeout(Duration::from_secs(10), first).await;
