@@ -84,8 +84,9 @@ fn serve(orders: &[String]) {
                 println!("readyok");
             }
             "position" => board = line.parse::<Board>().unwrap().with_chess960(chess960),
-            "go" if line == "go perft 1" => {
-                println!("Nodes searched: {}", board.count_legal_moves())
+            "go" if line.starts_with("go perft ") => {
+                let depth = line.rsplit(' ').next().unwrap().parse().unwrap();
+                println!("Nodes searched: {}", perft(&board, depth))
             }
             "go" => {
                 order("go").map(act);
@@ -101,6 +102,15 @@ fn serve(orders: &[String]) {
     }
     if order("deaf").is_some() {
         act("stall");
+    }
+}
+
+fn perft(board: &Board, depth: u32) -> u64 {
+    match depth {
+        0 => 1,
+        _ => {
+            board.legal_moves().iter().map(|&mv| perft(&board.after_unchecked(mv), depth - 1)).sum()
+        }
     }
 }
 
