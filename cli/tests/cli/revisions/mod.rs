@@ -279,13 +279,15 @@ fn a_program_and_its_network_travel_only_to_workers_that_allow_it() {
     let home = Home::new();
     let (_server, url) = home.serve("");
     let _closed = home.worker(&url, "");
-    // It takes the network's path from `setoption`, and counts what that file says.
-    let script = "#!/bin/sh\nwhile read -r word _ _ _ value; do case $word in\n\
+    // It takes the network's path from `setoption`, and counts with the program named there.
+    let script = "#!/bin/sh\nwhile read -r word rest; do case $word in\n\
         uci) echo 'option name EvalFile type string default x'; echo uciok;; isready) echo readyok;;\n\
-        setoption) net=$value;; go) cat \"$net\";; esac; done\n";
+        setoption) net=${rest#*value };; position) position=$rest;;\n\
+        go) printf 'position %s\\ngo %s\\n' \"$position\" \"$rest\" | \"$(cat \"$net\")\" uci;;\n\
+        esac; done\n";
     home.write("my engine", script);
     fs::set_permissions(home.path("my engine"), fs::Permissions::from_mode(0o700)).unwrap();
-    home.write("best.net", "20\n");
+    home.write("best.net", env!("CARGO_BIN_EXE_plyfleet"));
     home.run(&format!(
         "perft 1 --engine 'cmd=./my engine' net=best.net --coordinator {url} --detach"
     ))
