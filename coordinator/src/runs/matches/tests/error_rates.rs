@@ -135,7 +135,7 @@ fn a_book_that_wraps_does_not_make_a_worthless_change_pass() {
 }
 
 #[test]
-#[ignore = "needs five minutes, optimised"]
+#[ignore = "needs twenty minutes, optimised"]
 fn thousands_of_deterministic_tests_err_as_often_as_they_promise() {
     let with =
         |book| MatchSpec { book: Some(book), ..untimed(with_sprt(SprtModel::Normalized, 5.0)) };
