@@ -21,6 +21,7 @@ pub(crate) struct ProgressView {
     start: Instant,
     next_line: Duration,
     last_cause: String,
+    last_step: String,
     told_notices: HashSet<&'static str>,
 }
 
@@ -32,6 +33,7 @@ impl ProgressView {
             start: Instant::now(),
             next_line: Duration::from_secs(2),
             last_cause: String::new(),
+            last_step: String::new(),
             told_notices: HashSet::new(),
         }
     }
@@ -39,6 +41,7 @@ impl ProgressView {
     pub(crate) fn show(&mut self, report: &Report) {
         let run = &report.run;
         let fraction = run.progress.as_ref().and_then(|progress| progress.fraction);
+        let step = run.progress.as_ref().map_or("", |progress| &progress.step);
         let elapsed = self.start.elapsed();
         // A short run tells them once, at its end.
         if elapsed >= FIRST_NOTICE {
@@ -51,12 +54,14 @@ impl ProgressView {
             bar.set_position((fraction.unwrap_or(0.0) * STEPS as f64) as u64);
             bar.set_message(summary(run));
         } else if elapsed >= self.next_line
+            || !step.is_empty() && step != self.last_step
             || !run.cause.is_empty()
                 && run.cause != self.last_cause
                 && elapsed > Duration::from_millis(300)
         {
             note!("{}", summary(run));
             self.last_cause.clone_from(&run.cause);
+            self.last_step = step.into();
             self.next_line =
                 elapsed + (elapsed / 2).clamp(Duration::from_secs(10), Duration::from_secs(300));
         }
@@ -87,7 +92,12 @@ pub(crate) fn summary(run: &Run) -> String {
             matches!(run.status(), RunStatus::Done | RunStatus::Passed | RunStatus::Failed);
         parts.extend(progress.fraction.filter(|_| !is_over).map(percent));
         let time = duration(run.elapsed_ms as f64 / 1000.0);
-        parts.push(format!("{} {unit} in {time}", amount(progress.amount)));
+        let step = Some(&progress.step).filter(|step| is_active && !step.is_empty());
+        parts.extend(step.cloned());
+        parts.push(match step.is_some() && progress.amount == 0.0 {
+            true => time,
+            false => format!("{} {unit} in {time}", amount(progress.amount)),
+        });
         parts.extend(progress.per_second.map(|rate| format!("{} {unit}/s", amount(rate))));
         let left = progress.seconds_left.filter(|_| is_active);
         parts.extend(left.map(|seconds| format!("{} left", duration(seconds.ceil()))));

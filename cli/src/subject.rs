@@ -10,7 +10,7 @@ use crate::follow::Observer;
 
 #[derive(clap::Args, Clone, Debug)]
 pub(crate) struct SubjectOptions {
-    /// Check this engine's move generator: cmd=PROGRAM [perft=go|total|fen|script] [timeout=SECONDS] …
+    /// Check this engine's move generator: cmd=PROGRAM [perft=go|total|fen|script] [perftcmd=LINE] [perftpattern=REGEX] [timeout=SECONDS] …
     #[arg(long, value_name = "KEY=VALUE", conflicts_with = "verify")]
     engine: Vec<String>,
 }

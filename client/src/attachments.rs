@@ -8,7 +8,10 @@ use plyfleet_proto::{
 };
 use plyfleet_suites::text::read_limited;
 
-use crate::{Error, Result, git::Repository};
+use crate::{
+    Error, Result,
+    git::{PartPacker, Repository},
+};
 
 /// An option with one of these in its name is taken to name a file that the engine reads.
 const FILE_OPTIONS: [&str; 5] = ["eval", "net", "nnue", "weights", "book"];
@@ -18,6 +21,7 @@ const FILE_OPTIONS: [&str; 5] = ["eval", "net", "nnue", "weights", "book"];
 pub(crate) struct Attachments {
     pub(crate) files: Vec<Vec<u8>>,
     pub(crate) warnings: Vec<String>,
+    pub(crate) parts: PartPacker,
 }
 
 impl Attachments {
@@ -38,6 +42,7 @@ impl Attachments {
     ) -> Result<()> {
         if git.pack.is_empty() || repository.commit(&git.commit).is_ok() {
             git.pack = self.add(repository.pack(&[&git.commit])?);
+            self.add_parts(repository, git)?;
         }
         Ok(())
     }
@@ -52,6 +57,7 @@ impl Attachments {
 
     /// Pins the revision of an engine that is to be built, and packs what its build needs.
     pub(crate) fn add_build(&mut self, engine: &mut EngineSpec) -> Result<()> {
+        pin_folder(engine);
         let Some(Program::Git(git)) = &mut engine.program else { return Ok(()) };
         if git.commit.is_empty() {
             git.check()?;
@@ -76,7 +82,8 @@ impl Attachments {
                 artifact: self.add(program),
                 file_name: file_name(&local.path),
                 args: local.args.clone(),
-                dir: local.dir.clone(),
+                dir: if local.dir.is_empty() { &local.origin_dir } else { &local.dir }.clone(),
+                origin: local.path.clone(),
             }));
         }
         self.add_option_files(engine, Path::new(""))
@@ -97,6 +104,19 @@ impl Attachments {
             }
         }
         Ok(())
+    }
+}
+
+/// Notes the working directory for an engine that uses files of this machine, so that it finds them
+/// however the run is started or continued.
+fn pin_folder(engine: &mut EngineSpec) {
+    let Some(Program::Local(local)) = &mut engine.program else { return };
+    let values = engine.options.iter().map(|option| &option.value);
+    let mut names = [&local.path].into_iter().chain(&local.args).chain(values);
+    if local.dir.is_empty() && names.any(|name| Path::new(name).exists()) {
+        let here =
+            std::env::current_dir().ok().and_then(|it| it.into_os_string().into_string().ok());
+        local.origin_dir = here.unwrap_or_default();
     }
 }
 

@@ -19,7 +19,7 @@ pub static SQLITE: Migrator = migrator(&SQLITE_STEPS);
 /// The migrations of a Postgres store.
 pub static POSTGRES: Migrator = migrator(&POSTGRES_STEPS);
 
-static SQLITE_STEPS: [Migration; 4] = [
+static SQLITE_STEPS: [Migration; 5] = [
     step(
         1,
         "runs and jobs",
@@ -55,9 +55,18 @@ static SQLITE_STEPS: [Migration; 4] = [
             "8194b8f888464e4b527d36ac330ba6ba7d645fd5c31f5c3b"
         ),
     ),
+    step(
+        5,
+        "fleet",
+        include_str!("../sqlite/0005_fleet.sql"),
+        &hex!(
+            "929a9cb27b2f73e5622b554595bd361929512f76ef1fc1d5"
+            "3f394497115f8e40e6eddfd5b31f1996da1f52d42c5ea61b"
+        ),
+    ),
 ];
 
-static POSTGRES_STEPS: [Migration; 4] = [
+static POSTGRES_STEPS: [Migration; 5] = [
     step(
         1,
         "runs and jobs",
@@ -91,6 +100,15 @@ static POSTGRES_STEPS: [Migration; 4] = [
         include_str!("../postgres/0004_replays_and_stages.sql"),
         &hex!("9de388eb594d36036c251ba2e421fdd3d129e677634e423e"
             "8194b8f888464e4b527d36ac330ba6ba7d645fd5c31f5c3b"
+        ),
+    ),
+    step(
+        5,
+        "fleet",
+        include_str!("../postgres/0005_fleet.sql"),
+        &hex!(
+            "929a9cb27b2f73e5622b554595bd361929512f76ef1fc1d5"
+            "3f394497115f8e40e6eddfd5b31f1996da1f52d42c5ea61b"
         ),
     ),
 ];

@@ -36,6 +36,7 @@ const KEYS: &[&str] = &[
     "rev",
     "build",
     "binary",
+    "run",
     "buildtime",
     "net",
     "bench",
@@ -95,6 +96,7 @@ impl EngineSpec {
                 "initstr" => {
                     engine.init_lines = setting.value.split("\\n").map(Into::into).collect()
                 }
+                "stderr" => return Err(setting.refuse("only `plyfleet match` writes that file")),
                 "whitepov" => engine.white_pov = setting.switch()?,
                 "proto" if setting.value.eq_ignore_ascii_case("uci") => {}
                 "proto" => return Err(setting.refuse("UCI is the only protocol")),
@@ -120,7 +122,7 @@ impl EngineSpec {
             Some(command) => {
                 let net = std::mem::take(&mut git.net_name);
                 if git != (GitProgram { recipe: Some(<_>::default()), ..<_>::default() }) {
-                    return Err(command.refuse("git=, rev=, build=, binary=, bench= and nps= are for an engine that is built"));
+                    return Err(command.refuse("git=, rev=, build=, binary=, run=, bench= and nps= are for an engine that is built"));
                 }
                 if !net.is_empty() {
                     engine.set_option("EvalFile", &net);
@@ -250,6 +252,7 @@ fn locate(
         path: existing(&name).unwrap_or(name),
         args: words,
         dir: local_dir.unwrap_or_else(|| dir.into()),
+        ..LocalProgram::default()
     }))
 }
 

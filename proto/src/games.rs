@@ -1,6 +1,6 @@
 //! The vocabulary of a match: scores, results, endings and its test.
 
-use crate::v1::{Ending, GameResult, SprtSpec};
+use crate::v1::{Ending, GameResult, SprtSpec, WarningKind};
 
 const MATE: i32 = 1_000_000;
 const NO_SCORE: i32 = -2 * MATE;
@@ -93,6 +93,13 @@ impl Ending {
     /// Whether an engine forfeited the game.
     pub fn is_fault(self) -> bool {
         self.is_breakdown() || matches!(self, Self::TimeForfeit | Self::IllegalMove)
+    }
+}
+
+impl WarningKind {
+    /// Its word in reports, such as `illegal_pv_move`.
+    pub fn word(self) -> String {
+        self.as_str_name().trim_start_matches("WARNING_KIND_").to_lowercase()
     }
 }
 

@@ -83,6 +83,13 @@ impl<'a> Setting<'a> {
         self.choice(&[("true", true), ("false", false), ("on", true), ("off", false)])
     }
 
+    /// The value, which must be a regular expression.
+    pub fn pattern(&self) -> Result<&'a str, KeyError> {
+        let pattern = self.text()?;
+        let checked = regex_lite::Regex::new(&pattern.replace("{depth}", "1"));
+        checked.map(|_| pattern).map_err(|cause| self.refuse(cause))
+    }
+
     /// What the value stands for, among named choices. Case is ignored.
     pub fn choice<T: Copy>(&self, choices: &[(&str, T)]) -> Result<T, KeyError> {
         let chosen = choices.iter().find(|(name, _)| name.eq_ignore_ascii_case(self.value));

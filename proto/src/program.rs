@@ -17,10 +17,14 @@ impl GitProgram {
             "rev" => self.rev = setting.text()?.into(),
             "build" => recipe.command = split_words(setting)?,
             "binary" => recipe.binary = setting.text()?.into(),
+            "run" => recipe.run = split_words(setting)?,
             "buildtime" => recipe.time_limit_ms = setting.duration()?.as_millis() as u64,
             "net" => self.net_name = setting.text()?.into(),
-            "bench" if setting.value.eq_ignore_ascii_case("none") => self.bench = Some(0),
-            "bench" => self.bench = Some(setting.whole()?),
+            "bench" => {
+                self.lacks_bench = setting.value.eq_ignore_ascii_case("off");
+                let is_any = self.lacks_bench || setting.value.eq_ignore_ascii_case("none");
+                self.bench = Some(if is_any { 0 } else { setting.whole()? });
+            }
             "nps" => self.reference_nps = setting.whole()?,
             _ => return Ok(false),
         }
@@ -49,6 +53,13 @@ impl GitProgram {
             "its network was not uploaded"
         } else if !is_inside(&recipe.dir) || !is_inside(&recipe.binary) {
             "dir= and binary= must lie inside the repository"
+        } else if [self.part_artifacts.len(), self.part_commits.len()] != [self.part_paths.len(); 2]
+            || !self.part_paths.iter().all(is_inside)
+            || !self.part_commits.iter().all(|commit| commit.is_empty() || is_commit_hash(commit))
+        {
+            "its submodules and files in Git LFS are not listed rightly"
+        } else if self.lacks_bench && self.reference_nps > 0 {
+            "nps= scales clocks by the bench, and bench=off says that there is none"
         } else {
             return Ok(());
         };
@@ -57,7 +68,8 @@ impl GitProgram {
 
     /// The artifacts that its build needs.
     pub fn artifacts(&self) -> impl Iterator<Item = String> {
-        [&self.pack, &self.net].into_iter().filter(|name| !name.is_empty()).cloned()
+        let names = [&self.pack, &self.net].into_iter().chain(&self.part_artifacts);
+        names.filter(|name| !name.is_empty()).cloned()
     }
 }
 

@@ -14,12 +14,14 @@ impl Subject {
         Self::parse_keys(words, &file_type_here)
     }
 
-    /// Reads an engine's keys as [`EngineSpec::parse_keys`] does, and `perft=go|total|fen|script`.
+    /// Reads an engine's keys as [`EngineSpec::parse_keys`] does, and `perft=go|total|fen|script`,
+    /// `perftcmd=` and `perftpattern=`.
     pub fn parse_keys<'a>(
         words: impl IntoIterator<Item = &'a str>,
         file_type: &dyn Fn(&Path) -> Option<FileType>,
     ) -> Result<Self, KeyError> {
         let (mut dialect, mut keys) = (PerftDialect::Unknown, Vec::new());
+        let (mut command, mut pattern) = (String::new(), String::new());
         for word in words {
             match Setting::parse(word)? {
                 setting if setting.key == "perft" => {
@@ -31,15 +33,30 @@ impl Subject {
                         ("fen", PerftDialect::Fen),
                     ])?;
                 }
+                setting if setting.key == "perftcmd" => {
+                    if !setting.value.contains("{depth}") {
+                        return Err(setting.refuse("it needs {depth}, as in `divide {depth}`"));
+                    }
+                    command = setting.value.into();
+                }
+                setting if setting.key == "perftpattern" => {
+                    if !setting.value.contains('(') {
+                        return Err(setting.refuse(r"it needs a group, as in `leaves (\d+)`"));
+                    }
+                    pattern = setting.pattern()?.into();
+                }
                 _ => keys.push(word),
             }
         }
         let engine = Some(EngineSpec::parse_keys(keys, file_type)?);
-        Ok(Self { engine, dialect: dialect.into(), ..Self::default() })
+        Ok(Self { engine, dialect: dialect.into(), command, pattern, ..Self::default() })
     }
 
     /// Refuses an engine that cannot be started as described. It needs no search limit.
     pub fn check(&self) -> Result<(), KeyError> {
+        if self.command.contains(char::is_control) {
+            return Err(KeyError("perftcmd= holds a control character".into()));
+        }
         let mut engine = self.engine.clone().unwrap_or_default();
         engine.limits.get_or_insert_default().depth = 1;
         engine.check()

@@ -12,8 +12,11 @@ mod lease;
 mod machine;
 mod player;
 mod process;
+mod survey;
 mod uci;
 
 pub use config::Config;
 pub use lease::{WorkerError, work};
 pub use machine::Machine;
+#[doc(hidden)]
+pub use survey::{Survey, SurveyError, survey};

@@ -5,7 +5,7 @@ use std::time::Duration;
 use plyfleet_engine::{Color, Move};
 use plyfleet_proto::{
     Score,
-    v1::{Ending, EngineIdentity, Fault, MoveDetail},
+    v1::{Ending, EngineIdentity, Fault, MoveDetail, SearchWarning},
 };
 
 use crate::arbiter::{GameState, Verdict};
@@ -37,6 +37,11 @@ pub(crate) trait Player {
     /// All that was sent and received since the last call, if the rules ask for it.
     fn take_transcript(&mut self) -> Option<String>;
 
+    /// What it has written to standard error since the last call.
+    fn take_stderr(&mut self) -> String {
+        String::new()
+    }
+
     /// Lets the engine exit by itself, but within a second.
     fn quit(self: Box<Self>);
 }
@@ -50,6 +55,8 @@ pub(crate) struct Reply {
     pub(crate) depth: u32,
     /// What the engine reported. The game loop adds the time left and the latency.
     pub(crate) detail: MoveDetail,
+    /// At most one of each kind. The game loop adds the side and the ply.
+    pub(crate) warnings: Vec<SearchWarning>,
     /// How long the engine says that it searched.
     pub(crate) reported_ms: u64,
     /// How long it took by our measure, which is what its clock is charged.

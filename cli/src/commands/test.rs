@@ -26,6 +26,9 @@ pub(crate) struct Args {
     /// What to compare it with [default: where it left the main branch, or else its parent]
     #[arg(long, value_name = "REV")]
     base: Option<String>,
+    /// The nodes that the base's bench must give; 0 for any [default: its commit message's]
+    #[arg(long, value_name = "NODES")]
+    base_bench: Option<u64>,
     /// Record it as a night of this history, whose base stays fixed, and fail on a regression
     #[arg(long, value_name = "NAME", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     series: Option<String>,
@@ -43,6 +46,7 @@ impl Args {
         let mut test = Test::new(config.stages(&self.stages, purpose)?)
             .rev(&self.rev)
             .base(self.base.as_deref())
+            .base_bench(self.base_bench)
             .main_branch(config.base.as_deref());
         if let Some(name) = &self.series {
             test = test.series(fetch_series(&self.run.execution.place, name).await?);

@@ -32,8 +32,8 @@ const PRESETS: [(&str, [f64; 2]); 6] = [
     ("fishtest-non-regression", [-1.75, 0.25]),
 ];
 
-const BUILD_KEYS: [&str; 9] =
-    ["dir", "build", "binary", "buildtime", "net", "bench", "nps", "args", "arg"];
+const BUILD_KEYS: [&str; 10] =
+    ["dir", "build", "binary", "run", "buildtime", "net", "bench", "nps", "args", "arg"];
 
 /// Values that are passed on as the command line's `KEY=VALUE`, which also checks them.
 type Keys = BTreeMap<String, Value>;
@@ -48,6 +48,8 @@ pub(crate) struct Config {
     book: Option<String>,
     draw: Option<String>,
     resign: Option<String>,
+    /// An option that a revision lacks is a warning, as in OpenBench, and no error.
+    skip_bad_options: bool,
     engine: Keys,
     perft: Option<PerftStage>,
     #[serde(rename = "match")]
@@ -60,6 +62,8 @@ struct PerftStage {
     depth: Count,
     file: Option<String>,
     dialect: Option<String>,
+    command: Option<String>,
+    pattern: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -215,7 +219,14 @@ impl Config {
     fn suite(&self, perft: &PerftStage, options: &StageOptions) -> Result<Suite> {
         ensure!(perft.depth.0 > 0, "its depth must be at least 1");
         let mut keys = self.engine_keys(&Keys::new(), options);
-        keys.extend(perft.dialect.iter().map(|dialect| format!("perft={dialect}")));
+        let own = [
+            ("perft", &perft.dialect),
+            ("perftcmd", &perft.command),
+            ("perftpattern", &perft.pattern),
+        ];
+        keys.extend(
+            own.into_iter().filter_map(|(key, value)| Some(format!("{key}={}", value.as_ref()?))),
+        );
         let subject = Engine::subject_from_keys(keys.iter().map(String::as_str))?;
         let suite = Suite::new().depth(perft.depth.0).engine(subject);
         Ok(perft.file.iter().fold(suite, |suite, name| suite.named_file(name, self.resolve(name))))
@@ -237,6 +248,7 @@ impl Config {
             .openings(book.map(|book| Openings::from_file(self.resolve(book))).unwrap_or_default())
             .draw(rule(&self.draw).as_deref().map(keys::draw).transpose()?)
             .resign(rule(&self.resign).as_deref().map(keys::resign).transpose()?)
+            .skip_bad_options(self.skip_bad_options)
             .rounds(rounds.or((purpose == Purpose::Series).then_some(500)))
             .sprt(stage.sprt(options, purpose)?))
     }

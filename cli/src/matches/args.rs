@@ -9,7 +9,7 @@ An engine; give two or more. The first is the candidate.
 
 cmd=PROGRAM or cmd=builtin, and a limit: tc=[MOVES/]SECONDS[+INCREMENT], st=SECONDS, nodes=N or depth=N.
 git=URL rev=REV builds an engine instead, with dir=, build=, binary=, net=, bench= and nps=.
-Also name=, option.NAME=VALUE, args=, dir=, timemargin=MS, restart=on,
+Also name=, option.NAME=VALUE, args=, dir=, timemargin=MS, restart=on, stderr=FILE,
 timeout=SECONDS (the wait for a move where no clock runs) and startup=SECONDS.";
 
 const KEYS: &str = "KEY=VALUE";
@@ -82,6 +82,11 @@ pub(super) struct DropInSettings {
     pub(super) stop_at_fault: bool,
     pub(super) skip_bad_options: bool,
     pub(super) max_games: Option<u64>,
+    pub(super) skips_mate_pvs: bool,
+    /// `-variant standard` was given.
+    pub(super) is_standard: bool,
+    pub(super) shows_dialogue: bool,
+    pub(super) shows_latency: bool,
     /// `-startup-ms`, `-ucinewgame-ms` and `-ping-ms`.
     pub(super) waits_ms: [Option<u64>; 3],
 }
@@ -130,13 +135,13 @@ pub(super) enum TableResults {
 #[derive(Args, Debug)]
 #[command(next_help_heading = "Records")]
 pub(super) struct RecordArgs {
-    /// Write the games: file=F append=true notation=san|lan|uci min=false; also nodes, seldepth, nps, hashfull, tbhits, pv, timeleft and latency, each =true
+    /// Write the games: file=F append=true notation=san|lan|uci min=false; also nodes, seldepth, nps, hashfull, tbhits, pv, timeleft and latency, each =true, and match_line=REGEX
     #[arg(long, num_args = 1.., value_name = KEYS)]
     pub(super) pgnout: Option<Vec<String>>,
     /// Write each game's final position: file=F append=true
     #[arg(long, num_args = 1.., value_name = KEYS)]
     pub(super) epdout: Option<Vec<String>>,
-    /// Write each fault's evidence: file=F append=true; engine=true adds all UCI lines, level=info every result
+    /// Write each fault's evidence: file=F append=true; engine=true adds all UCI lines, level=info every result; compress=true writes gzip
     #[arg(long, num_args = 1.., value_name = KEYS)]
     pub(super) log: Option<Vec<String>>,
     /// Show the result block on standard error after every N pairs [default: now and then]

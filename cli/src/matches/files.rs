@@ -9,7 +9,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use flate2::Crc;
+use flate2::{Compression, Crc, write::GzEncoder};
 use plyfleet_proto::v1::OutputFile;
 
 use super::keys::Target;
@@ -19,6 +19,7 @@ use crate::outage::Outage;
 pub(super) struct RecordFile {
     pub(super) path: PathBuf,
     file: File,
+    is_compressed: bool,
     unwritten: String,
     /// Where the match's entries begin, and how long they are together.
     start: u64,
@@ -39,6 +40,7 @@ impl RecordFile {
             start: file.metadata()?.len(),
             own_bytes: 0,
             file,
+            is_compressed: target.is_compressed,
             unwritten: String::new(),
             present: HashMap::new(),
         })
@@ -54,7 +56,7 @@ impl RecordFile {
     /// Opens it again. Nothing in it is changed: entries that it lacks are appended. A line for which
     /// `opens_entry` holds is the first of an entry.
     pub(super) fn reopen(place: &OutputFile, opens_entry: fn(&[u8]) -> bool) -> Result<Self> {
-        let mut file = Self::create(&Target { path: place.path.clone().into(), append: true })?;
+        let mut file = Self::create(&Target::appending(&place.path))?;
         file.start = place.offset;
         file.note_present(opens_entry).with_context(|| format!("cannot read {}", place.path))?;
         Ok(file)
@@ -82,7 +84,11 @@ impl RecordFile {
 
     /// Writes whole entries in one call, so that a kill leaves none in half.
     pub(super) fn flush(&mut self) -> Result<()> {
-        let written = self.file.write_all(self.unwritten.as_bytes());
+        let text = self.unwritten.as_bytes();
+        let written = match self.is_compressed && !text.is_empty() {
+            true => gzip(text).and_then(|member| self.file.write_all(&member)),
+            false => self.file.write_all(text),
+        };
         self.unwritten.clear();
         written.with_context(|| Outage(format!("cannot write {}", self.path.display())))
     }
@@ -113,6 +119,13 @@ impl RecordFile {
             entry.append(&mut line);
         }
     }
+}
+
+/// One member of a gzip file, which may have any number.
+fn gzip(text: &[u8]) -> io::Result<Vec<u8>> {
+    let mut member = GzEncoder::new(Vec::new(), Compression::fast());
+    member.write_all(text)?;
+    member.finish()
 }
 
 fn hash(entry: &[u8]) -> u64 {

@@ -100,6 +100,14 @@ pub(crate) fn openings(words: &[String]) -> Result<Openings> {
 pub(super) struct Target {
     pub(super) path: PathBuf,
     pub(super) append: bool,
+    /// It is written as gzip.
+    pub(super) is_compressed: bool,
+}
+
+impl Target {
+    pub(super) fn appending(path: impl Into<PathBuf>) -> Self {
+        Self { path: path.into(), append: true, is_compressed: false }
+    }
 }
 
 /// Reads `file=` and `append=`, and hands any other word to `other`.
@@ -108,7 +116,7 @@ fn target(
     words: &[String],
     mut other: impl FnMut(Setting) -> Result<(), KeyError>,
 ) -> Result<Target> {
-    let (mut path, mut append) = (None, true);
+    let (mut path, mut append) = (None::<PathBuf>, true);
     read(option, words, |setting| {
         match setting.key {
             "file" => path = Some(setting.text()?.into()),
@@ -117,7 +125,8 @@ fn target(
         }
         Ok(())
     })?;
-    Ok(Target { path: path.with_context(|| format!("{option} needs file="))?, append })
+    let path = path.with_context(|| format!("{option} needs file="))?;
+    Ok(Target { append, ..Target::appending(path) })
 }
 
 const COMMENT_FIELDS: [(&str, CommentField); 8] = [
@@ -131,7 +140,11 @@ const COMMENT_FIELDS: [(&str, CommentField); 8] = [
     ("pv", CommentField::Pv),
 ];
 
-pub(super) fn pgnout(words: &[String], style: &mut PgnStyle) -> Result<Target> {
+pub(super) fn pgnout(
+    words: &[String],
+    style: &mut PgnStyle,
+    patterns: &mut Vec<String>,
+) -> Result<Target> {
     target("--pgnout", words, |setting| {
         let notations = [("san", Notation::San), ("lan", Notation::Lan), ("uci", Notation::Uci)];
         match (setting.key, COMMENT_FIELDS.iter().find(|(name, _)| *name == setting.key)) {
@@ -142,14 +155,12 @@ pub(super) fn pgnout(words: &[String], style: &mut PgnStyle) -> Result<Target> {
             }
             ("notation", _) => style.set_notation(setting.choice(&notations)?),
             ("min", _) => style.minimal = setting.switch()?,
-            ("match_line", _) => {
-                return Err(setting
-                    .refuse("comments hold no engine lines; --log engine=true keeps them all"));
-            }
+            ("match_line", _) => patterns.push(setting.pattern()?.into()),
             _ => {
                 let fields = COMMENT_FIELDS.map(|(name, _)| name);
-                return Err(setting
-                    .unknown(&[&["file", "append", "notation", "min"], &fields[..]].concat()));
+                return Err(setting.unknown(
+                    &[&["file", "append", "notation", "min", "match_line"], &fields[..]].concat(),
+                ));
             }
         }
         Ok(())
@@ -177,7 +188,8 @@ pub(super) struct Log {
 
 pub(super) fn log(words: &[String]) -> Result<Log> {
     let (mut level, mut has_dialogue) = (LogLevel::Faults, false);
-    let target = target("--log", words, |setting| {
+    let mut is_compressed = false;
+    let mut target = target("--log", words, |setting| {
         match setting.key {
             "engine" => has_dialogue = setting.switch()?,
             "level" => {
@@ -189,15 +201,17 @@ pub(super) fn log(words: &[String]) -> Result<Log> {
                     ("fatal", LogLevel::Breakdowns),
                 ])?;
             }
-            "compress" if setting.switch()? => return Err(setting.refuse("the log is plain text")),
-            "realtime" if setting.switch()? => {
-                return Err(setting.refuse("the log is written as games come in from the workers"));
-            }
-            "compress" | "realtime" => {}
-            _ => return Err(setting.unknown(&["file", "append", "level", "engine"])),
+            "compress" => is_compressed = setting.switch()?,
+            // Each game is written as soon as it counts.
+            "realtime" => _ = setting.switch()?,
+            _ => return Err(setting.unknown(&["file", "append", "level", "engine", "compress"])),
         }
         Ok(())
     })?;
+    if is_compressed && target.path.extension().is_none_or(|ending| ending != "gz") {
+        target.path.add_extension("gz");
+    }
+    target.is_compressed = is_compressed;
     Ok(Log { target, level, has_dialogue })
 }
 

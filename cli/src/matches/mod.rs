@@ -34,9 +34,8 @@ async fn launch(
     options: &RunOptions,
 ) -> Result<Exit> {
     let mut launch = Launch::new(submission, options)?;
-    let writes_files = records.pgn.is_some() || records.epd.is_some() || records.log.is_some();
     ensure!(
-        !(options.execution.detach && writes_files),
+        !(options.execution.detach && records.has_files()),
         "a detached match writes no files; `plyfleet export` fetches its games"
     );
     let Some(Kind::Match(spec)) = &mut launch.submission.spec_mut().kind else {

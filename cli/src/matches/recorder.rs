@@ -34,6 +34,8 @@ struct Files {
     pgn: Option<RecordFile>,
     epd: Option<RecordFile>,
     log: Option<(RecordFile, LogLevel)>,
+    /// One for each engine, or none at all.
+    stderr: Vec<Option<RecordFile>>,
 }
 
 impl Recorder {
@@ -43,16 +45,32 @@ impl Recorder {
         records: &Records,
         script: Option<Script>,
     ) -> Result<Self> {
-        let log = records.log.as_ref();
         let files = Files {
-            log: log
-                .map(|log| RecordFile::create(&log.target).map(|file| (file, log.level)))
-                .transpose()?,
             pgn: records.pgn.as_ref().map(RecordFile::create).transpose()?,
             epd: records.epd.as_ref().map(RecordFile::create).transpose()?,
+            ..Files::logs(records)?
         };
         spec.pgn_file = files.pgn.as_ref().and_then(RecordFile::place);
         spec.epd_file = files.epd.as_ref().and_then(RecordFile::place);
+        Self::with_files(files, spec, records, script)
+    }
+
+    /// Goes on with a match of the drop-in form, whose flags are given again.
+    pub(super) fn continued(
+        spec: &MatchSpec,
+        records: &Records,
+        script: Option<Script>,
+    ) -> Result<Self> {
+        let Files { pgn, epd, .. } = Self::resumed(spec).files;
+        Self::with_files(Files { pgn, epd, ..Files::logs(records)? }, spec, records, script)
+    }
+
+    fn with_files(
+        files: Files,
+        spec: &MatchSpec,
+        records: &Records,
+        script: Option<Script>,
+    ) -> Result<Self> {
         let counts_itself = records.interval > 0 || script.is_some();
         let scoreboard = counts_itself.then(|| Scoreboard::for_match(spec)).transpose()?;
         Ok(Self { files, scoreboard, interval: records.interval, script, next_block: None })
@@ -69,7 +87,7 @@ impl Recorder {
         let warn =
             |error: &anyhow::Error| note!("warning: {error:#}; `plyfleet export` has the games");
         let [pgn, epd] = [pgn, epd].map(|file| file?.inspect_err(warn).ok());
-        Self { files: Files { pgn, epd, log: None }, ..Self::default() }
+        Self { files: Files { pgn, epd, ..Files::default() }, ..Self::default() }
     }
 
     fn show_block_if_due(&mut self, report: &Report) {
@@ -83,8 +101,12 @@ impl Recorder {
     }
 
     fn add(&mut self, batch: &GameBatch) -> Result<()> {
+        let earlier_games = self.script.as_ref().map_or(0, |script| script.earlier_games);
         for game in batch.openings().iter().flatten() {
             self.files.add(game, &batch.of_match().style)?;
+            if game.number > earlier_games {
+                self.files.log(game);
+            }
         }
         self.files.all().try_for_each(RecordFile::flush)?;
 
@@ -111,12 +133,17 @@ impl Recorder {
 
 impl Observer for Recorder {
     fn wants_games(&self) -> bool {
-        let Files { pgn, epd, log } = &self.files;
-        pgn.is_some() || epd.is_some() || log.is_some() || self.scoreboard.is_some()
+        let Files { pgn, epd, log, stderr } = &self.files;
+        pgn.is_some()
+            || epd.is_some()
+            || log.is_some()
+            || stderr.iter().any(Option::is_some)
+            || self.scoreboard.is_some()
     }
 
     fn observe(&mut self, event: &Event, run: &Run) -> Result<()> {
         let tells_news = self.script.is_none() && run.status().is_active();
+        self.script.iter_mut().try_for_each(|script| script.save_config(run))?;
         match event {
             Event::Games(batch) => self.add(batch)?,
             Event::GamesVoided => {
@@ -146,9 +173,26 @@ impl Observer for Recorder {
 }
 
 impl Files {
+    /// Those that only tell what happened, and so need not be complete.
+    fn logs(records: &Records) -> Result<Self> {
+        let log = records.log.as_ref();
+        let stderr =
+            records.stderr.iter().map(|it| it.as_ref().map(RecordFile::create).transpose());
+        Ok(Self {
+            log: log
+                .map(|log| RecordFile::create(&log.target).map(|file| (file, log.level)))
+                .transpose()?,
+            stderr: stderr.collect::<Result<_>>()?,
+            ..Self::default()
+        })
+    }
+
     fn all(&mut self) -> impl Iterator<Item = &mut RecordFile> {
         let log = self.log.as_mut().map(|(file, _)| file);
-        [self.pgn.as_mut(), self.epd.as_mut(), log].into_iter().flatten()
+        [self.pgn.as_mut(), self.epd.as_mut(), log]
+            .into_iter()
+            .flatten()
+            .chain(self.stderr.iter_mut().flatten())
     }
 
     /// Empties the files of games that may no longer count. The log tells what happened, and stays.
@@ -177,10 +221,16 @@ impl Files {
             let (clock, number) = (board.halfmove_clock(), board.fullmove_number());
             epd.add(&format!("{position} hmvc {clock}; fmvn {number};\n"));
         }
+        Ok(())
+    }
+
+    fn log(&mut self, game: &PlayedGame) {
+        for (text, engine) in game.record.stderr.iter().zip(game.sides) {
+            self.stderr.get_mut(engine).into_iter().flatten().for_each(|file| file.add(text));
+        }
         if let Some((log, level)) = &mut self.log {
             log.add(&log_entry(game, *level));
         }
-        Ok(())
     }
 }
 
@@ -193,6 +243,9 @@ fn log_entry(game: &PlayedGame, level: LogLevel) -> String {
     }
     if level >= LogLevel::Results {
         entry += &finished_line(game);
+    }
+    if level >= LogLevel::Faults {
+        entry.extend(game.search_warnings().map(|warning| warning.to_string()));
     }
     let is_logged = level >= LogLevel::Faults || game.record.ending().is_breakdown();
     entry.extend(game.fault().filter(|_| is_logged).map(|fault| fault.to_string()));

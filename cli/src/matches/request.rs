@@ -16,8 +16,17 @@ pub(super) struct Records {
     pub(super) pgn: Option<Target>,
     pub(super) epd: Option<Target>,
     pub(super) log: Option<Log>,
+    /// For each engine, where its standard error goes.
+    pub(super) stderr: Vec<Option<Target>>,
     /// The samples between two result blocks; 0 for none.
     pub(super) interval: u64,
+}
+
+impl Records {
+    pub(super) fn has_files(&self) -> bool {
+        let has_stderr = self.stderr.iter().any(Option::is_some);
+        self.pgn.is_some() || self.epd.is_some() || self.log.is_some() || has_stderr
+    }
 }
 
 impl MatchArgs {
@@ -28,11 +37,19 @@ impl MatchArgs {
             site: records.site.clone(),
             ..PgnStyle::default()
         };
+        let mut patterns = Vec::new();
+        let stderr = |words| self.keys_of(words).filter_map(stderr_file).last();
         let records = Records {
+            stderr: self
+                .engines
+                .0
+                .iter()
+                .map(|words| stderr(words).map(Target::appending))
+                .collect(),
             pgn: records
                 .pgnout
                 .as_deref()
-                .map(|words| keys::pgnout(words, &mut style))
+                .map(|words| keys::pgnout(words, &mut style, &mut patterns))
                 .transpose()?,
             epd: records.epdout.as_deref().map(keys::epdout).transpose()?,
             log: records.log.as_deref().map(keys::log).transpose()?,
@@ -40,6 +57,8 @@ impl MatchArgs {
         };
         let mut openings = keys::openings(&self.openings)?;
         openings.options.encoding = self.encoding.unwrap_or_default();
+        openings.options.chess960 = drop_in.is_standard.then_some(false);
+        let has_dialogue = records.log.as_ref().is_some_and(|log| log.has_dialogue);
         let seeds = match (self.tournament, self.seeds) {
             (Tournament::Gauntlet, seeds) => seeds.unwrap_or(1),
             (Tournament::Roundrobin, None) => 0,
@@ -63,12 +82,20 @@ impl MatchArgs {
             .pinning(self.pin.as_deref().map(keys::cores).transpose()?.map(|cpus| Pinning { cpus }))
             .pause(Duration::from_millis(self.wait.into()))
             .pgn_style(style)
-            .keep_transcript(records.log.as_ref().is_some_and(|log| log.has_dialogue))
+            .line_patterns(patterns)
+            .keep_details(drop_in.shows_latency)
+            .keep_transcript(has_dialogue || drop_in.shows_dialogue)
+            .keep_stderr(records.stderr.iter().any(Option::is_some))
+            .check_mate_pvs(!drop_in.skips_mate_pvs)
             .dialect(drop_in.dialect)
             .stop_at_fault(drop_in.stop_at_fault)
             .skip_bad_options(drop_in.skip_bad_options)
             .max_games(drop_in.max_games);
         Ok((self.engines()?.into_iter().fold(games, Match::engine).build()?, records))
+    }
+
+    fn keys_of<'a>(&'a self, own: &'a [String]) -> impl Iterator<Item = &'a str> {
+        own.iter().chain(&self.each).map(String::as_str)
     }
 
     fn engines(&self) -> Result<Vec<Engine>> {
@@ -77,7 +104,8 @@ impl MatchArgs {
             "a match needs two engines: --engine cmd=A tc=8+0.08 --engine cmd=B tc=8+0.08"
         );
         let engine = |(words, number): (&Vec<String>, u32)| {
-            let engine = Engine::from_keys(words.iter().chain(&self.each).map(String::as_str));
+            let engine =
+                Engine::from_keys(self.keys_of(words).filter(|word| stderr_file(word).is_none()));
             let mut engine = EngineSpec::from(engine.with_context(|| format!("engine {number}"))?);
             let waits = engine.waits.get_or_insert_default();
             let fields = [&mut waits.startup_ms, &mut waits.new_game_ms, &mut waits.ping_ms];
@@ -88,6 +116,11 @@ impl MatchArgs {
         };
         self.engines.0.iter().zip(1..).map(engine).collect()
     }
+}
+
+/// That key is for this command, and not for the worker that starts the engine.
+fn stderr_file(word: &str) -> Option<&str> {
+    word.strip_prefix("stderr=")
 }
 
 impl AdjudicationArgs {

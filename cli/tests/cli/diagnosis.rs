@@ -109,7 +109,37 @@ fn a_dialect_is_proven_before_any_verdict() {
         perft("no-en-passant", dialect).exits(1).prints("after a2a4");
     }
     let echo = perft("none", "echo").exits(2).notes("gives no perft count");
-    echo.notes("it answers [1, 1, 1, 1]").notes("< Unknown command: perft 1");
+    echo.notes("< Unknown command: perft ");
+}
+
+/// A program that takes `command N`, and prints its totals as the `sed` script has it.
+#[cfg(unix)]
+fn reworded(home: &Home, bug: &str, command: &str, rewording: &str) -> String {
+    let script = format!(
+        "while read -r line; do case $line in\n\
+         '{command} '*) echo \"go perft ${{line##* }}\";; go*|perft*|divide*) ;; *) echo \"$line\";; esac\n\
+         done | '{}' {bug} go | sed -u '{rewording}'\n",
+        *GENERATOR
+    );
+    home.write("engine.sh", script);
+    format!("perft 2 --fen '{KIWIPETE}' --engine cmd=sh arg=engine.sh")
+}
+
+#[test]
+#[cfg(unix)]
+fn a_total_in_unknown_words_is_found_by_its_value_or_by_a_key() {
+    let home = Home::new();
+    let leaves = r"s/^Nodes searched: \(.*\)/Moves: 20\nDone in 3 ms, \1 leaves/";
+    home.run(&reworded(&home, "none", "go perft", leaves)).exits(0).prints("2039");
+    home.run(&reworded(&home, "no-en-passant", "go perft", leaves)).exits(1).prints("after a2a4");
+    let line = reworded(&home, "none", "count to", leaves);
+    home.run(&format!(r"{line} 'perftcmd=count to {{depth}}' 'perftpattern=(\d+) leaves'"))
+        .exits(0);
+    home.run(&format!("{line} 'perftcmd=count {{depth}}'"))
+        .exits(2)
+        .notes("to `count N`")
+        .notes("> count 3");
+    home.run(&format!("{line} perftcmd=count")).exits(2).notes("it needs {depth}");
 }
 
 #[test]

@@ -15,6 +15,8 @@ mod matches;
 #[cfg(unix)]
 mod nightly;
 mod perft;
+#[cfg(unix)]
+mod pgbouncer;
 mod protocol;
 #[cfg(unix)]
 mod proxy;

@@ -94,7 +94,11 @@ impl ScriptedWorker {
 
     /// The leases that it has lost.
     pub(crate) async fn heartbeat(&self, jobs: &[&LeasedJob]) -> Vec<Lease> {
-        let leases = jobs.iter().map(|job| HeldLease { lease: job.lease.clone(), progress: 0.5 });
+        let leases = jobs.iter().map(|job| HeldLease {
+            lease: job.lease.clone(),
+            progress: 0.5,
+            ..<_>::default()
+        });
         let request = HeartbeatRequest {
             worker_key: self.key.clone(),
             leases: leases.collect(),

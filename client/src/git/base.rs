@@ -122,7 +122,7 @@ fn copies(repository: &Repository, branch: &str) -> Result<Vec<String>> {
 }
 
 /// A remote's default branch, or else `main` or `master`, or else the only branch that there is.
-fn main_branch(repository: &Repository) -> Result<String> {
+pub(super) fn main_branch(repository: &Repository) -> Result<String> {
     let remotes = remotes(repository)?;
     let defaults = remotes.iter().filter_map(|remote| {
         let prefix = format!("refs/remotes/{remote}/");

@@ -10,7 +10,7 @@ use std::{
 use plyfleet_proto::v1::GitProgram;
 use tempfile::TempDir;
 
-use crate::{Error, Result};
+use crate::{Error, Result, attachments::Attachments};
 
 /// A git repository, which is read with the `git` on the `PATH`.
 #[derive(Debug)]
@@ -130,11 +130,41 @@ impl Repository {
         self.git(&["pack-objects", "--quiet", "--stdout"], &objects)
     }
 
+    /// The files of `HEAD`, from the root, that have `text` in them; all of them if it is empty.
+    #[doc(hidden)]
+    pub fn files_with(&self, text: &str) -> Vec<String> {
+        let (found, prefix) = match text {
+            "" => (self.text(&["ls-tree", "-rz", "--name-only", "HEAD"]), ""),
+            _ => (self.text(&["grep", "-lzIF", "-e", text, "HEAD"]), "HEAD:"),
+        };
+        let found = found.unwrap_or_default();
+        found
+            .split_terminator('\0')
+            .filter_map(|name| name.strip_prefix(prefix))
+            .map(String::from)
+            .collect()
+    }
+
+    /// `HEAD` as a revision to build, the artifacts that it names, and any warnings.
+    #[doc(hidden)]
+    pub fn packed_head(&self) -> Result<(GitProgram, Vec<Vec<u8>>, Vec<String>)> {
+        let (mut git, mut attachments) =
+            (self.pin(&<_>::default(), "HEAD")?, Attachments::default());
+        attachments.add_sources(self, &mut git)?;
+        Ok((git, attachments.files, attachments.warnings))
+    }
+
+    /// The branch that changes are compared with, if it can be told.
+    #[doc(hidden)]
+    pub fn main_branch(&self) -> Option<String> {
+        super::base::main_branch(self).ok()
+    }
+
     pub(crate) fn text(&self, arguments: &[&str]) -> Result<String> {
         Ok(String::from_utf8_lossy(&self.git(arguments, b"")?).trim_end().to_owned())
     }
 
-    fn git(&self, arguments: &[&str], input: &[u8]) -> Result<Vec<u8>> {
+    pub(super) fn git(&self, arguments: &[&str], input: &[u8]) -> Result<Vec<u8>> {
         let mut git = Command::new("git");
         git.args(arguments).current_dir(&self.folder);
         // A git hook that starts plyfleet has these set for its own repository.

@@ -55,8 +55,12 @@ impl Bisect {
         let pack = attachments.add(repository.pack(&hashes)?);
         // A wrong number in an old commit's message is not what is being looked for.
         let template = GitProgram { pack, bench: Some(0), ..template };
-        let commits =
-            hashes.iter().map(|hash| repository.pin(&template, hash)).collect::<Result<_>>()?;
+        let mut commits = Vec::new();
+        for hash in hashes {
+            let mut commit = repository.pin(&template, hash)?;
+            attachments.add_parts(repository, &mut commit)?;
+            commits.push(commit);
+        }
         Submission::new(Kind::Bisect(BisectSpec { commits, stages }), attachments)
     }
 }

@@ -20,6 +20,9 @@ use crate::{
 
 const DEFAULT_ROUNDS: u64 = 100;
 
+/// Keeps a job's games within one message.
+const MAX_PATTERNS: usize = 4;
+
 /// Where a match's openings come from.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -181,7 +184,7 @@ impl Match {
 
     /// How its games are written as PGN.
     pub fn pgn_style(mut self, style: PgnStyle) -> Self {
-        self.rules.keep_details = !style.fields.is_empty();
+        self.rules.keep_details |= !style.fields.is_empty();
         self.spec.pgn = Some(style);
         self
     }
@@ -189,6 +192,32 @@ impl Match {
     /// Keeps every UCI line with its game.
     pub fn keep_transcript(mut self, keep: bool) -> Self {
         self.rules.keep_transcript = keep;
+        self
+    }
+
+    /// Keeps what the engines write to standard error with each game.
+    pub fn keep_stderr(mut self, keep: bool) -> Self {
+        self.rules.keep_stderr = keep;
+        self
+    }
+
+    /// Keeps each move's nodes, variation and latency, even if no PGN comment shows them.
+    pub fn keep_details(mut self, keep: bool) -> Self {
+        self.rules.keep_details |= keep;
+        self
+    }
+
+    /// For each of these regular expressions, a move's comment gets the engine's last line that
+    /// matches.
+    pub fn line_patterns(mut self, patterns: Vec<String>) -> Self {
+        self.rules.keep_details |= !patterns.is_empty();
+        self.rules.line_patterns = patterns;
+        self
+    }
+
+    /// Whether a variation with a mate score has to mate, as it has by default.
+    pub fn check_mate_pvs(mut self, check: bool) -> Self {
+        self.rules.skip_mate_check = !check;
         self
     }
 
@@ -252,8 +281,9 @@ impl Openings {
         let warnings = &mut attachments.warnings;
         let (book, size) = match &self.file {
             Some(path) => {
-                let place = path.display();
-                let (book, findings) = Book::read(path, &self.options)
+                let (place, mut options) = (path.display(), self.options);
+                options.chess960 = rules.chess960.then_some(true).or(options.chess960);
+                let (book, findings) = Book::read(path, &options)
                     .map_err(|cause| Error::Book { path: path.clone(), cause })?;
                 warnings
                     .extend(findings.warnings.iter().map(|warning| format!("{place}: {warning}")));
@@ -298,6 +328,10 @@ fn longest_average_test(spec: &MatchSpec) -> Option<u64> {
 impl Spec for MatchSpec {
     fn check(&self) -> Result<()> {
         Scoreboard::for_match(self)?;
+        require!(
+            self.rules.as_ref().is_none_or(|rules| rules.line_patterns.len() <= MAX_PATTERNS),
+            "a match takes match_line= up to {MAX_PATTERNS} times"
+        );
         let source = self.book.as_ref().and_then(|book| book.source.as_ref());
         require!(source.is_some(), "the match has no book, or one that this release does not know");
         Ok(())

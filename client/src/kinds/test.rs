@@ -15,6 +15,7 @@ pub struct Test {
     stages: Stages,
     rev: String,
     base: Option<String>,
+    base_bench: Option<u64>,
     main_branch: Option<String>,
     series: Option<Series>,
 }
@@ -22,7 +23,14 @@ pub struct Test {
 impl Test {
     /// Tests `HEAD` against the commit where it forked from the main branch, or else its parent.
     pub fn new(stages: Stages) -> Self {
-        Self { stages, rev: "HEAD".into(), base: None, main_branch: None, series: None }
+        Self {
+            stages,
+            rev: "HEAD".into(),
+            base: None,
+            base_bench: None,
+            main_branch: None,
+            series: None,
+        }
     }
 
     /// The revision to test. It need not be pushed.
@@ -34,6 +42,12 @@ impl Test {
     /// The revision to compare it with.
     pub fn base(mut self, rev: Option<&str>) -> Self {
         self.base = rev.map(String::from);
+        self
+    }
+
+    /// The nodes that the base's bench must give, in place of its commit message's. 0: any.
+    pub fn base_bench(mut self, nodes: Option<u64>) -> Self {
+        self.base_bench = nodes;
         self
     }
 
@@ -74,6 +88,7 @@ impl Test {
                 Vec::new(),
             ),
         };
+        base.bench = self.base_bench.or(base.bench);
         attachments.add_sources(repository, &mut candidate)?;
         attachments.add_sources(repository, &mut base)?;
 

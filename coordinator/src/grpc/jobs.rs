@@ -25,6 +25,7 @@ use crate::{
 
 const MAX_REMEMBERED_WORKERS: usize = 50_000;
 const MAX_INFO_BYTES: usize = 4096;
+const MAX_STEP_CHARS: usize = 80;
 const MAX_THREADS: u32 = 4096;
 const MAX_CAUSE_BYTES: usize = 64 << 10;
 
@@ -99,7 +100,10 @@ impl Jobs for JobService {
     async fn heartbeat(&self, request: Request<HeartbeatRequest>) -> Reply<HeartbeatReply> {
         let HeartbeatRequest { worker_key, leases, rates } = request.into_inner();
         let worker = self.worker(&worker_key).await?.id;
-        let leases = leases.into_iter().filter_map(|held| Some((held.lease?, held.progress)));
+        let leases = leases.into_iter().filter_map(|held| {
+            let step = held.step.chars().filter(|c| !c.is_control()).take(MAX_STEP_CHARS);
+            Some((held.lease?, held.progress, step.collect()))
+        });
         let scheduler = &self.scheduler;
         Ok(Response::new(HeartbeatReply {
             lost: scheduler

@@ -75,6 +75,8 @@ pub(crate) enum BadGame {
     Moves(#[from] GameError),
     #[error("has not one score, depth and time for each move")]
     Annotations,
+    #[error("has a warning that is not plain text, or is of no move")]
+    Warning,
     #[error("cannot have ended {result} by {ending}")]
     Ending { result: &'static str, ending: String },
 }

@@ -136,6 +136,9 @@ async fn keep_folding(scheduler: &Scheduler, mut fold: Fold) -> Result<(), Drive
         ((step, rejection), fold) = stepping.await.map_err(DriverError::Panic)?;
 
         let is_active = step.folding.status.is_active();
+        if is_active {
+            step.progress.step = queue.step;
+        }
         if is_active && run_workers.capable.is_empty() {
             step.cause = format!("waiting for {}", run_workers.run.needs.describe());
         }

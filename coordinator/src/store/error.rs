@@ -76,6 +76,12 @@ impl From<sqlx::Error> for StoreError {
             match &*code {
                 // read_only_sql_transaction, insufficient_privilege, disk_full, io_error
                 "25006" | "42501" | "53100" | "58030" => Self::Unwritable(message),
+                // The driver always sends that parameter.
+                _ if message.contains("unsupported startup parameter: extra_float_digits") => {
+                    Self::Refused(format!(
+                        "PgBouncer needs `ignore_startup_parameters = extra_float_digits` in its settings ({message})"
+                    ))
+                }
                 // data_corrupted, index_corrupted
                 "XX001" | "XX002" => Self::Damaged(message),
                 _ => Self::Unavailable(message),

@@ -41,6 +41,8 @@ pub(crate) struct QueueState {
     /// Every job before this one is finished.
     pub(crate) first: Option<u64>,
     pub(crate) most_strikes: i64,
+    /// What one of the leased jobs is doing to get ready; empty if none is.
+    pub(crate) step: String,
 }
 
 impl Store {
@@ -65,7 +67,8 @@ impl Store {
     pub(crate) async fn queue_state(&self, folding: &Folding) -> Result<QueueState> {
         let select = self.sql(
             "SELECT COUNT(*), COUNT(deadline_ms), COUNT(CASE WHEN deadline_ms < {now} THEN 1 END),
-                COALESCE(MIN(number), -1), COALESCE(MAX(strikes), 0)
+                COALESCE(MIN(number), -1), COALESCE(MAX(strikes), 0),
+                COALESCE(MAX(CASE WHEN deadline_ms IS NOT NULL THEN step END), '')
              FROM queue WHERE run_id = $1 AND number >= $2",
         );
         let select = select.bind(folding.run).bind(folding.folded_jobs as i64);
@@ -76,6 +79,7 @@ impl Store {
             expired: row.try_get::<i64, _>(2)? as u64,
             first: row.try_get::<i64, _>(3)?.try_into().ok(),
             most_strikes: row.try_get(4)?,
+            step: row.try_get(5)?,
         })
     }
 

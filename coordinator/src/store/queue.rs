@@ -39,8 +39,8 @@ pub(crate) struct Completion {
 
 pub(crate) struct Heartbeat {
     pub(crate) worker: i64,
-    /// Each with its job's progress.
-    pub(crate) leases: Vec<(Lease, f64)>,
+    /// Each with its job's progress and step.
+    pub(crate) leases: Vec<(Lease, f64, String)>,
     pub(crate) rates: Option<WorkerRates>,
 }
 
@@ -78,7 +78,7 @@ impl Store {
         }
         for batch in batches(&grants) {
             let sql = "UPDATE queue SET attempt = attempt + 1, worker_id = granted.column2,
-                    secret = granted.column3, deadline_ms = {now} + $2, progress = 0
+                    secret = granted.column3, deadline_ms = {now} + $2, progress = 0, step = ''
                  FROM (VALUES {rows}) AS granted WHERE run_id = $1 AND number = granted.column1";
             let mut update = self.sql_rows(sql, 3, batch.len(), 3).bind(run).bind(lease_ms);
             for Grant { worker, lease, .. } in batch {
@@ -165,16 +165,17 @@ impl Store {
             .collect();
         let mut kept = HashSet::<(i64, String)>::new();
         for batch in batches(&leases) {
-            let sql = "UPDATE queue SET deadline_ms = {now} + $1, progress = held.column5
+            let sql = "UPDATE queue SET deadline_ms = {now} + $1, progress = held.column5,
+                    step = held.column6
                  FROM (VALUES {rows}) AS held
                  WHERE run_id = held.column1 AND number = held.column2
                     AND worker_id = held.column3 AND secret = held.column4
                  RETURNING worker_id, secret";
-            let mut extend = self.sql_rows(sql, 2, batch.len(), 5).bind(lease_ms);
-            for (worker, (lease, progress)) in batch {
+            let mut extend = self.sql_rows(sql, 2, batch.len(), 6).bind(lease_ms);
+            for (worker, (lease, progress, step)) in batch {
                 let progress = if progress.is_nan() { 0.0 } else { progress.clamp(0.0, 1.0) };
                 extend = extend.bind(lease.run).bind(lease.job as i64).bind(worker);
-                extend = extend.bind(storable(&lease.secret)).bind(progress);
+                extend = extend.bind(storable(&lease.secret)).bind(progress).bind(storable(step));
             }
             for row in extend.fetch_all(&mut *tx).await? {
                 kept.insert((row.try_get(0)?, row.try_get(1)?));
@@ -182,7 +183,7 @@ impl Store {
         }
         tx.commit().await?;
         let lost = |beat: &Heartbeat| {
-            let leases = beat.leases.iter().map(|(lease, _)| lease);
+            let leases = beat.leases.iter().map(|(lease, ..)| lease);
             let is_lost = |lease: &&Lease| !kept.contains(&(beat.worker, lease.secret.clone()));
             leases.filter(is_lost).cloned().collect()
         };

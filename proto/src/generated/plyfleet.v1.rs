@@ -481,6 +481,9 @@ pub struct ShippedProgram {
     /// Its working directory, on workers that have it.
     #[prost(string, tag = "5")]
     pub dir: ::prost::alloc::string::String,
+    /// Where it was. A worker that has the same file there starts that one, beside its other files.
+    #[prost(string, tag = "6")]
+    pub origin: ::prost::alloc::string::String,
 }
 /// A revision of an engine.
 #[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
@@ -515,6 +518,17 @@ pub struct GitProgram {
     pub reference_nps: u64,
     #[prost(string, repeated, tag = "11")]
     pub args: ::prost::alloc::vec::Vec<::prost::alloc::string::String>,
+    /// What `pack` lacks: submodules, and files in Git LFS. Each has a path and an artifact. That of
+    /// a submodule is a git pack with its commit; a file has an empty commit.
+    #[prost(string, repeated, tag = "12")]
+    pub part_paths: ::prost::alloc::vec::Vec<::prost::alloc::string::String>,
+    #[prost(string, repeated, tag = "13")]
+    pub part_artifacts: ::prost::alloc::vec::Vec<::prost::alloc::string::String>,
+    #[prost(string, repeated, tag = "14")]
+    pub part_commits: ::prost::alloc::vec::Vec<::prost::alloc::string::String>,
+    /// It has no `bench`, so none is tried.
+    #[prost(bool, tag = "15")]
+    pub lacks_bench: bool,
 }
 /// How a revision is built.
 #[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
@@ -522,7 +536,8 @@ pub struct Recipe {
     /// The folder to build in; empty for the root, or for `src` if only that has a Makefile.
     #[prost(string, tag = "1")]
     pub dir: ::prost::alloc::string::String,
-    /// Empty for whichever suits the folder; or just "make" or "cargo"; or a program and its arguments.
+    /// Empty for whichever suits the folder; or just "make", "cargo" or "cmake"; or a program and its
+    /// arguments.
     #[prost(string, repeated, tag = "2")]
     pub command: ::prost::alloc::vec::Vec<::prost::alloc::string::String>,
     /// The program that results, from the folder; empty for the usual place.
@@ -531,6 +546,10 @@ pub struct Recipe {
     /// 0 for the default.
     #[prost(uint64, tag = "4")]
     pub time_limit_ms: u64,
+    /// A program and its arguments that start the engine in its folder, whose files are then all kept.
+    /// With this, an empty `command` builds nothing.
+    #[prost(string, repeated, tag = "5")]
+    pub run: ::prost::alloc::vec::Vec<::prost::alloc::string::String>,
 }
 /// What an engine's `bench` gave on one worker.
 #[derive(Clone, PartialEq, ::prost::Message)]
@@ -672,6 +691,9 @@ pub struct LocalProgram {
     /// Its working directory; empty for the worker's own.
     #[prost(string, tag = "3")]
     pub dir: ::prost::alloc::string::String,
+    /// Without `dir`, the folder that the run was submitted from. It serves on workers that have it.
+    #[prost(string, tag = "4")]
+    pub origin_dir: ::prost::alloc::string::String,
 }
 #[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
 pub struct EngineOption {
@@ -752,6 +774,15 @@ pub struct GameRules {
     /// Keep all that was said to and by the engines.
     #[prost(bool, tag = "11")]
     pub keep_transcript: bool,
+    /// Keep what they write to standard error.
+    #[prost(bool, tag = "12")]
+    pub keep_stderr: bool,
+    /// Regular expressions. For each, a MoveDetail has the last line of the search that matches.
+    #[prost(string, repeated, tag = "13")]
+    pub line_patterns: ::prost::alloc::vec::Vec<::prost::alloc::string::String>,
+    /// Do not check that a line with a mate score mates.
+    #[prost(bool, tag = "14")]
+    pub skip_mate_check: bool,
 }
 #[derive(Clone, Copy, PartialEq, Eq, Hash, ::prost::Message)]
 pub struct DrawRule {
@@ -920,6 +951,9 @@ pub struct EngineIdentity {
     pub hash: ::prost::alloc::string::String,
     #[prost(string, repeated, tag = "5")]
     pub warnings: ::prost::alloc::vec::Vec<::prost::alloc::string::String>,
+    /// Of those options, the ones that it has but whose value it cannot take, as `NAME; VALUE`.
+    #[prost(string, repeated, tag = "6")]
+    pub invalid_values: ::prost::alloc::vec::Vec<::prost::alloc::string::String>,
 }
 #[derive(Clone, PartialEq, ::prost::Message)]
 pub struct GameRecord {
@@ -951,6 +985,35 @@ pub struct GameRecord {
     /// Under `keep_transcript`: White's, then Black's.
     #[prost(string, repeated, tag = "11")]
     pub transcripts: ::prost::alloc::vec::Vec<::prost::alloc::string::String>,
+    /// At most one for each side and kind.
+    #[prost(message, repeated, tag = "12")]
+    pub warnings: ::prost::alloc::vec::Vec<SearchWarning>,
+    /// Under `keep_stderr`: White's, then Black's.
+    #[prost(string, repeated, tag = "13")]
+    pub stderr: ::prost::alloc::vec::Vec<::prost::alloc::string::String>,
+}
+/// Something wrong in a search that does not lose the game.
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct SearchWarning {
+    #[prost(enumeration = "WarningKind", tag = "1")]
+    pub kind: i32,
+    #[prost(bool, tag = "2")]
+    pub by_white: bool,
+    /// How many of the game's searches had it. The rest is of the first.
+    #[prost(uint32, tag = "3")]
+    pub searches: u32,
+    /// How many moves the engines had played before it.
+    #[prost(uint32, tag = "4")]
+    pub ply: u32,
+    /// The move at fault, if one is.
+    #[prost(string, tag = "5")]
+    pub r#move: ::prost::alloc::string::String,
+    /// The engine's line that shows it.
+    #[prost(string, tag = "6")]
+    pub line: ::prost::alloc::string::String,
+    /// The line that began the search.
+    #[prost(string, tag = "7")]
+    pub go: ::prost::alloc::string::String,
 }
 #[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
 pub struct MoveDetail {
@@ -971,6 +1034,9 @@ pub struct MoveDetail {
     /// The measured time, less the time that the engine reported.
     #[prost(sint64, tag = "8")]
     pub latency_ms: i64,
+    /// Those that `line_patterns` have found.
+    #[prost(string, repeated, tag = "9")]
+    pub lines: ::prost::alloc::vec::Vec<::prost::alloc::string::String>,
 }
 #[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
 pub struct Fault {
@@ -1226,6 +1292,59 @@ impl Ending {
         }
     }
 }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, ::prost::Enumeration)]
+#[repr(i32)]
+pub enum WarningKind {
+    Unspecified = 0,
+    IllegalPvMove = 1,
+    PvAfterCheckmate = 2,
+    PvAfterStalemate = 3,
+    PvAfterThreefold = 4,
+    PvAfterFiftyMoves = 5,
+    MatePvTooShort = 6,
+    MatePvTooLong = 7,
+    MatePvWithoutMate = 8,
+    BestmoveNotFirstInPv = 9,
+    NodeLimitIgnored = 10,
+}
+impl WarningKind {
+    /// String value of the enum field names used in the ProtoBuf definition.
+    ///
+    /// The values are not transformed in any way and thus are considered stable
+    /// (if the ProtoBuf definition does not change) and safe for programmatic use.
+    pub fn as_str_name(&self) -> &'static str {
+        match self {
+            Self::Unspecified => "WARNING_KIND_UNSPECIFIED",
+            Self::IllegalPvMove => "WARNING_KIND_ILLEGAL_PV_MOVE",
+            Self::PvAfterCheckmate => "WARNING_KIND_PV_AFTER_CHECKMATE",
+            Self::PvAfterStalemate => "WARNING_KIND_PV_AFTER_STALEMATE",
+            Self::PvAfterThreefold => "WARNING_KIND_PV_AFTER_THREEFOLD",
+            Self::PvAfterFiftyMoves => "WARNING_KIND_PV_AFTER_FIFTY_MOVES",
+            Self::MatePvTooShort => "WARNING_KIND_MATE_PV_TOO_SHORT",
+            Self::MatePvTooLong => "WARNING_KIND_MATE_PV_TOO_LONG",
+            Self::MatePvWithoutMate => "WARNING_KIND_MATE_PV_WITHOUT_MATE",
+            Self::BestmoveNotFirstInPv => "WARNING_KIND_BESTMOVE_NOT_FIRST_IN_PV",
+            Self::NodeLimitIgnored => "WARNING_KIND_NODE_LIMIT_IGNORED",
+        }
+    }
+    /// Creates an enum from field names used in the ProtoBuf definition.
+    pub fn from_str_name(value: &str) -> ::core::option::Option<Self> {
+        match value {
+            "WARNING_KIND_UNSPECIFIED" => Some(Self::Unspecified),
+            "WARNING_KIND_ILLEGAL_PV_MOVE" => Some(Self::IllegalPvMove),
+            "WARNING_KIND_PV_AFTER_CHECKMATE" => Some(Self::PvAfterCheckmate),
+            "WARNING_KIND_PV_AFTER_STALEMATE" => Some(Self::PvAfterStalemate),
+            "WARNING_KIND_PV_AFTER_THREEFOLD" => Some(Self::PvAfterThreefold),
+            "WARNING_KIND_PV_AFTER_FIFTY_MOVES" => Some(Self::PvAfterFiftyMoves),
+            "WARNING_KIND_MATE_PV_TOO_SHORT" => Some(Self::MatePvTooShort),
+            "WARNING_KIND_MATE_PV_TOO_LONG" => Some(Self::MatePvTooLong),
+            "WARNING_KIND_MATE_PV_WITHOUT_MATE" => Some(Self::MatePvWithoutMate),
+            "WARNING_KIND_BESTMOVE_NOT_FIRST_IN_PV" => Some(Self::BestmoveNotFirstInPv),
+            "WARNING_KIND_NODE_LIMIT_IGNORED" => Some(Self::NodeLimitIgnored),
+            _ => None,
+        }
+    }
+}
 /// The engine whose counts are checked.
 #[derive(Clone, PartialEq, ::prost::Message)]
 pub struct Subject {
@@ -1236,6 +1355,12 @@ pub struct Subject {
     /// An earlier revision has counted. If this one gives no count it is at fault, and no bad input.
     #[prost(bool, tag = "3")]
     pub must_count: bool,
+    /// In place of a dialect, the line that asks for a count, with `{depth}` and perhaps `{fen}`.
+    #[prost(string, tag = "4")]
+    pub command: ::prost::alloc::string::String,
+    /// A regular expression whose first group is the total. It may hold `{depth}`.
+    #[prost(string, tag = "5")]
+    pub pattern: ::prost::alloc::string::String,
 }
 #[derive(Clone, PartialEq, ::prost::Message)]
 pub struct ProbeWork {
@@ -1782,6 +1907,9 @@ pub struct HeldLease {
     /// From 0 to 1.
     #[prost(double, tag = "2")]
     pub progress: f64,
+    /// What the job is doing, if that is not yet its own work: such as "building 1a2b3c4d".
+    #[prost(string, tag = "3")]
+    pub step: ::prost::alloc::string::String,
 }
 /// What a worker has done lately.
 #[derive(Clone, PartialEq, ::prost::Message)]
@@ -3982,6 +4110,9 @@ pub struct Progress {
     pub per_second: ::core::option::Option<f64>,
     #[prost(double, optional, tag = "5")]
     pub seconds_left: ::core::option::Option<f64>,
+    /// What a worker is doing to get ready, such as "building 1a2b3c4d".
+    #[prost(string, tag = "6")]
+    pub step: ::prost::alloc::string::String,
 }
 #[derive(Clone, PartialEq, ::prost::Message)]
 pub struct SubmitRequest {

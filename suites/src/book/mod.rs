@@ -16,7 +16,7 @@ mod tests;
 
 use std::{borrow::Cow, path::Path};
 
-use plyfleet_engine::{Fen, Game};
+use plyfleet_engine::{Board, Color, Fen, FenError, Game};
 use rand_mt::Mt64;
 
 use crate::text::{Encoding, Text, read_file, unpack};
@@ -64,6 +64,9 @@ pub struct BookOptions {
     pub plies: Option<usize>,
     /// For a file without a byte-order mark.
     pub encoding: Encoding,
+    /// Whether the book is one of Chess960. If not, castling rights that only Chess960 allows are
+    /// dropped. By default it is one if it has more than a stray opening with such rights.
+    pub chess960: Option<bool>,
 }
 
 /// Openings, at least one. Each is decoded when it is asked for, so millions open quickly.
@@ -131,6 +134,13 @@ impl Book {
             BookFormat::Pgn => pgn::read,
         };
         let mut checked = read(text, options.plies.unwrap_or(usize::MAX))?;
+        let (odd, all) = (checked.chess960_openings.len(), checked.openings);
+        if !options
+            .chess960
+            .unwrap_or(checked.is_variant || 2 * odd > all || odd >= (all / 100).max(2))
+        {
+            checked.drop_chess960_rights()?;
+        }
         let book = Self::index(std::mem::take(&mut checked.text))?;
         Ok((book, checked.findings()))
     }
@@ -196,6 +206,23 @@ impl Book {
     }
 }
 
+/// The castling field for those of a board's rights whose king and rook stand as in standard chess.
+fn standard_rights(board: &Board) -> String {
+    let rights = [
+        ("K", Color::White, "e1", "h1"),
+        ("Q", Color::White, "e1", "a1"),
+        ("k", Color::Black, "e8", "h8"),
+        ("q", Color::Black, "e8", "a8"),
+    ];
+    let held = rights.into_iter().filter(|&(_, side, king, rook)| {
+        board.king(side).to_string() == king
+            && board.castling_rooks().into_iter().any(|square| square.to_string() == rook)
+    });
+    Some(held.map(|right| right.0).collect::<String>())
+        .filter(|it| !it.is_empty())
+        .unwrap_or("-".into())
+}
+
 /// PGN opens with a tag or a numbered move; a FEN's first field has slashes and no point.
 fn format_of(text: &str) -> BookFormat {
     let is_pgn = |line: &str| match line.split_whitespace().next()? {
@@ -213,7 +240,12 @@ fn format_of(text: &str) -> BookFormat {
 #[derive(Default)]
 struct CheckedOpenings {
     text: String,
-    needs_chess960: bool,
+    openings: usize,
+    /// Those that need Chess960: the line of each in the file, and its start in `text`.
+    chess960_openings: Vec<(usize, usize)>,
+    /// A game's `Variant` tag names Chess960.
+    is_variant: bool,
+    dropped_rights: RepeatedWarning,
     titles: RepeatedWarning,
     repaired: RepeatedWarning,
     finished: RepeatedWarning,
@@ -258,27 +290,51 @@ impl CheckedOpenings {
             if fen.moves.is_empty() { fen.board.outcome() } else { Game::from(&fen).outcome() };
         self.repaired.record(line, fen.warnings.first());
         self.finished.record(line, outcome);
-        self.needs_chess960 |= fen.start.is_chess960();
+        self.chess960_openings.extend(fen.start.is_chess960().then_some((line, self.text.len())));
+        self.openings += 1;
         self.text.extend([opening, "\n"]);
         Ok(())
     }
 
     fn append(&mut self, later: Self) {
+        let moved = |(line, start)| (line, start + self.text.len());
+        self.chess960_openings.extend(later.chess960_openings.into_iter().map(moved));
         self.text += &later.text;
-        self.needs_chess960 |= later.needs_chess960;
+        self.openings += later.openings;
         self.titles.append(later.titles);
         self.repaired.append(later.repaired);
         self.finished.append(later.finished);
+    }
+
+    /// Leaves each opening only the castling rights that standard chess has.
+    fn drop_chess960_rights(&mut self) -> Result<(), BookError> {
+        let (mut text, mut copied) = (String::new(), 0);
+        for (line, start) in std::mem::take(&mut self.chess960_openings) {
+            let unreadable = |error: FenError| BookError::Line { line, cause: error.to_string() };
+            let opening = self.text[start..].lines().next().unwrap_or_default();
+            let mut fields: Vec<_> = opening.split(' ').collect();
+            let rights = standard_rights(&opening.parse::<Fen>().map_err(unreadable)?.start);
+            let given = std::mem::replace(&mut fields[2], &rights);
+            let change = format!("castling rights {given} become {rights}: the rest need Chess960");
+            self.dropped_rights.record(line, Some(change));
+            let repaired = fields.join(" ");
+            repaired.parse::<Fen>().map_err(unreadable)?;
+            text.extend([&self.text[copied..start], &repaired]);
+            copied = start + opening.len();
+        }
+        self.text.replace_range(..copied, &text);
+        Ok(())
     }
 
     fn findings(self) -> Findings {
         let warnings = [
             self.titles.warning("read as a title: "),
             self.repaired.warning(""),
+            self.dropped_rights.warning(""),
             self.finished.warning("the game is already over: "),
         ];
         Findings {
-            needs_chess960: self.needs_chess960,
+            needs_chess960: self.is_variant || !self.chess960_openings.is_empty(),
             warnings: warnings.into_iter().flatten().collect(),
         }
     }

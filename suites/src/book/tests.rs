@@ -166,3 +166,23 @@ fn public_data_books_open() {
         assert_eq!((book.size(), findings.needs_chess960), (size, chess960), "{name}");
     }
 }
+
+#[test]
+fn a_stray_chess960_right_is_dropped_and_switches_no_book() {
+    let stray = "2r1k3/8/8/8/8/8/4P3/4K2R w Kq - 0 1";
+    let read = |text: &str, chess960| {
+        Book::parse(text, &BookOptions { chess960, ..BookOptions::default() }).unwrap()
+    };
+    for (book, findings) in
+        [read(&format!("\n{stray}\nstartpos"), None), read(&format!("\n{stray}"), Some(false))]
+    {
+        assert!(!findings.needs_chess960);
+        assert_eq!(
+            findings.warnings,
+            ["line 2: castling rights Kq become K: the rest need Chess960"]
+        );
+        assert_eq!(book.opening(0).unwrap().board.to_string(), stray.replace("Kq", "K"));
+    }
+    assert!(read(&format!("{stray}\nstartpos"), Some(true)).1.needs_chess960);
+    assert!(read(&format!("{stray}\nstartpos\n{stray}\nstartpos"), None).1.needs_chess960);
+}

@@ -7,6 +7,7 @@ mod clock;
 mod syzygy;
 #[cfg(test)]
 mod tests;
+mod variation;
 
 use std::time::Duration;
 
@@ -18,6 +19,7 @@ use plyfleet_proto::{
     v1::{Dialect, Ending, GameResult, GameRules, SearchLimits},
 };
 pub(crate) use syzygy::Tablebases;
+pub(crate) use variation::VariationCheck;
 
 /// How a game ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -2,7 +2,6 @@
 //! this machine is. The forms that are read are OpenBench's.
 
 use std::{
-    process::Command,
     thread,
     time::{Duration, Instant},
 };
@@ -34,10 +33,12 @@ pub(crate) fn measure_benches(
         (0..MAX_ROUNDS).take_while(|&round| round < MIN_ROUNDS || began.elapsed() < TARGET_TIME)
     {
         for (revision, bench) in revisions.iter().zip(&mut benches) {
-            let Some(revision) = revision.as_ref().filter(|_| bench.nps.len() == round) else {
+            let is_due = |it: &&BuiltRevision| it.has_bench && bench.nps.len() == round;
+            let Some(revision) = revision.as_ref().filter(is_due) else {
                 continue;
             };
-            match run_copies(revision, context) {
+            let step = format!("running the bench of {}", revision.name);
+            match context.control.during(step, || run_copies(revision, context)) {
                 Ok((nodes, nps)) => {
                     bench.nodes = nodes;
                     bench.nps.push(nps);
@@ -65,12 +66,13 @@ fn run_copies(revision: &BuiltRevision, context: &Context) -> Result<(u64, f64),
     Ok((copies[0].0, copies.iter().map(|copy| copy.1).sum::<f64>() / copies.len() as f64))
 }
 
-fn run(revision: &BuiltRevision, context: &Context) -> Result<(u64, f64), JobError> {
+/// The nodes of one bench, and its speed.
+pub(crate) fn run(revision: &BuiltRevision, context: &Context) -> Result<(u64, f64), JobError> {
     let BuiltRevision { name, program, expected_nodes, .. } = revision;
-    let mut command = Command::new(program);
-    command.arg("bench").current_dir(program.parent().unwrap_or(program));
+    let mut command = process::command_for(program);
+    command.arg("bench");
     let began = Instant::now();
-    // An engine that has no bench waits for commands instead.
+    // An engine that has no bench waits for commands instead, and some do so after their bench.
     let ended = process::run_to_end(command, b"quit\n", TIME_LIMIT, &|| context.is_stopped());
     let ended = ended.map_err(|error| unfit_worker(format!("cannot start {name}: {error}")))?;
     context.check_stop()?;

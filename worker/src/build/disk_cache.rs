@@ -39,7 +39,7 @@ pub(super) fn scratch(context: &Context) -> Result<TempDir, JobError> {
     make().map_err(io_error(context))
 }
 
-/// The file `name` of the entry for `key`. If there is none, `make` is told where to write it.
+/// The file or folder `name` of the entry for `key`. If there is none, `make` is told where to write it.
 pub(super) fn entry(
     key: &str,
     name: &str,
@@ -55,16 +55,16 @@ pub(super) fn entry(
     let name = name.unwrap_or("file");
     let folder = config.cache_folder.join(&sha256_hex(format!("{key} {name}").as_bytes())[..32]);
     let file = folder.join(name);
-    if !file.is_file() {
+    if !file.exists() {
         let fresh = scratch(context)?;
         make(&fresh.path().join(name))?;
         File::open(fresh.path().join(name)).map(|made| made.sync_all()).ok();
-        if !file.is_file() {
+        if !file.exists() {
             fs::remove_dir_all(&folder).ok();
         }
         // If this fails because another worker was quicker, its entry is as good.
         fs::rename(fresh.path(), &folder)
-            .or_else(|error| if file.is_file() { Ok(()) } else { Err(error) })
+            .or_else(|error| if file.exists() { Ok(()) } else { Err(error) })
             .map_err(io_error(context))?;
     }
     fs::write(folder.join(STAMP), "used").map_err(io_error(context))?;
@@ -75,13 +75,22 @@ pub(super) fn entry(
 /// An artifact as a file that may be run.
 pub(super) fn artifact(sha256: &str, name: &str, context: &Context) -> Result<PathBuf, JobError> {
     entry(sha256, name, context, |path| {
-        let bytes = context.download(sha256)?;
+        let bytes =
+            context.control.during(format!("fetching {name}"), || context.download(sha256))?;
         let mut options = File::options();
         #[cfg(unix)]
         std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o700);
         let file = options.write(true).create_new(true).open(path);
         file.and_then(|mut file| io::Write::write_all(&mut file, &bytes)).map_err(io_error(context))
     })
+}
+
+fn bytes_below(folder: &Path) -> u64 {
+    let size = |entry: fs::DirEntry| {
+        let metadata = entry.metadata().ok()?;
+        Some(if metadata.is_dir() { bytes_below(&entry.path()) } else { metadata.len() })
+    };
+    fs::read_dir(folder).into_iter().flatten().flatten().filter_map(size).sum()
 }
 
 fn evict(root: &Path, limit_bytes: u64, now: SystemTime) {
@@ -93,9 +102,7 @@ fn evict(root: &Path, limit_bytes: u64, now: SystemTime) {
         if is_scratch && age(&path).is_some_and(|age| age > ABANDONED) {
             fs::remove_dir_all(&path).ok();
         } else if path.join(STAMP).exists() {
-            let files = fs::read_dir(&path).into_iter().flatten().flatten();
-            let bytes: u64 = files.filter_map(|file| Some(file.metadata().ok()?.len())).sum();
-            entries.push((age(&path.join(STAMP)).unwrap_or_default(), bytes, path));
+            entries.push((age(&path.join(STAMP)).unwrap_or_default(), bytes_below(&path), path));
         }
     }
     entries.sort();

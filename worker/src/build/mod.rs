@@ -1,19 +1,25 @@
 //! Making engines ready to start: fetching their files, building their revisions, checking their
 //! benches, and scaling their clocks to this machine.
 
-mod bench;
+pub(crate) mod bench;
 mod cache;
 mod disk_cache;
+mod program;
 mod recipe;
 mod source;
 
 use std::{
+    fs,
     path::{Path, PathBuf},
     sync::Arc,
 };
 
-use plyfleet_proto::v1::{
-    Bench, EngineSpec, Failure, GitProgram, LocalProgram, SearchLimits, engine_spec::Program,
+use plyfleet_proto::{
+    sha256_hex,
+    v1::{
+        Bench, EngineSpec, Failure, GitProgram, LocalProgram, SearchLimits, ShippedProgram,
+        engine_spec::Program,
+    },
 };
 
 use crate::{
@@ -87,28 +93,19 @@ fn make_ready(engines: &[EngineSpec], context: &Context) -> Result<Prepared, Job
             ready.files.push(file);
         }
         built.push(None);
-        let (file, args, dir) = match &engine.program {
-            Some(Program::Shipped(shipped)) => {
-                let dir = Some(shipped.dir.clone()).filter(|dir| Path::new(dir).is_dir());
-                (
-                    disk_cache::artifact(&shipped.artifact, &shipped.file_name, context)?,
-                    &shipped.args,
-                    dir,
-                )
-            }
+        let (program, file) = match &engine.program {
+            Some(Program::Shipped(shipped)) => unpack(shipped, context)?,
             Some(Program::Git(git)) => {
                 let revision = build_revision(git, &Source::open(git, context)?, context)?;
-                let file = revision.program.clone();
+                let found = (revision.local_program(&git.args), revision.file.clone());
                 // Without a count to check or a speed to scale by, a match needs no bench.
                 let is_wanted = engines.len() > 1 || revision.expected_nodes.is_some();
                 *built.last_mut().expect("just pushed") = is_wanted.then_some(revision);
-                (file, &git.args, None)
+                found
             }
             _ => continue,
         };
-        let dir = dir.unwrap_or_else(|| path_text(file.parent().unwrap_or(&file)));
-        engine.program =
-            Some(Program::Local(LocalProgram { path: path_text(&file), args: args.clone(), dir }));
+        engine.program = Some(Program::Local(program));
         ready.files.push(file);
     }
     ready.benches = measure_benches(&built, context)?;
@@ -121,34 +118,80 @@ fn make_ready(engines: &[EngineSpec], context: &Context) -> Result<Prepared, Job
     Ok(ready)
 }
 
+/// A program that came with the run, and its file. Where it came from this machine, or from a
+/// folder that this machine shares, it runs there as it does in a local run.
+fn unpack(
+    shipped: &ShippedProgram,
+    context: &Context,
+) -> Result<(LocalProgram, PathBuf), JobError> {
+    let origin = Path::new(&shipped.origin);
+    let is_same = |bytes: Vec<u8>| sha256_hex(&bytes) == shipped.artifact;
+    // Only a script looks for its neighbours. A program may be rebuilt while the run goes on.
+    let file = match shipped.platform.is_empty()
+        && origin.is_file()
+        && fs::read(origin).is_ok_and(is_same)
+    {
+        true => origin.into(),
+        false => disk_cache::artifact(&shipped.artifact, &shipped.file_name, context)?,
+    };
+    let dir = Some(Path::new(&shipped.dir)).filter(|dir| dir.is_dir()).or(file.parent());
+    let (path, dir) = (path_text(&file), dir.map(path_text).unwrap_or_default());
+    Ok((LocalProgram { path, args: shipped.args.clone(), dir, ..LocalProgram::default() }, file))
+}
+
 /// A revision's program, and what its bench should give.
 pub(crate) struct BuiltRevision {
     pub(crate) name: String,
-    program: PathBuf,
-    expected_nodes: Option<u64>,
+    program: LocalProgram,
+    /// What the cache holds of it.
+    file: PathBuf,
+    has_bench: bool,
+    pub(crate) expected_nodes: Option<u64>,
     reference_nps: u64,
 }
 
 impl BuiltRevision {
+    fn new(git: &GitProgram, source: &Source, file: PathBuf) -> Self {
+        let expected_nodes = git.bench.or_else(|| bench::in_message(&source.message));
+        Self {
+            name: source.commit[..8].to_owned(),
+            program: program::to_start(&git.recipe.clone().unwrap_or_default(), &file),
+            file,
+            has_bench: !git.lacks_bench,
+            expected_nodes: expected_nodes.filter(|&nodes| nodes > 0),
+            reference_nps: git.reference_nps,
+        }
+    }
+
     /// Its program with these arguments, to be started in its own folder.
     pub(crate) fn local_program(&self, args: &[String]) -> LocalProgram {
-        let dir = path_text(self.program.parent().unwrap_or(&self.program));
-        LocalProgram { path: path_text(&self.program), args: args.to_vec(), dir }
+        LocalProgram { args: [&self.program.args, args].concat(), ..self.program.clone() }
     }
 }
 
+/// The revision's program, from the cache if it is there.
 pub(crate) fn build_revision(
     git: &GitProgram,
     source: &Source,
     context: &Context,
 ) -> Result<BuiltRevision, JobError> {
-    let expected_nodes = git.bench.or_else(|| bench::in_message(&source.message));
-    Ok(BuiltRevision {
-        name: source.commit[..8].to_owned(),
-        program: recipe::build(git, source, context)?,
-        expected_nodes: expected_nodes.filter(|&nodes| nodes > 0),
-        reference_nps: git.reference_nps,
-    })
+    let file = recipe::cached(git, source, context, || recipe::build(git, source, context))?;
+    Ok(BuiltRevision::new(git, source, file))
+}
+
+/// Builds a revision whatever the cache holds. If the build makes several engines, `git` is given
+/// the one that was chosen as its `binary`.
+pub(crate) fn build_afresh(
+    git: &mut GitProgram,
+    source: &Source,
+    context: &Context,
+) -> Result<BuiltRevision, JobError> {
+    let built = recipe::build(git, source, context)?;
+    if let Some(choice) = &built.choice {
+        git.recipe.get_or_insert_default().binary = choice.clone();
+    }
+    let file = recipe::cached(git, source, context, || Ok(built))?;
+    Ok(BuiltRevision::new(git, source, file))
 }
 
 fn scale(limits: &mut SearchLimits, factor: f64) {

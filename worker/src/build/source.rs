@@ -1,8 +1,13 @@
 //! A revision's sources: from the pack that came with the run, or else from its repository.
 
-use std::{fs, path::PathBuf, process::Command, time::Duration};
+use std::{
+    fs, io,
+    path::{Path, PathBuf},
+    process::Command,
+    time::Duration,
+};
 
-use plyfleet_proto::{is_commit_hash, v1::GitProgram};
+use plyfleet_proto::{is_commit_hash, sha256_hex, v1::GitProgram};
 use tempfile::TempDir;
 
 use super::{disk_cache, path_text};
@@ -39,19 +44,14 @@ impl Source {
         source.git(&["init", "--quiet", "--bare", "--template=", format], context)?;
         if git.pack.is_empty() {
             let wanted = if git.commit.is_empty() { &git.rev } else { &git.commit };
-            source.git(
-                &["fetch", "--quiet", "--depth=1", "--no-tags", "--", &git.url, wanted],
-                context,
-            )?;
+            let fetch = ["fetch", "--quiet", "--depth=1", "--no-tags", "--", &git.url, wanted];
+            context
+                .control
+                .during(format!("fetching {}", git.rev), || source.git(&fetch, context))?;
             source.commit =
                 source.git(&["rev-parse", "FETCH_HEAD^{commit}"], context)?.trim().to_owned();
         } else {
-            let pack = source.scratch.path().join("git/objects/pack/pack-source.pack");
-            let cached = disk_cache::artifact(&git.pack, "source.pack", context)?;
-            let placed =
-                fs::hard_link(&cached, &pack).or_else(|_| fs::copy(&cached, &pack).map(drop));
-            placed.map_err(disk_cache::io_error(context))?;
-            source.git(&["index-pack", &path_text(&pack)], context)?;
+            source.add_pack(&git.pack, context)?;
         }
         if !is_commit_hash(&source.commit) {
             return Err(bad_input(format!("`{}` names no commit", git.rev)));
@@ -71,20 +71,112 @@ impl Source {
         Ok(source)
     }
 
-    /// Writes the files, with no `.git` among them, and returns their folder.
-    pub(super) fn check_out(&self, context: &Context) -> Result<PathBuf, JobError> {
+    /// Writes the files, and returns their folder. It is no repository, as with OpenBench.
+    pub(super) fn check_out(
+        &self,
+        git: &GitProgram,
+        context: &Context,
+    ) -> Result<PathBuf, JobError> {
         let tree = self.scratch.path().join("tree");
-        fs::create_dir(&tree).map_err(disk_cache::io_error(context))?;
-        self.git(
-            &["--work-tree", &path_text(&tree), "read-tree", "--reset", "-u", &self.commit],
-            context,
-        )?;
+        self.write_commit(&self.commit, &tree, context)?;
+        if git.pack.is_empty() {
+            self.fetch_parts(&git.url, &tree, context)?;
+        }
+        let parts = git.part_paths.iter().zip(&git.part_artifacts).zip(&git.part_commits);
+        for ((path, artifact), commit) in parts {
+            if commit.is_empty() {
+                // Into the pointer's file, which has the right mode.
+                let file = fs::File::open(disk_cache::artifact(artifact, "lfs", context)?);
+                let copied = file.and_then(|mut file| {
+                    io::copy(&mut file, &mut fs::File::create(tree.join(path))?)
+                });
+                copied.map_err(disk_cache::io_error(context))?;
+            } else {
+                self.add_pack(artifact, context)?;
+                self.write_commit(commit, &tree.join(path), context)?;
+            }
+        }
         Ok(tree)
     }
 
+    fn write_commit(&self, commit: &str, folder: &Path, context: &Context) -> Result<(), JobError> {
+        // With another commit in the index, git would remove that one's files from this folder.
+        fs::remove_file(self.scratch.path().join("git/index")).ok();
+        fs::create_dir_all(folder).map_err(disk_cache::io_error(context))?;
+        let work_tree = format!("--work-tree={}", path_text(folder));
+        self.git(&[&work_tree, "read-tree", "--reset", "-u", commit], context).map(drop)
+    }
+
+    /// Gets submodules and files in Git LFS for sources that came from their repository.
+    fn fetch_parts(&self, url: &str, tree: &Path, context: &Context) -> Result<(), JobError> {
+        let work_tree = format!("--work-tree={}", path_text(tree));
+        let in_tree =
+            |words: &[&str]| self.git_in(tree, &[&[&*work_tree], words].concat(), context);
+        let has_lfs =
+            in_tree(&["grep", "--quiet", "--cached", "filter=lfs", "--", "*.gitattributes"])
+                .is_ok();
+        let has_submodules = tree.join(".gitmodules").is_file();
+        if !has_lfs && !has_submodules {
+            return Ok(());
+        }
+        self.git(&["config", "core.bare", "false"], context)?;
+        self.git(&["config", "remote.origin.url", url], context)?;
+        self.git(&["update-ref", "--no-deref", "HEAD", &self.commit], context)?;
+        let mut commands = Vec::new();
+        if has_submodules {
+            // git refuses local submodules, lest a stranger's repository name one of ours.
+            let is_local = Path::new(url).exists() || url.starts_with("file://");
+            let policy =
+                if is_local { "protocol.file.allow=always" } else { "protocol.file.allow=user" };
+            commands.push(vec![
+                "-c",
+                policy,
+                "submodule",
+                "update",
+                "--quiet",
+                "--init",
+                "--recursive",
+            ]);
+        }
+        if has_lfs {
+            commands
+                .extend([vec!["lfs", "install", "--local", "--skip-repo"], vec!["lfs", "pull"]]);
+        }
+        for command in commands {
+            // The build may not need them, and says so if it does.
+            if let Err(JobError::Failed(_, cause)) = in_tree(&command) {
+                tracing::warn!("building without some of the sources: {cause}");
+            }
+        }
+        context.check_stop()
+    }
+
+    fn add_pack(&self, artifact: &str, context: &Context) -> Result<(), JobError> {
+        let cached = disk_cache::artifact(artifact, "source.pack", context)?;
+        let name = format!("git/objects/pack/pack-{}.pack", sha256_hex(artifact.as_bytes()));
+        let pack = self.scratch.path().join(name);
+        if !pack.exists() {
+            let placed =
+                fs::hard_link(&cached, &pack).or_else(|_| fs::copy(&cached, &pack).map(drop));
+            placed.map_err(disk_cache::io_error(context))?;
+            self.git(&["index-pack", &path_text(&pack)], context)?;
+        }
+        Ok(())
+    }
+
     fn git(&self, arguments: &[&str], context: &Context) -> Result<String, JobError> {
+        self.git_in(Path::new("."), arguments, context)
+    }
+
+    fn git_in(
+        &self,
+        folder: &Path,
+        arguments: &[&str],
+        context: &Context,
+    ) -> Result<String, JobError> {
         let mut git = Command::new("git");
         git.args(arguments)
+            .current_dir(folder)
             .env("GIT_DIR", self.scratch.path().join("git"))
             .env("GIT_TERMINAL_PROMPT", "0")
             // With no remote to download from, the filter would fail the checkout.
@@ -97,7 +189,8 @@ impl Source {
         let ended = ended.map_err(|error| unfit_worker(format!("cannot start git: {error}")))?;
         context.check_stop()?;
         if !ended.succeeded() {
-            return Err(unfit_worker(format!("git {} failed:\n{}", arguments[0], ended.log())));
+            let command = arguments.iter().find(|word| !word.starts_with('-')).unwrap_or(&"");
+            return Err(unfit_worker(format!("git {command} failed:\n{}", ended.log())));
         }
         Ok(ended.output)
     }

@@ -90,6 +90,13 @@ impl Channel {
         }
     }
 
+    /// Sends a short line to an engine that is answering, and keeps what has arrived. If the engine
+    /// is gone, the next read says so.
+    pub(crate) fn interrupt(&mut self, line: &str) {
+        record(&mut self.dialogue, &mut self.transcript, b"> ", line.trim_end().as_bytes());
+        _ = self.transport.pipes().write(line.as_bytes());
+    }
+
     /// The next line, without the spaces around it.
     pub(crate) fn line(&mut self, wait: &mut Wait) -> Result<&[u8], EngineError> {
         loop {
@@ -98,6 +105,11 @@ impl Channel {
             }
             self.fill(wait)?;
         }
+    }
+
+    /// Whether this is among the lines that have arrived unasked.
+    pub(crate) fn has_unread(&self, line: &[u8]) -> bool {
+        self.buffer[self.start..self.end].split(|&byte| byte == b'\n').any(|it| it.trim_ascii() == line)
     }
 
     /// What has arrived after the last whole line.
@@ -118,12 +130,14 @@ impl Channel {
         (self.dialogue.text(), self.transport.pipes().error_text())
     }
 
+    /// Its standard error since the last call.
+    pub(crate) fn take_stderr(&mut self) -> String {
+        self.transport.pipes().with_errors(Tail::take)
+    }
+
     /// All that was said since the last call, if it is kept.
     pub(crate) fn take_transcript(&mut self) -> Option<String> {
-        let transcript = self.transcript.as_mut()?;
-        let text = transcript.text();
-        transcript.clear();
-        Some(text)
+        self.transcript.as_mut().map(Tail::take)
     }
 
     fn buffered_line(&mut self) -> Option<std::ops::Range<usize>> {

@@ -2,14 +2,14 @@
 
 use std::{
     io,
-    process::{Command, ExitStatus},
+    process::ExitStatus,
     thread,
     time::{Duration, Instant},
 };
 
 use plyfleet_proto::v1::LocalProgram;
 
-use crate::process::{Cores, Pipes, Process};
+use crate::process::{self, Cores, Pipes, Process};
 
 /// A running engine's streams. Dropping it ends the engine.
 pub(super) trait Transport {
@@ -27,12 +27,7 @@ pub(super) struct Subprocess {
 
 impl Subprocess {
     pub(super) fn spawn(program: &LocalProgram, cores: Option<&Cores>) -> io::Result<Self> {
-        let mut command = Command::new(&program.path);
-        command.args(&program.args);
-        if !program.dir.is_empty() {
-            command.current_dir(&program.dir);
-        }
-        let (process, pipes) = Process::spawn(command, cores)?;
+        let (process, pipes) = Process::spawn(process::command_for(program), cores)?;
         Ok(Self { pipes, process })
     }
 }

@@ -38,6 +38,11 @@ impl<'a> Wait<'a> {
         Self { silence, ..self }
     }
 
+    /// From now on it is for something else, which may take this much longer at most.
+    pub(crate) fn shorten(&mut self, awaited: &'static str, left: Duration) {
+        (self.awaited, self.limit) = (awaited, self.limit.min(self.elapsed() + left));
+    }
+
     /// The time from the start of the wait to the arrival of the latest line.
     pub(crate) fn elapsed(&self) -> Duration {
         self.now - self.began

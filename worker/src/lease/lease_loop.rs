@@ -218,6 +218,7 @@ impl LeaseLoop {
         let list = |held: &HeldJob| HeldLease {
             lease: Some(held.lease.clone()),
             progress: held.control.progress(),
+            step: held.control.step(),
         };
         let request = HeartbeatRequest {
             leases: self.held.iter().map(list).collect(),

@@ -4,6 +4,7 @@
 //! the worker dies in any way.
 
 mod cores;
+mod cpu_time;
 #[cfg(unix)]
 mod polled;
 mod run;
@@ -19,11 +20,13 @@ mod windows;
 
 use std::{
     env, io,
+    path::Path,
     process::{Child, Command, ExitStatus},
     sync::{Mutex, PoisonError},
 };
 
 pub(crate) use cores::Cores;
+use plyfleet_proto::v1::LocalProgram;
 #[cfg(unix)]
 pub(crate) use polled::Pipes;
 pub(crate) use run::run_to_end;
@@ -35,8 +38,9 @@ use unix as system;
 #[cfg(windows)]
 use windows as system;
 
-/// How much of a program's standard error is kept.
-const ERROR_TAIL_BYTES: usize = 4096;
+/// How much of a program's standard error is kept, and how much of that a message shows.
+const ERROR_TAIL_BYTES: usize = 64 << 10;
+const SHOWN_ERROR_BYTES: usize = 4096;
 
 /// Variables that begin so lead to a coordinator or a database.
 const SECRET_PREFIXES: &[&str] = &[
@@ -59,6 +63,25 @@ pub(crate) enum Received {
     Bytes(usize),
     Nothing,
     Closed,
+}
+
+impl Pipes {
+    /// The end of the program's standard error.
+    pub(crate) fn error_text(&mut self) -> String {
+        self.with_errors(|errors| errors.last(SHOWN_ERROR_BYTES))
+    }
+}
+
+/// The command that starts an engine in its folder.
+pub(crate) fn command_for(program: &LocalProgram) -> Command {
+    let mut command = Command::new(&program.path);
+    command.args(&program.args);
+    if !program.dir.is_empty() {
+        command.current_dir(&program.dir);
+    } else if Path::new(&program.origin_dir).is_dir() {
+        command.current_dir(&program.origin_dir);
+    }
+    command
 }
 
 /// A running program and its descendants.

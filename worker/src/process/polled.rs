@@ -60,10 +60,10 @@ impl Pipes {
         }
     }
 
-    /// The end of all that the program has written to standard error.
-    pub(crate) fn error_text(&mut self) -> String {
+    /// Gives access to what the program has written to standard error.
+    pub(crate) fn with_errors<T>(&mut self, action: impl FnOnce(&mut Tail) -> T) -> T {
         self.collect_errors();
-        self.error_tail.text()
+        action(&mut self.error_tail)
     }
 
     /// Takes about as much as a pipe holds, so that a flood cannot keep us here.

@@ -7,9 +7,12 @@ use std::{
     time::{Duration, Instant},
 };
 
-use super::{Process, Received, Tail};
+use super::{Process, Received, Tail, cpu_time::IdleWatch};
 
 const OUTPUT_TAIL_BYTES: usize = 6 << 10;
+
+/// The time between two looks at whether a program is idle.
+const IDLE_INTERVAL: Duration = Duration::from_millis(250);
 
 /// How a program ended, and what it wrote.
 pub(crate) struct Output {
@@ -30,19 +33,27 @@ impl Output {
     }
 }
 
-/// Runs `command` with `input`, until it ends, `limit` has passed or `stop` says so.
+/// Runs `command` until it ends, `limit` has passed or `stop` says so. It is sent nothing while it
+/// works, and `when_idle` once it has stopped doing so.
 pub(crate) fn run_to_end(
     command: Command,
-    input: &[u8],
+    when_idle: &[u8],
     limit: Duration,
     stop: &dyn Fn() -> bool,
 ) -> io::Result<Output> {
     let (mut process, mut pipes) = Process::spawn(command, None)?;
-    // It may have no use for any input, and be gone already.
-    _ = pipes.write(input);
+    let mut watch = (!when_idle.is_empty()).then(|| IdleWatch::new(process.child.id()));
+    let mut last_look = Instant::now();
     let (began, mut output, mut buffer) = (Instant::now(), Tail::new(OUTPUT_TAIL_BYTES), [0; 8192]);
     let mut status = None;
     while began.elapsed() < limit && !stop() {
+        if last_look.elapsed() > IDLE_INTERVAL {
+            last_look = Instant::now();
+            if watch.take_if(IdleWatch::is_idle).is_some() {
+                // It may be gone already.
+                _ = pipes.write(when_idle);
+            }
+        }
         match pipes.read(&mut buffer, Duration::from_millis(50)) {
             Received::Bytes(count) => output.push(&buffer[..count]),
             _ if status.is_some() => break,

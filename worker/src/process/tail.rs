@@ -19,14 +19,22 @@ impl Tail {
         }
     }
 
-    pub(crate) fn clear(&mut self) {
+    /// The [text](Self::text), which it then forgets.
+    pub(crate) fn take(&mut self) -> String {
+        let text = self.text();
         self.bytes.clear();
+        text
     }
 
     /// What was kept, from the start of a line where one is in reach. It is safe for a terminal:
     /// control characters are replaced, as bytes that are not text are.
     pub(crate) fn text(&self) -> String {
-        let mut kept = &self.bytes[self.bytes.len().saturating_sub(self.limit)..];
+        self.last(self.limit)
+    }
+
+    /// The same, but no more than this many bytes of it.
+    pub(crate) fn last(&self, bytes: usize) -> String {
+        let mut kept = &self.bytes[self.bytes.len().saturating_sub(bytes)..];
         if kept.len() < self.bytes.len() {
             let cut_line = kept.trim_ascii_end().iter().position(|&byte| byte == b'\n');
             kept = &kept[cut_line.map_or(0, |end| end + 1)..];

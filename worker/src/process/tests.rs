@@ -38,7 +38,7 @@ fn a_flood_of_errors_leaves_only_its_end() {
     read_to_end(&mut pipes);
     let errors = pipes.error_text();
     assert!(errors.starts_with("flood\n") && errors.ends_with("flood\nlast\n"));
-    assert!(errors.len() <= ERROR_TAIL_BYTES);
+    assert!(errors.len() <= SHOWN_ERROR_BYTES);
 }
 
 #[test]
@@ -70,5 +70,5 @@ fn threads_serve_pipes_as_poll_does() {
     for expected in [Received::Bytes(4), Received::Bytes(2), Received::Closed] {
         assert_eq!(pipes.read(&mut buffer, TIMEOUT), expected);
     }
-    assert_eq!(pipes.error_text(), "");
+    assert_eq!(pipes.with_errors(Tail::take), "");
 }

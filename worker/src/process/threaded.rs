@@ -67,9 +67,9 @@ impl Pipes {
         self.unread.read(buffer).map_or(Received::Closed, Received::Bytes)
     }
 
-    /// The end of all that the program has written to standard error.
-    pub(crate) fn error_text(&mut self) -> String {
-        self.error_tail.lock().unwrap_or_else(PoisonError::into_inner).text()
+    /// Gives access to what the program has written to standard error.
+    pub(crate) fn with_errors<T>(&mut self, action: impl FnOnce(&mut Tail) -> T) -> T {
+        action(&mut self.error_tail.lock().unwrap_or_else(PoisonError::into_inner))
     }
 }
 

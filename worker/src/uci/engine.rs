@@ -8,7 +8,7 @@ use plyfleet_proto::v1::{
 
 use super::{
     StartError,
-    options::{self, DeclaredOption},
+    options::{self, DeclaredOption, OptionError},
 };
 use crate::{
     channel::{Channel, Wait},
@@ -155,6 +155,9 @@ impl UciEngine {
                 Ok(line) => self.settings.push_str(&line),
                 Err(cause) if rules.skip_bad_options => {
                     self.identity.warnings.push(cause.to_string());
+                    if let OptionError::BadValue { name, value, .. } = cause {
+                        self.identity.invalid_values.push(format!("{name}; {value}"));
+                    }
                     continue;
                 }
                 Err(cause) => return Err(cause.into()),
@@ -179,7 +182,10 @@ impl UciEngine {
         limit: Duration,
         stop: Stop,
     ) -> Result<(), EngineError> {
-        self.channel.send(&format!("{lines}isready\n"), limit, stop)?;
+        let has_asked = self.channel.has_unread(b"registration error");
+        let is_due = has_asked && !std::mem::replace(&mut self.has_registered, true);
+        let answer = if is_due { "register later\n" } else { "" };
+        self.channel.send(&format!("{answer}{lines}isready\n"), limit, stop)?;
         let mut wait = Wait::new("readyok", limit, stop);
         loop {
             match self.channel.line(&mut wait)? {

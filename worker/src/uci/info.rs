@@ -5,6 +5,66 @@ use plyfleet_proto::{Score, v1::MoveDetail};
 /// The longest principal variation that is kept.
 const MAX_PV_MOVES: usize = 32;
 
+/// One `info` line.
+#[derive(Debug, Default)]
+pub(super) struct InfoLine<'a> {
+    pub(super) depth: u32,
+    pub(super) score: Option<Score>,
+    pub(super) is_bound: bool,
+    /// It is of another variation than the best.
+    pub(super) is_alternative: bool,
+    pub(super) nodes: u64,
+    seldepth: u64,
+    nps: u64,
+    hashfull: u64,
+    tbhits: u64,
+    time_ms: u64,
+    /// The moves after `pv`, as far as they are written as UCI has it.
+    pub(super) pv: &'a str,
+}
+
+impl<'a> InfoLine<'a> {
+    /// Reads what follows `info`.
+    pub(super) fn parse(mut rest: &'a str) -> Self {
+        let mut line = Self::default();
+        while let Some(word) = next_word(&mut rest) {
+            let mut number = || next_word(&mut rest).and_then(|word| word.parse::<i64>().ok());
+            let mut count = || number().map_or(0, |number| number.max(0) as u64);
+            match word {
+                "depth" => line.depth = count().min(u16::MAX.into()) as u32,
+                "seldepth" => line.seldepth = count(),
+                "nodes" => line.nodes = count(),
+                "nps" => line.nps = count(),
+                "hashfull" => line.hashfull = count(),
+                "tbhits" => line.tbhits = count(),
+                "time" => line.time_ms = count(),
+                "multipv" => line.is_alternative = count() > 1,
+                "cp" => line.score = number().map(centipawns),
+                "mate" => line.score = number().map(mate),
+                "lowerbound" | "upperbound" => line.is_bound = true,
+                "string" => break,
+                "pv" => {
+                    let (start, mut ahead) = (rest, rest);
+                    while next_word(&mut ahead).is_some_and(is_move) {
+                        rest = ahead;
+                    }
+                    line.pv = start[..start.len() - rest.len()].trim_ascii_start();
+                }
+                _ => {}
+            }
+        }
+        line
+    }
+}
+
+fn next_word<'a>(rest: &mut &'a str) -> Option<&'a str> {
+    let text = rest.trim_ascii_start();
+    let length = text.bytes().position(|byte| byte.is_ascii_whitespace()).unwrap_or(text.len());
+    let word;
+    (word, *rest) = text.split_at(length);
+    Some(word).filter(|word| !word.is_empty())
+}
+
 /// The line that is recorded for a move: the last with a score for the best variation, where an
 /// exact score outranks a bound.
 #[derive(Debug, Default)]
@@ -19,51 +79,34 @@ pub(super) struct SearchInfo {
 }
 
 impl SearchInfo {
-    /// Takes in the words that follow `info`.
-    pub(super) fn update<'a>(&mut self, mut words: impl Iterator<Item = &'a str>, keep_pv: bool) {
-        let mut line = Self::default();
-        while let Some(word) = words.next() {
-            let mut number = || words.next().and_then(|word| word.parse::<i64>().ok());
-            let mut count = || number().map_or(0, |number| number.max(0) as u64);
-            match word {
-                "depth" => line.depth = count().min(u16::MAX.into()) as u32,
-                "seldepth" => line.detail.seldepth = count(),
-                "nodes" => line.detail.nodes = count(),
-                "nps" => line.detail.nps = count(),
-                "hashfull" => line.detail.hashfull = count(),
-                "tbhits" => line.detail.tbhits = count(),
-                "time" => line.time_ms = count(),
-                "multipv" if count() > 1 => return,
-                "cp" => line.score = number().map(centipawns),
-                "mate" => line.score = number().map(mate),
-                "lowerbound" | "upperbound" => line.is_bound = true,
-                "string" => break,
-                "pv" if line.score.is_some() && !keep_pv => break,
-                _ if keep_pv && is_move(word) && line.detail.pv.len() < 5 * MAX_PV_MOVES => {
-                    line.detail.pv.extend([if line.detail.pv.is_empty() { "" } else { " " }, word]);
-                }
-                "currmove" => _ = words.next(),
-                _ => {}
-            }
-        }
-        if line.depth > 0 {
+    /// Takes in a line, of whose variation the first `kept_moves` are to be recorded.
+    pub(super) fn update(&mut self, line: &InfoLine, kept_moves: usize) {
+        if line.is_alternative {
+            return;
+        } else if line.depth > 0 {
             self.latest_depth = line.depth;
         }
         let has_exact = self.score.is_some() && !self.is_bound;
         if line.score.is_some() && !(line.is_bound && has_exact) {
-            *self = Self { depth: self.latest_depth, latest_depth: self.latest_depth, ..line };
+            (self.score, self.is_bound) = (line.score, line.is_bound);
+            (self.depth, self.time_ms) = (self.latest_depth, line.time_ms);
+            let InfoLine { nodes, seldepth, nps, hashfull, tbhits, .. } = *line;
+            let moves = line.pv.split_ascii_whitespace().take(kept_moves.min(MAX_PV_MOVES));
+            let pv = moves.collect::<Vec<_>>().join(" ");
+            self.detail =
+                MoveDetail { nodes, seldepth, nps, hashfull, tbhits, pv, ..<_>::default() };
         } else if self.score.is_none() {
             self.depth = self.depth.max(line.depth);
         }
     }
+}
 
-    /// Turns a score from White's side into one from Black's.
-    pub(super) fn flip(&mut self) {
-        self.score = self.score.map(|score| match score {
-            Score::Centipawns(value) => Score::Centipawns(-value),
-            Score::Mates(moves) => Score::Mated(moves),
-            Score::Mated(moves) => Score::Mates(moves),
-        });
+/// Turns a score from White's side into one from Black's.
+pub(super) fn flipped(score: Score) -> Score {
+    match score {
+        Score::Centipawns(value) => Score::Centipawns(-value),
+        Score::Mates(moves) => Score::Mated(moves),
+        Score::Mated(moves) => Score::Mates(moves),
     }
 }
 
@@ -87,7 +130,7 @@ mod tests {
 
     fn info(lines: &[&str]) -> SearchInfo {
         let mut info = SearchInfo::default();
-        lines.iter().for_each(|line| info.update(line.split_ascii_whitespace(), true));
+        lines.iter().for_each(|line| info.update(&InfoLine::parse(line), 32));
         info
     }
 

@@ -5,6 +5,7 @@ mod info;
 mod options;
 mod perft;
 mod player;
+mod search;
 mod search_command;
 mod start_error;
 

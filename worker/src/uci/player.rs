@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
-use plyfleet_engine::{Board, Color};
+use plyfleet_engine::Color;
 use plyfleet_proto::v1::{Ending, EngineIdentity, EngineSpec, Fault, GameRules};
 
 use super::{
     StartError,
-    engine::{DEFAULT_SILENCE, UciEngine, excerpt, or_default},
-    info::SearchInfo,
+    engine::{DEFAULT_SILENCE, UciEngine, or_default},
+    search::SearchReader,
     search_command::SearchCommand,
 };
 use crate::{
@@ -24,13 +24,14 @@ const DEFAULT_SEARCH: Duration = Duration::from_secs(30 * 60);
 /// How long we listen after a flag has fallen, to report the overrun.
 const OVERRUN_GRACE: Duration = Duration::from_millis(100);
 
+/// How long an engine that ignores its node limit has to obey `stop`.
+const STOP_GRACE: Duration = Duration::from_secs(10);
+
 /// A UCI engine as a [`Player`].
 pub(crate) struct UciPlayer {
     engine: UciEngine,
     command: SearchCommand,
-    side: Color,
-    keeps_pv: bool,
-    white_pov: bool,
+    reader: SearchReader,
 }
 
 impl UciPlayer {
@@ -43,9 +44,7 @@ impl UciPlayer {
         Ok(Self {
             engine: UciEngine::start(spec, rules, cores, stop)?,
             command: SearchCommand::default(),
-            side: Color::White,
-            keeps_pv: rules.keep_details,
-            white_pov: spec.white_pov,
+            reader: SearchReader::new(spec, rules)?,
         })
     }
 
@@ -75,8 +74,7 @@ impl Player for UciPlayer {
         &self.engine.identity
     }
 
-    fn new_game(&mut self, side: Color, state: &GameState, stop: Stop) -> Result<(), EngineError> {
-        self.side = side;
+    fn new_game(&mut self, _: Color, state: &GameState, stop: Stop) -> Result<(), EngineError> {
         self.command.new_game(state.game.start());
         self.engine.new_game(stop)
     }
@@ -85,7 +83,9 @@ impl Player for UciPlayer {
         self.command.update(state);
         let allowed = state.running_clock().allowed();
         let mut wait = self.go(allowed, stop)?;
-        let mut info = SearchInfo::default();
+        self.reader.begin();
+        // Nothing else would end the search of an engine that ignores its node limit.
+        let mut may_stop = allowed.is_none() && state.running_clock().limits.depth == 0;
         let best_move = loop {
             let line = match self.engine.channel.line(&mut wait) {
                 Err(EngineError::Failed(Ending::Stall, _)) if allowed.is_some() => {
@@ -93,30 +93,30 @@ impl Player for UciPlayer {
                 }
                 line => line?,
             };
+            self.reader.match_line(line);
             if line.starts_with(b"info string") {
                 continue;
             }
-            let mut words = as_text(line)?.split_ascii_whitespace();
+            let line = as_text(line)?;
+            let mut words = line.split_ascii_whitespace();
             match words.next() {
-                Some("info") => info.update(words, self.keeps_pv),
+                Some("info") => self.reader.add_info(line, state.game),
                 Some("bestmove") => {
-                    break read_move(words.next().unwrap_or(""), state.game.board());
+                    break self.reader.best_move(words.next().unwrap_or(""), state.game.board());
                 }
                 _ => {}
             }
+            if may_stop && self.reader.ignores_node_limit() {
+                may_stop = false;
+                self.engine.channel.interrupt("stop\n");
+                wait.shorten(
+                    "bestmove after `stop`, which was sent as it ignores nodes=,",
+                    STOP_GRACE,
+                );
+            }
         };
-        if self.white_pov && self.side == Color::Black {
-            info.flip();
-        }
-        Ok(Reply {
-            best_move,
-            score: info.score,
-            depth: info.depth,
-            detail: info.detail,
-            reported_ms: info.time_ms,
-            elapsed: wait.elapsed(),
-            delay: wait.delay,
-        })
+        let reply = self.reader.finish(best_move, self.command.lines().1);
+        Ok(Reply { elapsed: wait.elapsed(), delay: wait.delay, ..reply })
     }
 
     fn fault_evidence(&mut self, state: Option<&GameState>) -> Fault {
@@ -129,16 +129,12 @@ impl Player for UciPlayer {
         self.engine.channel.take_transcript()
     }
 
+    fn take_stderr(&mut self) -> String {
+        self.engine.channel.take_stderr()
+    }
+
     fn quit(self: Box<Self>) {
         self.engine.quit();
-    }
-}
-
-/// Reads the word after `bestmove`. Control characters in it are ignored.
-fn read_move(word: &str, board: &Board) -> BestMove {
-    match board.parse_uci(word).or_else(|_| board.parse_uci(&excerpt(word))) {
-        Ok(mv) => BestMove::Legal(mv),
-        Err(_) => BestMove::Illegal(format!("bestmove {}", excerpt(word)).trim_end().into()),
     }
 }
 

@@ -24,10 +24,15 @@ pub(crate) enum StartError {
     Handshake { ending: Ending, fault: Box<Fault> },
     #[error(transparent)]
     BadOption(#[from] OptionError),
+    #[error("was given a pattern that is no regular expression: {0}")]
+    BadPattern(#[from] regex_lite::Error),
     #[error("cannot play Chess960: it lists no option UCI_Chess960")]
     NoChess960,
     /// With what went wrong in each dialect that was tried.
-    #[error("gives no perft count\n{}", .0.join("\n"))]
+    #[error(
+        "gives no perft count in any way that was tried; if it has a perft command, name that with \
+         perftcmd= and its total with perftpattern=\n{}", .0.join("\n")
+    )]
     NoPerft(Vec<String>),
 }
 

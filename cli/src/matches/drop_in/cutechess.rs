@@ -89,7 +89,6 @@ fn engine_keys(word: &str) -> Result<Vec<String>> {
         "ponder" => "engines do not think on their opponent's time",
         "trust" => "a UCI engine claims no results",
         "debug" => "use initstr=\"debug on\"",
-        "stderr" => "the end of an engine's standard error is kept with each fault",
         "book" | "bookdepth" => "Polyglot books are not read; use -openings",
         _ => return Ok(vec![word.into()]),
     };
@@ -105,6 +104,7 @@ struct StoredEngine {
     working_directory: String,
     protocol: String,
     restart: String,
+    stderr_file: String,
     init_strings: Vec<String>,
     whitepov: bool,
     ponder: bool,
@@ -134,6 +134,7 @@ fn stored_engine(name: &str) -> Result<Vec<String>> {
         ("dir", engine.working_directory),
         ("proto", engine.protocol),
         ("restart", engine.restart),
+        ("stderr", engine.stderr_file),
         ("initstr", engine.init_strings.join("\\n")),
         ("whitepov", engine.whitepov.to_string()),
     ];

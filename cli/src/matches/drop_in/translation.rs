@@ -61,6 +61,12 @@ const REWRITTEN: &[&str] = &[
     "crc32",
     "quick",
     "dialect",
+    "config",
+    "autosaveinterval",
+    "outcomeinterval",
+    "debug",
+    "show-latency",
+    "check-mate-pvs",
 ];
 
 /// Other options with two dashes, and the flag of each.
@@ -72,16 +78,8 @@ const SHARED: &[(&str, &str)] = &[
     ("compliance", "-compliance"),
 ];
 
-const STORE: &str = "every match is stored as it goes; `plyfleet resume RUN` continues one";
-
 const REFUSED: &[(&str, &str)] = &[
-    ("config", STORE),
-    ("autosaveinterval", STORE),
-    ("debug", "use -log file=F engine=true"),
-    ("show-latency", "use -pgnout latency=true"),
-    ("check-mate-pvs", "principal variations are not checked"),
     ("-compliance", "there is no separate check; a short match reports an engine's faults"),
-    ("outcomeinterval", "`plyfleet show RUN` counts the endings"),
     ("resultformat", "the table's columns are fixed; --json has every figure"),
     ("engines", "read engines.json itself"),
     ("bookmode", "Polyglot books are not read"),
@@ -127,6 +125,7 @@ impl Translation {
         };
         let is_cutechess = dialect == Dialect::Cutechess;
         (args.drop_in.dialect, args.drop_in.stop_at_fault) = (dialect, true);
+        args.drop_in.skips_mate_pvs = true;
         args.concurrency.get_or_insert(1);
         args.records
             .event
@@ -151,6 +150,8 @@ impl Translation {
         let args = &mut this.args;
         (args.rounds, args.games) = (Some(rounds), games.try_into().unwrap_or(u32::MAX));
         args.trinomial |= this.counts_games || this.script.is_cutechess;
+        this.script.shows_dialogue = args.drop_in.shows_dialogue;
+        this.script.shows_latency = args.drop_in.shows_latency;
         args.drop_in.max_games = this.length.max_games;
         args.drop_in.skip_bad_options = !this.script.is_strict;
         Ok(this)
@@ -208,7 +209,7 @@ impl Translation {
             "force-concurrency" => self.forces_concurrency = bare()?,
             "use-affinity" => self.args.pin = Some(values.join(",")),
             "variant" => match only()? {
-                "standard" => {}
+                "standard" => self.args.drop_in.is_standard = true,
                 "fischerandom" => self.args.chess960 = true,
                 other => bail!("only standard and fischerandom are played, not {other}"),
             },
@@ -221,9 +222,13 @@ impl Translation {
             "strict" => self.script.is_strict = bare()?,
             "crc32" => self.script.shows_checksum = key("pgn")?.switch()?,
             "quick" => self.quick(values)?,
-            // Warnings always have one line, nothing is saved beside the store, and the dialect is known.
+            "outcomeinterval" => self.script.outcome_interval = Some(number()?),
+            "debug" => self.args.drop_in.shows_dialogue = values == ["all"] || bare()?,
+            "show-latency" => self.args.drop_in.shows_latency = bare()?,
+            "check-mate-pvs" => self.args.drop_in.skips_mate_pvs = !bare()?,
+            // Warnings always have one line, every game is stored at once, and the dialect is known.
             "testEnv" => _ = bare()?,
-            "autosaveinterval" if values == ["0"] => {}
+            "autosaveinterval" => _ = number()?,
             "dialect" => _ = only()?,
             _ if SAME.contains(&name) => self.same(name, values)?,
             _ => match REFUSED.iter().find(|(refused, _)| *refused == name) {
@@ -250,6 +255,9 @@ impl Translation {
             values = rewritten;
         }
         match name {
+            "pgnout" | "epdout" if values.first().is_some_and(|word| !word.contains('=')) => {
+                values[0].insert_str(0, "file=");
+            }
             "pgnout" | "epdout" if !values.iter().any(|word| word.starts_with("file=")) => {
                 let now = chrono::Local::now().format("%Y%m%d_%H%M%S");
                 values.push(format!("file=fastchess_{now}.{}", &name[..3]));

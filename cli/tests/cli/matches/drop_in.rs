@@ -87,9 +87,7 @@ fn a_crash_ends_the_run_unless_it_is_to_recover() {
 fn a_flag_that_cannot_work_is_refused_by_name() {
     let home = Home::new();
     for (flags, expected) in [
-        ("-config file=c.json", "-config: not supported"),
-        ("-check-mate-pvs", "-check-mate-pvs: not supported"),
-        ("-pgnout file=a.pgn match_line=x", "match_line"),
+        ("-resultformat wide", "-resultformat: not supported"),
         ("-tournament knockout", "-tournament: not supported"),
         ("-variant atomic", "not atomic"),
         ("-dialect cutechess -each ponder", "`ponder` is not supported"),

@@ -8,6 +8,8 @@
 //! | `uci=ACT`, `ready=ACT`, `go=ACT` | what it does on `uci`, `isready` or `go`; see [`act`] |
 //! | `bestmove=TEXT` | what it plays, in place of its first legal move |
 //! | `info=TEXT` | a line before each move; may be repeated |
+//! | `say=TEXT` | a line after `uciok`; may be repeated |
+//! | `obedient` | it moves only once it is sent `stop` |
 //! | `log=FILE` | where it notes its process id, its environment and its input |
 //! | `chess960` | it lists `UCI_Chess960` |
 //! | `deaf` | it ignores `quit` and the end of its input |
@@ -77,6 +79,7 @@ fn serve(orders: &[String]) {
                 order("chess960")
                     .inspect(|_| println!("option name UCI_Chess960 type check default false"));
                 io::stdout().write_all(b"id author Ren\xe9\r\nuciok\r\n").unwrap();
+                all("say").for_each(|line| println!("{line}"));
             }
             "setoption" => chess960 |= line.ends_with("UCI_Chess960 value true"),
             "isready" => {
@@ -88,7 +91,10 @@ fn serve(orders: &[String]) {
                 let depth = line.rsplit(' ').next().unwrap().parse().unwrap();
                 println!("Nodes searched: {}", perft(&board, depth))
             }
-            "go" => {
+            "go" if order("obedient").is_some() => {
+                all("info").for_each(|info| println!("info {info}"))
+            }
+            "go" | "stop" => {
                 order("go").map(act);
                 all("info").for_each(|info| println!("info {info}"));
                 println!(
@@ -128,6 +134,7 @@ fn act(what: &str) {
         }
         "endless-line" => while out.write_all(&[b'x'; 4096]).is_ok() {},
         "endless-errors" => while io::stderr().write_all(&[b'x'; 4096]).is_ok() {},
+        "complain" => eprintln!("low on coffee"),
         "binary" => out.write_all(b"\x00\xff\xfe\x01\n").unwrap(),
         // Only the first engine of a test to get here waits.
         "wait-once" if fs::create_dir("waited").is_ok() => act("stall"),

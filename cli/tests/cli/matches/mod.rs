@@ -9,7 +9,10 @@ mod play;
 mod processes;
 mod real_engines;
 mod replays;
+#[cfg(unix)]
+mod scripts;
 mod stats;
+mod warnings;
 
 use plyfleet_engine::pgn::{PgnGame, Reader};
 

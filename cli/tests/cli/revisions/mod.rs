@@ -2,6 +2,8 @@
 
 mod bases;
 mod bisect;
+mod init;
+mod sources;
 
 use std::{fs, os::unix::fs::PermissionsExt, process::Command};
 
@@ -216,21 +218,6 @@ fn a_worker_that_cannot_build_is_left_out_and_the_test_goes_on() {
 }
 
 #[test]
-#[ignore = "needs git, git-lfs and make"]
-fn a_repository_with_files_in_git_lfs_is_built() {
-    let home = Home::new();
-    let engine = Engine::create(&home, Play::Strong);
-    engine.git("lfs install");
-    home.write(".gitattributes", "*.net filter=lfs -text\n");
-    home.write("big.net", "weights");
-    engine.git("add .gitattributes big.net");
-    engine.commit(Play::Strong, "Add a network");
-    assert!(engine.git("show HEAD:big.net").contains("oid sha256:"));
-    home.write("plyfleet.toml", "");
-    assert_eq!(stages(&home.run("test --json").exits(0).json()), ["build passed"]);
-}
-
-#[test]
 #[ignore = "needs git"]
 fn init_writes_settings_that_are_read_and_faults_in_them_are_named() {
     let home = Home::new();
@@ -248,7 +235,7 @@ fn init_writes_settings_that_are_read_and_faults_in_them_are_named() {
     home.run("init --force --from Engine.json").exits(0);
     let written: toml::Table = home.read("plyfleet.toml").parse().unwrap();
     let written = serde_json::to_value(written).unwrap();
-    assert_eq!(written["engine"], json!({ "dir": "src", "nps": 5000 }));
+    assert_eq!(written["engine"], json!({ "dir": "src", "build": "make", "nps": 5000 }));
     assert_eq!(
         (&written["match"][0]["sprt"], &written["match"][1]["nodes"]),
         (&json!([0.0, 3.0]), &json!("25000"))

@@ -2,7 +2,7 @@
 
 use plyfleet_engine::Color;
 use plyfleet_proto::v1::{
-    Ending, GameRecord, GameResult, GameRules, GamesOutcome, GamesWork, Pairing,
+    Ending, GameRecord, GameResult, GameRules, GamesOutcome, GamesWork, Pairing, SearchWarning,
 };
 use plyfleet_report::replay;
 
@@ -25,8 +25,9 @@ pub(super) fn check(work: &GamesWork, outcome: &GamesOutcome) -> Result<(), BadR
     for engine in &outcome.engines {
         let mut texts = [&engine.name, &engine.author, &engine.threads, &engine.hash]
             .into_iter()
-            .chain(&engine.warnings);
-        if !texts.all(|text| is_printable(text) && !text.contains('\n')) {
+            .chain(&engine.warnings)
+            .chain(&engine.invalid_values);
+        if !texts.all(|text| is_line(text)) {
             return Err(BadResult::Other("an engine's description is not plain text"));
         }
     }
@@ -50,6 +51,15 @@ fn check_game(pairing: &Pairing, record: &GameRecord, rules: &GameRules) -> Resu
         || record.details.len() != details
     {
         return Err(BadGame::Annotations);
+    }
+
+    let is_sound = |warning: &SearchWarning| {
+        (warning.ply as usize) < plies
+            && warning.searches as usize <= plies
+            && [&warning.r#move, &warning.line, &warning.go].into_iter().all(|text| is_line(text))
+    };
+    if !record.warnings.iter().all(is_sound) {
+        return Err(BadGame::Warning);
     }
 
     let (result, ending) = (record.result(), record.ending());
@@ -83,6 +93,10 @@ fn check_game(pairing: &Pairing, record: &GameRecord, rules: &GameRules) -> Resu
         return Err(BadGame::Ending { result: result.notation(), ending: ending.word() });
     }
     Ok(())
+}
+
+fn is_line(text: &str) -> bool {
+    is_printable(text) && !text.contains('\n')
 }
 
 fn is_printable(text: &str) -> bool {

@@ -163,6 +163,7 @@ impl Match {
     fn most_pairings(&self) -> u64 {
         let games = match &self.scoreboard.spec().rules {
             Some(rules) if rules.keep_transcript => 2,
+            Some(rules) if rules.keep_stderr || !rules.line_patterns.is_empty() => 8,
             Some(rules) if rules.keep_details => 32,
             _ => 256,
         };

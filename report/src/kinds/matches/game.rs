@@ -1,6 +1,6 @@
 //! One game of a match, and how it is announced.
 
-use plyfleet_engine::{Board, FenError, Game, MoveError, pgn::EditError};
+use plyfleet_engine::{Board, Color, FenError, Game, MoveError, pgn::EditError};
 use plyfleet_proto::v1::{
     Dialect, Ending, FinishedJob, GameRecord, GameResult, GamesOutcome, GamesWork, Pairing,
     outcome, work,
@@ -36,7 +36,8 @@ pub struct PlayedGame<'a> {
     /// What the worker recorded.
     pub record: &'a GameRecord,
     /// The places of White and Black among the engines.
-    pub(crate) sides: [usize; 2],
+    #[doc(hidden)]
+    pub sides: [usize; 2],
     pub(crate) work: &'a GamesWork,
     pub(crate) outcome: &'a GamesOutcome,
     pub(crate) pairing: &'a Pairing,
@@ -48,6 +49,13 @@ impl PlayedGame<'_> {
     /// The names of White and Black.
     pub fn names(&self) -> [&str; 2] {
         self.sides.map(|side| self.work.engines[side].name.as_str())
+    }
+
+    /// Who played the move with this place among the engines' own.
+    pub fn mover(&self, ply: usize) -> Color {
+        let black_begins = self.pairing.fen.split(' ').nth(1) == Some("b");
+        let book_plies = self.pairing.book_moves.split_ascii_whitespace().count();
+        Color::ALL[(usize::from(black_begins) + book_plies + ply) % 2]
     }
 
     /// [`to_game`](Self::to_game), with its error as text.
@@ -108,6 +116,12 @@ impl PlayedGame<'_> {
         engines.flat_map(|(engine, identity)| {
             identity.warnings.iter().map(|warning| format!("{} {warning}", engine.name))
         })
+    }
+
+    /// Of those options, the ones whose value was invalid, as `NAME; VALUE`.
+    #[doc(hidden)]
+    pub fn invalid_values(&self) -> impl Iterator<Item = &String> {
+        self.outcome.engines.iter().flat_map(|identity| &identity.invalid_values)
     }
 
     /// The evidence, if an engine forfeited the game.

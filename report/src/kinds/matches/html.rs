@@ -54,11 +54,20 @@ pub(super) fn findings(report: &MatchReport, source: Option<GameSource>) -> Html
             columns([outcomes(report), card("Endings", histogram(["Cause", "Games"], &endings))])
         }),
         card("Faults", join(faults)),
+        card("Warnings", warnings(report)),
         card("Games", join(games)),
         card("Result", when(has_games, || copyable(&report.block().to_string()))),
         card("Engines", engines(report)),
         card("Workers", workers(report)),
     ])
+}
+
+fn warnings(report: &MatchReport) -> Html {
+    let rows = report.warnings.iter().map(|(name, kinds)| [text(name), forfeits(kinds)]);
+    let examples = report.warning_examples.iter().map(|it| {
+        collapsible(text(it.summary()), join([log(&it.line), copyable(&it.reproduce)]), false)
+    });
+    join([table([Words("Engine"), Words("Searches with a warning")], rows), join(examples)])
 }
 
 pub(crate) fn notices(notices: &Notices) -> Html {

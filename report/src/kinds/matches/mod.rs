@@ -9,6 +9,7 @@ mod replays;
 mod schedule;
 mod scoreboard;
 mod text;
+mod warnings;
 
 use std::collections::BTreeMap;
 
@@ -27,6 +28,7 @@ pub use {
     notices::Notices,
     schedule::{MatchError, Schedule},
     scoreboard::{MatchEnd, Scoreboard, Tally},
+    warnings::WarningReport,
 };
 use {path::LlrPath, scoreboard::Results};
 
@@ -59,6 +61,10 @@ pub struct MatchReport {
     pub standings: Vec<Standing>,
     /// The first fault of each engine and cause.
     pub faults: Vec<FaultReport>,
+    /// By engine and kind, how many searches had something wrong that lost no game.
+    pub warnings: BTreeMap<String, BTreeMap<String, u64>>,
+    /// The first of each engine and kind.
+    pub warning_examples: Vec<WarningReport>,
     /// What each worker played.
     pub workers: Vec<WorkerReport>,
     /// Whether they agree. Its lists are in the order of `workers`.
@@ -308,6 +314,8 @@ impl Scoreboard {
             terminations: tally.terminations.clone(),
             standings: if tally.engines.len() > 2 { self.standings() } else { Vec::new() },
             faults: tally.faults.clone(),
+            warnings: tally.warnings.clone(),
+            warning_examples: tally.warning_examples.clone(),
             speed: Speed::of(
                 &tally
                     .workers

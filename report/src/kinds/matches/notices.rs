@@ -1,5 +1,6 @@
 //! What a reader must know to trust a match's figures.
 
+use plyfleet_proto::v1::WarningKind;
 use serde::{Deserialize, Serialize};
 
 use super::scoreboard::{KeepsReplays, Scoreboard};
@@ -15,6 +16,8 @@ pub struct Notices {
     replays: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     same_moves: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    node_limit: Option<String>,
 }
 
 impl Notices {
@@ -23,7 +26,12 @@ impl Notices {
         let book_wrapped = scoreboard.tally.wrapped_book.filter(|_| has_book).map(|size| {
             format!("the book of {} was used up, so openings repeat", counted(size, "opening"))
         });
-        Self { book_wrapped, replays: replays(scoreboard), same_moves: same_moves(scoreboard) }
+        Self {
+            book_wrapped,
+            replays: replays(scoreboard),
+            same_moves: same_moves(scoreboard),
+            node_limit: node_limit(scoreboard),
+        }
     }
 
     /// The two sides of a tune are one engine, and nobody needs to hear that they are alike.
@@ -34,10 +42,15 @@ impl Notices {
 
     /// The key and the text of each.
     pub fn iter(&self) -> impl Iterator<Item = (&'static str, &str)> {
-        let Self { book_wrapped, replays, same_moves } = self;
-        [("book_wrapped", book_wrapped), ("replays", replays), ("same_moves", same_moves)]
-            .into_iter()
-            .filter_map(|(key, text)| Some((key, text.as_deref()?)))
+        let Self { book_wrapped, replays, same_moves, node_limit } = self;
+        [
+            ("book_wrapped", book_wrapped),
+            ("replays", replays),
+            ("same_moves", same_moves),
+            ("node_limit", node_limit),
+        ]
+        .into_iter()
+        .filter_map(|(key, text)| Some((key, text.as_deref()?)))
     }
 }
 
@@ -65,6 +78,19 @@ fn replays(scoreboard: &Scoreboard) -> Option<String> {
         grouped(repeated),
         counted(played, "game")
     ))
+}
+
+fn node_limit(scoreboard: &Scoreboard) -> Option<String> {
+    let kind = WarningKind::NodeLimitIgnored.word();
+    let engines = scoreboard.tally.warnings.iter().filter(|(_, kinds)| kinds.contains_key(&kind));
+    let names: Vec<_> = engines.map(|(name, _)| name.as_str()).collect();
+    (!names.is_empty()).then(|| {
+        format!(
+            "nodes= is ignored by {}, as its own `info nodes` shows, so these are no results at \
+             that limit; use depth= or tc=",
+            names.join(" and ")
+        )
+    })
 }
 
 fn same_moves(scoreboard: &Scoreboard) -> Option<String> {

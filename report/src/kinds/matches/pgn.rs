@@ -159,6 +159,9 @@ impl PlayedGame<'_> {
                 CommentField::Pv => write!(text, ", pv=\"{}\"", detail.pv),
             };
         }
+        for line in &detail.lines {
+            _ = write!(text, ", line=\"{}\"", line.replace('"', "'"));
+        }
     }
 }
 

@@ -6,8 +6,8 @@ use plyfleet_proto::v1::{Dialect, EngineSpec, FinishedJob, MatchSpec};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    EngineReport, FaultReport, LlrPath, MatchError, MatchReport, PlayedGame, Schedule, games_of,
-    replays::SeenGames,
+    EngineReport, FaultReport, LlrPath, MatchError, MatchReport, PlayedGame, Schedule,
+    WarningReport, games_of, replays::SeenGames,
 };
 use crate::{
     Findings, Speed,
@@ -19,6 +19,7 @@ const HOPELESS_FAULTS: u64 = 10;
 
 /// How many faults a report shows in full. The stored games hold them all.
 const MAX_FAULT_EXAMPLES: usize = 8;
+const MAX_WARNING_EXAMPLES: usize = 20;
 
 /// An SPRT that has used up its book ends after this many openings in a row that add no evidence.
 /// One would do for engines that repeat themselves exactly, but not for those that often do.
@@ -82,6 +83,8 @@ pub struct Tally {
     pub(crate) workers: BTreeMap<String, WorkerTally>,
     /// The first of each engine and cause.
     pub(crate) faults: Vec<FaultReport>,
+    pub(crate) warnings: BTreeMap<String, BTreeMap<String, u64>>,
+    pub(crate) warning_examples: Vec<WarningReport>,
     pub(crate) llr_path: LlrPath,
     pub(crate) decision: Option<Decision>,
     /// Why an engine's faults ended the match.
@@ -310,6 +313,15 @@ impl Scoreboard {
                 tally.engines[side].identify(identity);
             }
             tally.sound_games[side] += u64::from(game.record.fault.is_none());
+        }
+        for warning in &game.record.warnings {
+            let name = game.names()[usize::from(!warning.by_white)];
+            let kinds = tally.warnings.entry(name.into()).or_default();
+            let searches = kinds.entry(warning.kind().word()).or_default();
+            if *searches == 0 && tally.warning_examples.len() < MAX_WARNING_EXAMPLES {
+                tally.warning_examples.push(game.report_of(warning));
+            }
+            *searches += u64::from(warning.searches);
         }
         let (Some(culprit), Some(fault)) = (game.culprit(), game.fault()) else { return };
         let engine = &mut tally.engines[culprit];

@@ -179,6 +179,15 @@ impl MatchReport {
         })
     }
 
+    /// The options that were not sent, and the counts of each engine's warnings.
+    pub(crate) fn warning_lines(&self) -> impl Iterator<Item = String> {
+        let options = self.engines.iter().flat_map(|engine| {
+            engine.warnings.iter().map(|warning| format!("Warning: {} {warning}", engine.name))
+        });
+        let searches = self.warnings.iter();
+        options.chain(searches.map(|(name, kinds)| format!("Warnings of {name}: {}", list(kinds))))
+    }
+
     fn write_heading(
         &self,
         f: &mut Formatter<'_>,
@@ -239,6 +248,7 @@ impl Display for MatchReport {
         if self.terminations.is_empty() {
             return Ok(());
         }
+        self.warning_examples.iter().try_for_each(|warning| writeln!(f, "{warning}"))?;
         self.faults.iter().try_for_each(|fault| writeln!(f, "{fault}"))?;
         write!(f, "{}", self.block())?;
         if self.standings.is_empty() {
@@ -256,6 +266,7 @@ impl Display for MatchReport {
         for engine in self.engines.iter().filter(|engine| !engine.faults.is_empty()) {
             writeln!(f, "Faults of {}: {}", engine.name, list(&engine.faults))?;
         }
+        self.warning_lines().try_for_each(|line| writeln!(f, "{line}"))?;
         for worker in
             self.workers.iter().filter(|worker| self.workers.len() > 1 && !worker.faults.is_empty())
         {

@@ -58,6 +58,10 @@ impl fmt::Display for TestReport {
             match &stage.report {
                 Details::Match(games) => {
                     games.faults.iter().try_for_each(|fault| write!(f, "\n{fault}"))?;
+                    games.warning_examples.iter().try_for_each(|it| write!(f, "\n{it}"))?;
+                    for line in games.warning_lines() {
+                        writeln!(f, "Stage {}: {line}", stage.name)?;
+                    }
                     for (_, notice) in games.notices.iter() {
                         writeln!(f, "Warning: stage {}: {notice}", stage.name)?;
                     }

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant, SystemTime};
 use plyfleet_engine::Color;
 use plyfleet_proto::{
     Score,
-    v1::{Ending, Fault, GameRecord, MoveDetail},
+    v1::{Ending, Fault, GameRecord, MoveDetail, SearchWarning},
 };
 
 use crate::{
@@ -129,6 +129,16 @@ impl GameLoop<'_> {
     fn record(&mut self, mover: Color, reply: Reply) {
         let record = &mut self.game.record;
         let elapsed_ms = u32::try_from(reply.elapsed.as_millis()).unwrap_or(u32::MAX);
+        let (by_white, ply) = (mover == Color::White, record.scores.len() as u32);
+        for warning in reply.warnings {
+            let mut known = record.warnings.iter_mut();
+            match known.find(|known| (known.kind, known.by_white) == (warning.kind, by_white)) {
+                Some(known) => known.searches += 1,
+                None => {
+                    record.warnings.push(SearchWarning { by_white, ply, searches: 1, ..warning })
+                }
+            }
+        }
         record.scores.push(Score::encode(reply.score));
         record.depths.push(reply.depth);
         record.times_ms.push(elapsed_ms);

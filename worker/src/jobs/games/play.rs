@@ -37,6 +37,9 @@ pub(super) fn game(
             let transcript = player.as_mut().and_then(|player| player.take_transcript());
             game.record.transcripts.push(transcript.unwrap_or_default());
         }
+        if pool.rules.keep_stderr {
+            game.record.stderr.push(player.as_mut().map(|it| it.take_stderr()).unwrap_or_default());
+        }
         // One at fault is killed, so that nothing it says late can reach another game.
         if let Some(player) = player.filter(|_| !game.is_at_fault(side)) {
             pool.put_back(index, player);

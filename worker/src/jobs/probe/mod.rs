@@ -6,9 +6,7 @@ use plyfleet_engine::{
     Board,
     perft::{Counter, Table},
 };
-use plyfleet_proto::v1::{
-    Defect, Diagnosis, Finding, PerftDialect, Probe, ProbeOutcome, ProbeWork, Subject,
-};
+use plyfleet_proto::v1::{Defect, Diagnosis, Finding, Probe, ProbeOutcome, ProbeWork, Subject};
 
 use super::start_failure;
 use crate::{
@@ -39,8 +37,7 @@ impl ProbedEngine {
     fn start(subject: Subject, stop: Stop) -> Result<Self, JobError> {
         subject.check().map_err(bad_input)?;
         let spec = subject.engine.clone().unwrap_or_default();
-        let standard =
-            PerftEngine::start(&spec, subject.dialect(), false, subject.must_count, stop);
+        let standard = PerftEngine::start(&subject, false, stop);
         let table = Table::new(16 << 20);
         Ok(Self {
             standard: standard.map_err(|error| start_failure(&spec, error))?,
@@ -51,10 +48,9 @@ impl ProbedEngine {
     }
 
     fn try_chess960(&mut self, stop: Stop) -> Result<(), JobError> {
-        let (spec, dialect) =
-            (self.subject.engine.clone().unwrap_or_default(), self.standard.dialect);
-        if self.chess960.is_none() && dialect != PerftDialect::Script {
-            self.chess960 = Some(match PerftEngine::start(&spec, dialect, true, false, stop) {
+        let spec = self.subject.engine.clone().unwrap_or_default();
+        if self.chess960.is_none() && !self.standard.is_script() {
+            self.chess960 = Some(match PerftEngine::start(&self.standard.as_found(), true, stop) {
                 Ok(engine) => Some(engine),
                 Err(StartError::NoChess960) => None,
                 Err(error) => return Err(start_failure(&spec, error)),

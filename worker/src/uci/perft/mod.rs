@@ -1,13 +1,17 @@
 //! Asking an outside program for a perft count, in whichever dialect it speaks.
 
+mod answer;
+
 use std::time::Duration;
 
-use plyfleet_engine::{Board, DivideLine};
-use plyfleet_proto::v1::{Ending, EngineSpec, GameRules, PerftDialect, engine_spec::Program};
+use plyfleet_engine::Board;
+use plyfleet_proto::v1::{
+    Ending, EngineSpec, GameRules, PerftDialect, Subject, engine_spec::Program,
+};
 
 use super::{StartError, engine::UciEngine, search_command::START_FEN};
 use crate::{
-    channel::{Channel, Wait},
+    channel::Channel,
     player::{EngineError, Stop},
 };
 
@@ -27,8 +31,14 @@ const KNOWN_COUNTS: [(&str, u128); 4] = [
     ("7k/7p/8/8/3K4/8/8/8 w - - 0 1", 8),
 ];
 
-/// More rows than this are no divide.
-const MAX_ROWS: usize = 2000;
+/// The commands that are tried, in turn. Some have a dialect's name.
+const COMMANDS: [(&str, PerftDialect); 5] = [
+    ("go perft {depth}", PerftDialect::Go),
+    ("perft {depth}", PerftDialect::Total),
+    ("perft {depth} {fen}", PerftDialect::Fen),
+    ("perft depth {depth}", PerftDialect::Unknown),
+    ("divide {depth}", PerftDialect::Unknown),
+];
 
 #[derive(Clone, Copy)]
 pub(crate) struct PerftQuery<'a> {
@@ -64,62 +74,61 @@ pub(crate) struct PerftReply {
 pub(crate) struct PerftEngine {
     spec: EngineSpec,
     rules: GameRules,
-    pub(crate) dialect: PerftDialect,
+    /// The line that asks for a count; empty for a script, which gets arguments instead.
+    command: String,
+    /// What finds the total; empty for the usual forms.
+    pattern: String,
     running: Option<UciEngine>,
     /// The last lines of the latest query that was not answered.
     failed_dialogue: String,
 }
 
 impl PerftEngine {
-    /// Starts the program, and proves its dialect before any count is believed. A wrong guess may start a
-    /// search without end, so each is made with a process of its own.
-    pub(crate) fn start(
-        spec: &EngineSpec,
-        dialect: PerftDialect,
-        chess960: bool,
-        must_count: bool,
-        stop: Stop,
-    ) -> Result<Self, StartError> {
-        let rules = GameRules { chess960, ..GameRules::default() };
+    /// Starts the program, and proves its dialect before any count is believed. A wrong guess may
+    /// start a search without end, so each is made with a process of its own.
+    pub(crate) fn start(subject: &Subject, chess960: bool, stop: Stop) -> Result<Self, StartError> {
+        let (spec, dialect) = (subject.engine.clone().unwrap_or_default(), subject.dialect());
+        let startup_ms = spec.waits.unwrap_or_default().startup_ms;
         let mut engine = Self {
-            spec: spec.clone(),
-            rules,
-            dialect,
+            spec,
+            rules: GameRules { chess960, ..GameRules::default() },
+            command: String::new(),
+            pattern: String::new(),
             running: None,
             failed_dialogue: String::new(),
         };
-        let mut no_uci = None;
-        if dialect != PerftDialect::Script {
-            match UciEngine::start(spec, &engine.rules, None, stop) {
+        let known =
+            COMMANDS.into_iter().filter(|it| [it.1, PerftDialect::Unknown].contains(&dialect));
+        let mut guesses: Vec<_> = known.map(|(command, _)| command).collect();
+        if !subject.command.is_empty() {
+            guesses = vec![&subject.command];
+        }
+        let mut causes = Vec::new();
+        if !guesses.is_empty() {
+            match UciEngine::start(&engine.spec, &engine.rules, None, stop) {
                 Ok(started) => engine.running = Some(started),
-                Err(error @ StartError::Handshake { .. }) => no_uci = Some(error),
+                Err(error @ StartError::Handshake { .. }) if guesses.len() > 1 => {
+                    causes.push(format!("it {}", error.to_string().trim_end()));
+                    guesses.clear();
+                }
                 Err(error) => return Err(error),
             }
         }
-        let guesses = match (dialect, no_uci) {
-            (PerftDialect::Unknown, None) => {
-                &[PerftDialect::Go, PerftDialect::Total, PerftDialect::Fen][..]
-            }
-            (PerftDialect::Unknown, Some(_)) => &[PerftDialect::Script],
-            (_, Some(error)) => return Err(error),
-            (_, None) => &[dialect],
-        };
-        let startup_ms = spec.waits.unwrap_or_default().startup_ms;
+        guesses.extend(guesses.is_empty().then_some(""));
         let limit =
             if startup_ms > 0 { Duration::from_millis(startup_ms) } else { DIALECT_TIMEOUT };
-        let mut causes = Vec::new();
-        for &guess in guesses {
-            engine.dialect = guess;
-            let cause = match engine.prove_dialect(limit, stop) {
+        for &guess in &guesses {
+            (engine.command, engine.pattern) = (guess.into(), subject.pattern.clone());
+            let proven =
+                engine.learn_pattern(limit, stop).and_then(|()| engine.prove_dialect(limit, stop));
+            let cause = match proven {
                 Ok(()) => return Ok(engine),
                 Err(EngineError::Stopped) => return Err(StartError::Stopped),
                 Err(EngineError::Failed(_, cause)) => cause,
             };
             let asked = match guess {
-                PerftDialect::Go => "to `go perft N`",
-                PerftDialect::Total => "to `perft N`",
-                PerftDialect::Fen => "to `perft N FEN`",
-                _ => "as a perftree script",
+                "" => "as a perftree script".into(),
+                _ => format!("to `{}`", guess.replace("{depth}", "N").replace("{fen}", "FEN")),
             };
             let dialogue = match engine.running.take() {
                 Some(mut running) => running.channel.recent_output().0,
@@ -127,14 +136,56 @@ impl PerftEngine {
             };
             let lines: Vec<_> = dialogue.lines().collect();
             let shown =
-                lines[lines.len().saturating_sub(8)..].iter().map(|it| format!("\n    {it}"));
+                lines[lines.len().saturating_sub(6)..].iter().map(|it| format!("\n    {it}"));
             causes.push(format!("{asked}: {cause}{}", shown.collect::<String>()));
         }
-        if must_count {
+        if subject.must_count {
             // Each query then records how it breaks down.
-            return Ok(Self { dialect: guesses[0], ..engine });
+            return Ok(Self {
+                command: guesses[0].into(),
+                pattern: subject.pattern.clone(),
+                ..engine
+            });
         }
         Err(StartError::NoPerft(causes))
+    }
+
+    pub(crate) fn is_script(&self) -> bool {
+        self.command.is_empty()
+    }
+
+    /// The same engine, with the way in which it has been found to count.
+    pub(crate) fn as_found(&self) -> Subject {
+        let named = COMMANDS.into_iter().find(|(command, _)| *command == self.command);
+        let dialect = match named {
+            _ if self.is_script() => PerftDialect::Script,
+            Some((_, dialect)) => dialect,
+            None => PerftDialect::Unknown,
+        };
+        Subject {
+            engine: Some(self.spec.clone()),
+            dialect: dialect.into(),
+            command: if dialect == PerftDialect::Unknown {
+                self.command.clone()
+            } else {
+                String::new()
+            },
+            pattern: self.pattern.clone(),
+            ..Subject::default()
+        }
+    }
+
+    /// Finds where the total stands in an answer, unless that was given.
+    fn learn_pattern(&mut self, limit: Duration, stop: Stop) -> Result<(), EngineError> {
+        if self.pattern.is_empty() {
+            let query = PerftQuery { fen: START_FEN, moves: &[], depth: answer::SAMPLE_DEPTH };
+            // `readyok` shows when a command was passed over in silence.
+            let learn = |channel: &mut Channel| answer::learn(channel, limit, stop);
+            self.pattern = self.converse(query, "isready\n", limit, stop, learn)?;
+            // It has lines still to come, which would be taken for the next answer.
+            self.running = None;
+        }
+        Ok(())
     }
 
     /// A number in the output may be an echo, or the count of another position. So the answers have
@@ -183,8 +234,24 @@ impl PerftEngine {
         limit: Duration,
         stop: Stop,
     ) -> Result<PerftReply, EngineError> {
-        if self.dialect == PerftDialect::Script {
-            return self.ask_script(query, limit, stop);
+        let pattern = self.pattern.clone();
+        self.converse(query, "", limit, stop, |it| {
+            answer::read(it, &pattern, query.depth, limit, stop)
+        })
+    }
+
+    /// Asks for a count, sends the lines of `after`, and has the answer `read`.
+    fn converse<T>(
+        &mut self,
+        query: PerftQuery,
+        after: &str,
+        limit: Duration,
+        stop: Stop,
+        read: impl FnOnce(&mut Channel) -> Result<T, EngineError>,
+    ) -> Result<T, EngineError> {
+        if self.is_script() {
+            let mut channel = self.start_script(query)?;
+            return read(&mut channel).map_err(|error| self.with_evidence(error, &mut channel));
         }
         let started = self
             .running
@@ -195,32 +262,23 @@ impl PerftEngine {
             StartError::Handshake { ending, fault } => EngineError::Failed(ending, fault.detail),
             error => EngineError::Failed(Ending::Crash, error.to_string()),
         })?;
-        let (position, depth) = (query.position() + "\n", query.depth);
-        let (position, command) = match self.dialect {
-            PerftDialect::Go => (position, format!("go perft {depth}\n")),
-            PerftDialect::Fen => (String::new(), format!("perft {depth} {}\n", query.final_fen())),
-            _ => (position, format!("perft {depth}\n")),
+        let command = self.command.replace("{depth}", &query.depth.to_string());
+        let (position, command) = match command.contains("{fen}") {
+            true => (String::new(), command.replace("{fen}", &query.final_fen())),
+            false => (query.position() + "\n", command),
         };
-        engine.configure(stop)?;
         // The wait for `readyok` passes over what followed the last total, which may repeat it.
-        let sent = engine.synchronise(&position, limit, stop);
+        let sent = engine.configure(stop).and_then(|()| engine.synchronise(&position, limit, stop));
         let channel = &mut engine.channel;
-        let sent = sent.and_then(|()| channel.send(&command, limit, stop));
-        let answer = sent.and_then(|()| read_answer(channel, depth, limit, stop));
-        let answer = answer.map_err(|error| {
-            self.failed_dialogue = channel.recent_output().0;
-            with_stderr(error, channel)
-        })?;
+        let sent = sent.and_then(|()| channel.send(&format!("{command}\n{after}"), limit, stop));
+        let answer = sent
+            .and_then(|()| read(channel))
+            .map_err(|error| self.with_evidence(error, channel))?;
         self.running = Some(engine);
         Ok(answer)
     }
 
-    fn ask_script(
-        &self,
-        query: PerftQuery,
-        limit: Duration,
-        stop: Stop,
-    ) -> Result<PerftReply, EngineError> {
+    fn start_script(&self, query: PerftQuery) -> Result<Channel, EngineError> {
         let crash = |cause: String| EngineError::Failed(Ending::Crash, cause);
         let Some(Program::Local(mut script)) = self.spec.program.clone() else {
             return Err(crash("it is no script".into()));
@@ -229,63 +287,14 @@ impl PerftEngine {
         script.args.extend((!query.moves.is_empty()).then(|| query.moves.join(" ")));
         let path = script.path.clone();
         let channel = Channel::open(&Program::Local(script), None, false);
-        let mut channel =
-            channel.map_err(|error| crash(format!("cannot start {path}: {error}")))?;
-        read_answer(&mut channel, query.depth, limit, stop)
-            .map_err(|error| with_stderr(error, &mut channel))
+        channel.map_err(|error| crash(format!("cannot start {path}: {error}")))
     }
-}
 
-fn read_answer(
-    channel: &mut Channel,
-    depth: u32,
-    limit: Duration,
-    stop: Stop,
-) -> Result<PerftReply, EngineError> {
-    let (mut wait, mut rows) = (Wait::new("count", limit, stop), Vec::new());
-    loop {
-        let (line, error) = match channel.line(&mut wait) {
-            Ok(line) => (String::from_utf8_lossy(line).into_owned(), None),
-            // A script may end without a newline.
-            Err(error @ EngineError::Failed(Ending::Crash, _)) => {
-                (channel.unfinished_line(), Some(error))
-            }
-            Err(error) => return Err(error),
-        };
-        if line.starts_with("bestmove")
-            || line.starts_with("info depth") && line.contains(" score ")
-        {
-            return Err(EngineError::Failed(Ending::Stall, "it began a search instead".into()));
-        }
-        let parsed =
-            DivideLine::parse(&line).or_else(|| summary(&line, depth).map(DivideLine::Total));
-        match (parsed, error) {
-            (Some(DivideLine::Total(total)), _) => return Ok(PerftReply { total, rows }),
-            (_, Some(error)) => return Err(error),
-            (Some(DivideLine::Move(mv, nodes)), _) if rows.len() < MAX_ROWS => {
-                rows.push((mv, nodes))
-            }
-            _ => {}
-        }
+    /// Keeps the dialogue, and adds the last of the program's standard error.
+    fn with_evidence(&mut self, error: EngineError, channel: &mut Channel) -> EngineError {
+        let EngineError::Failed(ending, cause) = error else { return error };
+        let stderr;
+        (self.failed_dialogue, stderr) = channel.recent_output();
+        EngineError::Failed(ending, format!("{cause}\n{stderr}").trim_end().to_owned())
     }
-}
-
-/// The count in a line such as `info depth 2 nodes 400 time 0`, unless it is that of another depth.
-fn summary(line: &str, depth: u32) -> Option<u128> {
-    let line = line.to_lowercase();
-    let words: Vec<_> = line.split([' ', '\t', ':', '=']).filter(|word| !word.is_empty()).collect();
-    let number = |word: &str| word.replace(',', "").parse::<u128>().ok();
-    let after = |label| words.windows(2).find(|pair| pair[0] == label).and_then(|it| number(it[1]));
-    let stated = after("depth").or_else(|| after("perft"));
-    let is_whole = !words.iter().any(|word| matches!(*word, "currmove" | "move" | "pv"));
-    after("nodes").filter(|_| is_whole && stated.is_none_or(|stated| stated == depth.into()))
-}
-
-/// Adds the last of the program's standard error.
-fn with_stderr(error: EngineError, channel: &mut Channel) -> EngineError {
-    let EngineError::Failed(ending, cause) = error else { return error };
-    EngineError::Failed(
-        ending,
-        format!("{cause}\n{}", channel.recent_output().1).trim_end().to_owned(),
-    )
 }
