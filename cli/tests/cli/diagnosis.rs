@@ -132,6 +132,12 @@ fn a_total_in_unknown_words_is_found_by_its_value_or_by_a_key() {
     let leaves = r"s/^Nodes searched: \(.*\)/Moves: 20\nDone in 3 ms, \1 leaves/";
     home.run(&reworded(&home, "none", "go perft", leaves)).exits(0).prints("2039");
     home.run(&reworded(&home, "no-en-passant", "go perft", leaves)).exits(1).prints("after a2a4");
+    home.run(&reworded(&home, "none", "go perft", "/^Nodes/{w /dev/stderr\nd}"))
+        .exits(0)
+        .prints("2039");
+    // The total is held back until the next `readyok`.
+    let held = r"/^Nodes/{h;d};/^readyok/{x;/./p;s/.*//;x}";
+    home.run(&reworded(&home, "none", "go perft", held)).exits(0).prints("2039");
     let line = reworded(&home, "none", "count to", leaves);
     home.run(&format!(r"{line} 'perftcmd=count to {{depth}}' 'perftpattern=(\d+) leaves'"))
         .exits(0);

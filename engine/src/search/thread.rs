@@ -164,6 +164,37 @@ impl<'a> Thread<'a> {
         self.best.score = Score::from_raw(score);
         self.best.depth = self.root_depth as u32;
         (self.best_score, self.best_effort) = (score, effort);
+        if score.abs() >= MATE_BOUND {
+            self.complete_mate((MATE - score.abs()) as usize);
+        }
+    }
+
+    /// The quiescence search and the pruning of longer mates end a line before its mate. This adds
+    /// the rest, if the table still has it.
+    fn complete_mate(&mut self, plies: usize) {
+        let is_mate = |board: &Board| board.is_check() && board.count_legal_moves() == 0;
+        let mut line = self.best.pv.clone();
+        let mut board = *self.shared.game.board();
+        line.iter().for_each(|&mv| board.play_unchecked(mv));
+        while line.len() < plies {
+            let moves = board.legal_moves();
+            let next = match plies - line.len() {
+                1 => moves.iter().copied().find(|&mv| is_mate(&board.after_unchecked(mv))),
+                left => {
+                    let stored = self.shared.table.probe(board.key(), 0).and_then(|entry| entry.mv);
+                    // Any move does for a side that is mated next.
+                    stored
+                        .filter(|mv| moves.contains(mv))
+                        .or(moves.first().copied().filter(|_| left % 2 == 0))
+                }
+            };
+            let Some(mv) = next else { return };
+            board.play_unchecked(mv);
+            line.push(mv);
+        }
+        if is_mate(&board) {
+            self.best.pv = line;
+        }
     }
 
     /// The best root move of the searches so far.

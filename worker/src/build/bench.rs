@@ -100,8 +100,23 @@ fn find_number(output: &str, units: &[&str], labels: &[&[&str]]) -> Option<u64> 
     output.to_lowercase().lines().rev().find_map(|line| {
         let words: Vec<_> =
             line.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+        let is_number = |word: &str| word.parse::<u64>().is_ok();
+        // In `nodes 123 time 9 nps 456`, no number belongs to the word after it.
+        let first_figure = words.iter().position(|word| matches!(*word, "nodes" | "nps"));
+        let has_labels_first =
+            match words[..first_figure.unwrap_or(0)] {
+                [.., "depth" | "seldepth" | "time", number] if is_number(number) => {
+                    words.last().is_some_and(|last| is_number(last))
+                }
+                [.., word] => !is_number(word),
+                [] => true,
+            } && first_figure.and_then(|it| words.get(it + 1)).is_some_and(|next| is_number(next));
         (0..words.len()).find_map(|index| {
-            let has_unit = words.get(index + 1).is_some_and(|next| units.contains(next));
+            let is_unit = |next: &&str| {
+                units.contains(next)
+                    && !(has_labels_first && words.get(index + 2).is_some_and(|it| is_number(it)))
+            };
+            let has_unit = words.get(index + 1).is_some_and(is_unit);
             let has_label = labels.iter().any(|label| words[..index].ends_with(label));
             words[index].parse().ok().filter(|_| has_unit || has_label)
         })
@@ -139,6 +154,9 @@ mod tests {
         for output in [
             "position 1: 5 nodes 7 nps\nOVERALL: 123 nodes 456 nps",
             "Total time (ms) : 9\nNodes searched  : 123\nNodes/second    : 456",
+            "nodes 123 time 9 nps 456",
+            "info depth 13 nodes 123 nps 456",
+            "Nodes: 123, 456 nps",
             "NODES: 123\nNPS: 456\nbye",
         ] {
             assert_eq!(

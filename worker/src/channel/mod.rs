@@ -32,6 +32,14 @@ const DIALOGUE_BYTES: usize = 2048;
 const DIALOGUE_LINE_BYTES: usize = 400;
 const TRANSCRIPT_BYTES: usize = 512 << 10;
 
+/// What becomes of an engine's output.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Streams {
+    pub(crate) keeps_transcript: bool,
+    /// Its standard error is read as part of its standard output.
+    pub(crate) merges_stderr: bool,
+}
+
 /// A running engine's input and output.
 pub(crate) struct Channel {
     transport: Box<dyn Transport>,
@@ -47,11 +55,13 @@ impl Channel {
     pub(crate) fn open(
         program: &Program,
         cores: Option<&Cores>,
-        keep_transcript: bool,
+        streams: Streams,
     ) -> io::Result<Self> {
         let transport: Box<dyn Transport> = match program {
             Program::Builtin(_) => Box::new(BuiltinThread::spawn(cores)?),
-            Program::Local(local) => Box::new(Subprocess::spawn(local, cores)?),
+            Program::Local(local) => {
+                Box::new(Subprocess::spawn(local, cores, streams.merges_stderr)?)
+            }
             Program::Shipped(_) | Program::Git(_) => {
                 return Err(io::Error::other("it was not made ready"));
             }
@@ -62,7 +72,7 @@ impl Channel {
             start: 0,
             end: 0,
             dialogue: Tail::new(DIALOGUE_BYTES),
-            transcript: keep_transcript.then(|| Tail::new(TRANSCRIPT_BYTES)),
+            transcript: streams.keeps_transcript.then(|| Tail::new(TRANSCRIPT_BYTES)),
         })
     }
 
@@ -107,9 +117,22 @@ impl Channel {
         }
     }
 
+    /// Whether [`line`](Self::line) would return within `limit`.
+    pub(crate) fn has_line_within(&mut self, limit: Duration, stop: Stop) -> bool {
+        let mut wait = Wait::new("line", limit, stop);
+        while !self.buffer[self.start..self.end].contains(&b'\n') {
+            if let Err(error) = self.fill(&mut wait) {
+                return !matches!(error, EngineError::Failed(Ending::Stall, _));
+            }
+        }
+        true
+    }
+
     /// Whether this is among the lines that have arrived unasked.
     pub(crate) fn has_unread(&self, line: &[u8]) -> bool {
-        self.buffer[self.start..self.end].split(|&byte| byte == b'\n').any(|it| it.trim_ascii() == line)
+        self.buffer[self.start..self.end]
+            .split(|&byte| byte == b'\n')
+            .any(|it| it.trim_ascii() == line)
     }
 
     /// What has arrived after the last whole line.

@@ -26,8 +26,13 @@ pub(super) struct Subprocess {
 }
 
 impl Subprocess {
-    pub(super) fn spawn(program: &LocalProgram, cores: Option<&Cores>) -> io::Result<Self> {
-        let (process, pipes) = Process::spawn(process::command_for(program), cores)?;
+    pub(super) fn spawn(
+        program: &LocalProgram,
+        cores: Option<&Cores>,
+        merges_stderr: bool,
+    ) -> io::Result<Self> {
+        let (process, pipes) =
+            Process::spawn_with(process::command_for(program), cores, merges_stderr)?;
         Ok(Self { pipes, process })
     }
 }

@@ -92,7 +92,16 @@ pub(crate) struct Process {
 
 impl Process {
     /// Starts a program, on `cores` if they are given, with all three standard streams piped.
-    pub(crate) fn spawn(mut command: Command, cores: Option<&Cores>) -> io::Result<(Self, Pipes)> {
+    pub(crate) fn spawn(command: Command, cores: Option<&Cores>) -> io::Result<(Self, Pipes)> {
+        Self::spawn_with(command, cores, false)
+    }
+
+    /// The same, perhaps with one pipe for its output and its errors.
+    pub(crate) fn spawn_with(
+        mut command: Command,
+        cores: Option<&Cores>,
+        merges_stderr: bool,
+    ) -> io::Result<(Self, Pipes)> {
         // On macOS a new pipe is inheritable for an instant, and would leak into another child.
         static SPAWNING: Mutex<()> = Mutex::new(());
         let _guard = SPAWNING.lock().unwrap_or_else(PoisonError::into_inner);
@@ -106,6 +115,7 @@ impl Process {
         let (stdin, input) = io::pipe()?;
         let (output, stdout) = io::pipe()?;
         let (errors, stderr) = io::pipe()?;
+        let stderr = if merges_stderr { stdout.try_clone()? } else { stderr };
         let pipes = Pipes::new(input, output, Some(errors))?;
         command.stdin(stdin).stdout(stdout).stderr(stderr);
         let (child, tree) = system::spawn(&mut command, cores.map_or(&[], Cores::numbers))?;

@@ -11,7 +11,7 @@ use super::{
     options::{self, DeclaredOption, OptionError},
 };
 use crate::{
-    channel::{Channel, Wait},
+    channel::{Channel, Streams, Wait},
     player::{EngineError, Stop},
     process::Cores,
 };
@@ -49,8 +49,19 @@ impl UciEngine {
         cores: Option<&Cores>,
         stop: Stop,
     ) -> Result<Self, StartError> {
+        let streams = Streams { keeps_transcript: rules.keep_transcript, ..Streams::default() };
+        Self::start_with(spec, rules, cores, streams, stop)
+    }
+
+    pub(super) fn start_with(
+        spec: &EngineSpec,
+        rules: &GameRules,
+        cores: Option<&Cores>,
+        streams: Streams,
+        stop: Stop,
+    ) -> Result<Self, StartError> {
         let program = spec.program.as_ref().ok_or(StartError::NoProgram)?;
-        let channel = Channel::open(program, cores, rules.keep_transcript).map_err(|error| {
+        let channel = Channel::open(program, cores, streams).map_err(|error| {
             StartError::Launch(match program {
                 Program::Local(local) if local.dir.is_empty() => {
                     io::Error::other(format!("{}: {error}", local.path))

@@ -75,6 +75,8 @@ fn a_schedule_fetches_submodules_and_git_lfs_with_its_branch() {
         .exits(0);
     Engine(&home).commit(Play::Strong, "Later");
     home.run(&format!("schedule run nightly --coordinator {url}")).exits(0);
-    wait_for("its run", || (home.run(&format!("show 1 --coordinator {url}")).code != Some(2)).then_some(()));
+    wait_for("its run", || {
+        (home.run(&format!("show 1 --coordinator {url}")).code != Some(2)).then_some(())
+    });
     home.run(&format!("watch 1 --coordinator {url}")).exits(0).prints("Later");
 }

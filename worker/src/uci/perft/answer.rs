@@ -1,7 +1,7 @@
 //! Reading a count from all that a program prints. Where its total stands is learned from a count
 //! that is known.
 
-use std::time::Duration;
+use std::{thread, time::Duration};
 
 use plyfleet_engine::DivideLine;
 use plyfleet_proto::v1::Ending;
@@ -17,8 +17,22 @@ use crate::{
 pub(super) const SAMPLE_DEPTH: u32 = 3;
 const SAMPLE_NODES: u128 = 8902;
 
+/// The silence after which an engine is asked whether it is ready.
+const BEFORE_ASKING: Duration = Duration::from_millis(200);
+
 /// After `readyok` a count may still come from another thread, but one so small comes soon.
 const AFTER_READY: Duration = Duration::from_millis(1500);
+
+/// How a program's answers are read.
+#[derive(Clone, Default)]
+pub(super) struct Reading {
+    /// What finds the total; empty for the usual forms.
+    pub(super) pattern: String,
+    /// It may keep a count in its buffer until it next answers `isready`, as Stash does.
+    pub(super) needs_flush: bool,
+    /// It writes its counts to standard error, as Laser does.
+    pub(super) uses_stderr: bool,
+}
 
 /// More rows than this are no divide.
 const MAX_ROWS: usize = 2000;
@@ -44,10 +58,10 @@ fn next_line(
     Ok((line, error))
 }
 
-/// Reads an answer up to its total, which `pattern` finds. Without one, the usual forms are read.
+/// Reads an answer up to its total. If it `needs_flush`, `isready` has followed the command.
 pub(super) fn read(
     channel: &mut Channel,
-    pattern: &str,
+    Reading { pattern, needs_flush, .. }: &Reading,
     depth: u32,
     limit: Duration,
     stop: Stop,
@@ -63,7 +77,11 @@ pub(super) fn read(
             None => usual_total(&line, depth),
         };
         match (total, error, DivideLine::parse(&line)) {
-            (Some(total), ..) => return Ok(PerftReply { total, rows }),
+            (Some(total), ..) => {
+                while *needs_flush && channel.line(&mut wait)? != b"readyok" {}
+                return Ok(PerftReply { total, rows });
+            }
+            _ if *needs_flush && line == "readyok" => ask_again(channel, &wait),
             (_, Some(error), _) => return Err(error),
             (_, _, Some(DivideLine::Move(mv, nodes))) if rows.len() < MAX_ROWS => {
                 rows.push((mv, nodes))
@@ -73,40 +91,60 @@ pub(super) fn read(
     }
 }
 
-/// Reads the answer for the start position at [`SAMPLE_DEPTH`], and returns the pattern of its
-/// total. That is empty if the usual forms serve, or if a wrong count leaves nothing else to go by.
+/// Sends another `isready`, the later the longer the count has taken.
+fn ask_again(channel: &mut Channel, wait: &Wait) {
+    thread::sleep(
+        (wait.elapsed() / 4).clamp(Duration::from_micros(100), Duration::from_millis(40)),
+    );
+    channel.interrupt("isready\n");
+}
+
+/// Reads the answer for the start position at [`SAMPLE_DEPTH`], and returns how to read others.
+/// The pattern is empty if the usual forms serve, or if a wrong count leaves nothing else to go by.
 pub(super) fn learn(
     channel: &mut Channel,
+    speaks_uci: bool,
     limit: Duration,
     stop: Stop,
-) -> Result<String, EngineError> {
+) -> Result<Reading, EngineError> {
     let (mut wait, mut earlier) = (Wait::new("count", limit, stop), Vec::<String>::new());
-    let mut has_wrong_total = false;
+    let (mut reading, mut has_wrong_total) = (Reading::default(), false);
+    let mut has_asked = !speaks_uci;
     let error = loop {
+        if !has_asked && !channel.has_line_within(BEFORE_ASKING, stop) {
+            // `readyok` also shows when a command was passed over in silence.
+            channel.interrupt("isready\n");
+            (has_asked, reading.needs_flush) = (true, !has_wrong_total);
+        }
         let (line, error) = match next_line(channel, &mut wait) {
             Ok(next) => next,
             Err(error) => break error,
         };
         let total = usual_total(&line, SAMPLE_DEPTH);
         if total == Some(SAMPLE_NODES) && !has_wrong_total {
-            return Ok(String::new());
+            return Ok(reading);
         } else if let Some(pattern) = pattern_of(&line, &earlier) {
-            return Ok(pattern);
+            return Ok(Reading { pattern, ..reading });
         }
         has_wrong_total |= total.is_some();
         match error {
             Some(error) => break error,
-            None if line == "readyok" || total.is_some() => wait.shorten("count", AFTER_READY),
+            None if line == "readyok" => {
+                wait.shorten("count", AFTER_READY);
+                ask_again(channel, &wait);
+                continue;
+            }
+            None if total.is_some() => wait.shorten("count", AFTER_READY),
             None => {}
         }
         earlier.truncate(MAX_ROWS);
         earlier.push(line);
     };
-    if has_wrong_total && !matches!(error, EngineError::Stopped) {
-        Ok(String::new())
-    } else {
-        Err(error)
-    }
+    if has_wrong_total && !matches!(error, EngineError::Stopped) { Ok(reading) } else { Err(error) }
+}
+
+pub(super) fn has_sample_count(text: &str) -> bool {
+    text.lines().any(|line| pattern_of(line, &[]).is_some())
 }
 
 /// A pattern for lines like this one, if it has the sample's count. It finds none of `earlier`.

@@ -4,6 +4,8 @@ mod answer;
 
 use std::time::Duration;
 
+use answer::Reading;
+
 use plyfleet_engine::Board;
 use plyfleet_proto::v1::{
     Ending, EngineSpec, GameRules, PerftDialect, Subject, engine_spec::Program,
@@ -11,7 +13,7 @@ use plyfleet_proto::v1::{
 
 use super::{StartError, engine::UciEngine, search_command::START_FEN};
 use crate::{
-    channel::Channel,
+    channel::{Channel, Streams},
     player::{EngineError, Stop},
 };
 
@@ -76,8 +78,7 @@ pub(crate) struct PerftEngine {
     rules: GameRules,
     /// The line that asks for a count; empty for a script, which gets arguments instead.
     command: String,
-    /// What finds the total; empty for the usual forms.
-    pattern: String,
+    reading: Reading,
     running: Option<UciEngine>,
     /// The last lines of the latest query that was not answered.
     failed_dialogue: String,
@@ -93,7 +94,7 @@ impl PerftEngine {
             spec,
             rules: GameRules { chess960, ..GameRules::default() },
             command: String::new(),
-            pattern: String::new(),
+            reading: Reading::default(),
             running: None,
             failed_dialogue: String::new(),
         };
@@ -118,9 +119,10 @@ impl PerftEngine {
         let limit =
             if startup_ms > 0 { Duration::from_millis(startup_ms) } else { DIALECT_TIMEOUT };
         for &guess in &guesses {
-            (engine.command, engine.pattern) = (guess.into(), subject.pattern.clone());
-            let proven =
-                engine.learn_pattern(limit, stop).and_then(|()| engine.prove_dialect(limit, stop));
+            engine.command = guess.into();
+            let proven = engine
+                .learn(&subject.pattern, limit, stop)
+                .and_then(|()| engine.prove_dialect(limit, stop));
             let cause = match proven {
                 Ok(()) => return Ok(engine),
                 Err(EngineError::Stopped) => return Err(StartError::Stopped),
@@ -134,16 +136,17 @@ impl PerftEngine {
                 Some(mut running) => running.channel.recent_output().0,
                 None => std::mem::take(&mut engine.failed_dialogue),
             };
-            let lines: Vec<_> = dialogue.lines().collect();
+            let is_telling = |line: &&str| !matches!(*line, "> isready" | "< readyok" | "< ");
+            let lines: Vec<_> = dialogue.lines().filter(is_telling).collect();
             let shown =
-                lines[lines.len().saturating_sub(6)..].iter().map(|it| format!("\n    {it}"));
+                lines[lines.len().saturating_sub(4)..].iter().map(|it| format!("\n    {it}"));
             causes.push(format!("{asked}: {cause}{}", shown.collect::<String>()));
         }
         if subject.must_count {
             // Each query then records how it breaks down.
             return Ok(Self {
                 command: guesses[0].into(),
-                pattern: subject.pattern.clone(),
+                reading: Reading { pattern: subject.pattern.clone(), ..Reading::default() },
                 ..engine
             });
         }
@@ -170,20 +173,33 @@ impl PerftEngine {
             } else {
                 String::new()
             },
-            pattern: self.pattern.clone(),
+            pattern: self.reading.pattern.clone(),
             ..Subject::default()
         }
     }
 
-    /// Finds where the total stands in an answer, unless that was given.
-    fn learn_pattern(&mut self, limit: Duration, stop: Stop) -> Result<(), EngineError> {
-        if self.pattern.is_empty() {
-            let query = PerftQuery { fen: START_FEN, moves: &[], depth: answer::SAMPLE_DEPTH };
-            // `readyok` shows when a command was passed over in silence.
-            let learn = |channel: &mut Channel| answer::learn(channel, limit, stop);
-            self.pattern = self.converse(query, "isready\n", limit, stop, learn)?;
+    /// Finds how answers are read. A `pattern` that is given stands.
+    fn learn(&mut self, pattern: &str, limit: Duration, stop: Stop) -> Result<(), EngineError> {
+        let query = PerftQuery { fen: START_FEN, moves: &[], depth: answer::SAMPLE_DEPTH };
+        let speaks_uci = !self.is_script();
+        let mut sample = |uses_stderr| {
+            self.reading = Reading { uses_stderr, ..Reading::default() };
+            let learned = self
+                .converse(query, "", limit, stop, |it| answer::learn(it, speaks_uci, limit, stop));
             // It has lines still to come, which would be taken for the next answer.
             self.running = None;
+            learned.map(|reading| Reading { uses_stderr, ..reading })
+        };
+        let learned = match sample(false) {
+            Err(EngineError::Failed(_, cause)) if answer::has_sample_count(&cause) => sample(true),
+            learned => learned,
+        };
+        self.reading = match learned {
+            Err(EngineError::Failed(..)) if !pattern.is_empty() => Reading::default(),
+            learned => learned?,
+        };
+        if !pattern.is_empty() {
+            self.reading.pattern = pattern.into();
         }
         Ok(())
     }
@@ -234,9 +250,10 @@ impl PerftEngine {
         limit: Duration,
         stop: Stop,
     ) -> Result<PerftReply, EngineError> {
-        let pattern = self.pattern.clone();
-        self.converse(query, "", limit, stop, |it| {
-            answer::read(it, &pattern, query.depth, limit, stop)
+        let reading = self.reading.clone();
+        let after = if reading.needs_flush { "isready\n" } else { "" };
+        self.converse(query, after, limit, stop, |it| {
+            answer::read(it, &reading, query.depth, limit, stop)
         })
     }
 
@@ -253,10 +270,9 @@ impl PerftEngine {
             let mut channel = self.start_script(query)?;
             return read(&mut channel).map_err(|error| self.with_evidence(error, &mut channel));
         }
-        let started = self
-            .running
-            .take()
-            .map_or_else(|| UciEngine::start(&self.spec, &self.rules, None, stop), Ok);
+        let streams = Streams { merges_stderr: self.reading.uses_stderr, ..Streams::default() };
+        let start = || UciEngine::start_with(&self.spec, &self.rules, None, streams, stop);
+        let started = self.running.take().map_or_else(start, Ok);
         let mut engine = started.map_err(|error| match error {
             StartError::Stopped => EngineError::Stopped,
             StartError::Handshake { ending, fault } => EngineError::Failed(ending, fault.detail),
@@ -286,7 +302,8 @@ impl PerftEngine {
         script.args.extend([query.depth.to_string(), query.fen.to_owned()]);
         script.args.extend((!query.moves.is_empty()).then(|| query.moves.join(" ")));
         let path = script.path.clone();
-        let channel = Channel::open(&Program::Local(script), None, false);
+        let streams = Streams { merges_stderr: self.reading.uses_stderr, ..Streams::default() };
+        let channel = Channel::open(&Program::Local(script), None, streams);
         channel.map_err(|error| crash(format!("cannot start {path}: {error}")))
     }
 
