@@ -81,7 +81,7 @@ pub(crate) fn run(revision: &BuiltRevision, context: &Context) -> Result<(u64, f
         .filter(|&nodes| nodes > 0)
     else {
         let how =
-            ended.status.map_or("ran out of time".into(), |status| format!("ended with {status}"));
+            ended.status.map_or("did not end".into(), |status| format!("ended with {status}"));
         return Err(bad_revision(format!(
             "the bench of {name} {how}, and printed no `N nodes`\n{log}"
         )));

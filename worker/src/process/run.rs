@@ -14,9 +14,12 @@ const OUTPUT_TAIL_BYTES: usize = 6 << 10;
 /// The time between two looks at whether a program is idle.
 const IDLE_INTERVAL: Duration = Duration::from_millis(250);
 
+/// A program that is idle for this many looks has not taken its input, and waits for ever.
+const MAX_IDLE_LOOKS: u32 = 20;
+
 /// How a program ended, and what it wrote.
 pub(crate) struct Output {
-    /// `None` if it ran out of time, or was stopped.
+    /// `None` if it ran out of time, stayed idle, or was stopped.
     pub(crate) status: Option<ExitStatus>,
     /// The ends of its standard output and standard error.
     pub(crate) output: String,
@@ -43,15 +46,18 @@ pub(crate) fn run_to_end(
 ) -> io::Result<Output> {
     let (mut process, mut pipes) = Process::spawn(command, None)?;
     let mut watch = (!when_idle.is_empty()).then(|| IdleWatch::new(process.child.id()));
-    let mut last_look = Instant::now();
+    let (mut last_look, mut idle_looks) = (Instant::now(), 0);
     let (began, mut output, mut buffer) = (Instant::now(), Tail::new(OUTPUT_TAIL_BYTES), [0; 8192]);
     let mut status = None;
     while began.elapsed() < limit && !stop() {
         if last_look.elapsed() > IDLE_INTERVAL {
             last_look = Instant::now();
-            if watch.take_if(IdleWatch::is_idle).is_some() {
+            idle_looks = if watch.as_mut().is_some_and(IdleWatch::is_idle) { idle_looks + 1 } else { 0 };
+            match idle_looks {
                 // It may be gone already.
-                _ = pipes.write(when_idle);
+                1 => _ = pipes.write(when_idle),
+                MAX_IDLE_LOOKS if status.is_none() => break,
+                _ => {}
             }
         }
         match pipes.read(&mut buffer, Duration::from_millis(50)) {

@@ -30,7 +30,7 @@ pub(crate) enum StartError {
     NoChess960,
     /// With what went wrong in each dialect that was tried.
     #[error(
-        "gives no perft count in any way that was tried; if it has a perft command, name that with \
+        "gives no perft count, or none that is right for simple positions; if it has a perft command, name that with \
          perftcmd= and its total with perftpattern=\n{}", .0.join("\n")
     )]
     NoPerft(Vec<String>),

@@ -114,7 +114,7 @@ fn findings(found: Option<&Survey>) -> String {
     };
     let perft = match found.perft {
         Some(_) => "found, so the move generator is checked",
-        None => "no command was found, so the move generator is not checked",
+        None => "no command gave known counts, so the move generator is not checked",
     };
     format!(
         "  engine: {}\n  build:  {}\n  bench:  {bench}\n  perft:  {perft}\n\

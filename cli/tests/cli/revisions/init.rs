@@ -69,7 +69,7 @@ fn what_an_engine_lacks_is_left_out_and_a_failed_build_is_shown() {
         &home,
         &[("rook.sh", script), ("Makefile", "all:\n\t@echo 'rook.c:1: oops'; false\n")],
     );
-    home.run("init").exits(0).prints("bench:  none").prints("perft:  no command was found");
+    home.run("init").exits(0).prints("bench:  none").prints("perft:  no command gave");
     let written = settings(&home);
     assert_eq!(
         written["engine"],
