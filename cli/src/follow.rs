@@ -2,10 +2,10 @@
 
 use std::{
     path::{Path, PathBuf},
-    time::Duration,
+    time::{Duration, Instant},
 };
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use plyfleet_client::{Client, Event, Follower, Submission};
 use plyfleet_proto::v1::{Run, RunStatus};
 use plyfleet_report::Report;
@@ -16,10 +16,15 @@ use crate::{
     exit::{self, Exit},
     local_worker,
     options::{Execution, RunOptions},
+    outage::Outage,
     progress::{self, ProgressView},
     session::{Session, connect_as_announced},
     signals,
 };
+
+/// Past `--max-time`, a run of which nothing is heard for this long has a store or a coordinator
+/// that cannot pause it.
+const MAX_SILENCE: Duration = Duration::from_secs(10);
 
 /// What a command does beside the progress bar while its run goes on.
 pub(crate) trait Observer {
@@ -90,12 +95,14 @@ pub(crate) async fn follow(
         let follower = client.follow(begin(&client).await?);
         let follower =
             started.insert(if observer.wants_games() { follower.with_games() } else { follower });
+        let deadline = execution.max_time.and_then(|time| Instant::now().checked_add(time));
         match announcement {
             _ if execution.detach => {}
             Some(first) => {
-                watch_announced(first, execution.place.ca.as_deref(), follower, observer).await?
+                watch_announced(first, execution.place.ca.as_deref(), follower, deadline, observer)
+                    .await?
             }
-            None => watch(follower, observer).await?,
+            None => watch(follower, deadline, observer).await?,
         }
         Ok(None)
     };
@@ -112,7 +119,7 @@ pub(crate) async fn follow(
         let latest = latest.map_or_else(|_| follower.run().clone(), |report| report.run);
         let exit = latest.status().is_active().then_some(*exit);
         follower.end_at(latest);
-        signalled = watch(follower, observer).await.map(|()| exit);
+        signalled = watch(follower, None, observer).await.map(|()| exit);
     }
     session.close().await;
 
@@ -149,12 +156,13 @@ async fn watch_announced(
     (path, mut current): (PathBuf, Announcement),
     ca: Option<&Path>,
     follower: &mut Follower,
+    deadline: Option<Instant>,
     observer: &mut dyn Observer,
 ) -> Result<()> {
     loop {
         current = tokio::select! {
             Ok(moved) = Announcement::next(&path, Some(&current)) => moved,
-            watched = watch(follower, observer) => match watched {
+            watched = watch(follower, deadline, observer) => match watched {
                 Ok(()) => return Ok(()),
                 // A successor at the same address refuses the old token.
                 Err(error) if exit::status_of(&error).is_some() => {
@@ -168,16 +176,24 @@ async fn watch_announced(
 }
 
 /// Shows the run's progress, and hands each event to the observer.
-async fn watch(follower: &mut Follower, observer: &mut dyn Observer) -> Result<()> {
+async fn watch(
+    follower: &mut Follower,
+    deadline: Option<Instant>,
+    observer: &mut dyn Observer,
+) -> Result<()> {
     let (mut view, mut latest) = (ProgressView::new(), follower.report());
     loop {
-        let mut next = follower.next();
+        let (mut next, asked) = (follower.next(), Instant::now());
         let event = loop {
             // A run that waits sends no changes, and its user must still learn why.
             match timeout(Duration::from_millis(500), &mut next).await {
                 Ok(event) => break event?,
                 Err(_) => view.show(&latest),
             }
+            ensure!(
+                deadline.is_none_or(|deadline| deadline.max(asked).elapsed() < MAX_SILENCE),
+                Outage("--max-time has passed, and the run cannot be paused: its store or its coordinator does not answer".into())
+            );
         };
         drop(next);
         let Some(event) = event else { return Ok(()) };

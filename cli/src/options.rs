@@ -134,6 +134,10 @@ pub(crate) struct RunOptions {
     #[arg(long, value_name = "N", default_value_t, allow_negative_numbers = true)]
     #[arg(help_heading = "Recorded with the run")]
     pub(crate) priority: i32,
+    /// Runs of one priority share the cores in proportion to this [default: 1000]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(help_heading = "Recorded with the run")]
+    pub(crate) throughput: Option<u32>,
 }
 
 impl RunOptions {
@@ -143,6 +147,7 @@ impl RunOptions {
         labelled
             .seed(self.seed)
             .priority(self.priority)
+            .throughput(self.throughput)
             .max_time(*max_time)
             .ship_programs(listen.is_some() || place.cluster().is_some())
     }

@@ -92,9 +92,7 @@ pub(crate) fn summary(run: &Run) -> String {
             matches!(run.status(), RunStatus::Done | RunStatus::Passed | RunStatus::Failed);
         parts.extend(progress.fraction.filter(|_| !is_over).map(percent));
         let time = duration(run.elapsed_ms as f64 / 1000.0);
-        let step = Some(&progress.step).filter(|step| is_active && !step.is_empty());
-        parts.extend(step.cloned());
-        parts.push(match step.is_some() && progress.amount == 0.0 {
+        parts.push(match is_active && !progress.step.is_empty() && progress.amount == 0.0 {
             true => time,
             false => format!("{} {unit} in {time}", amount(progress.amount)),
         });
@@ -102,6 +100,7 @@ pub(crate) fn summary(run: &Run) -> String {
         let left = progress.seconds_left.filter(|_| is_active);
         parts.extend(left.map(|seconds| format!("{} left", duration(seconds.ceil()))));
     }
+    parts.extend(Report::from(Run { details_json: String::new(), ..run.clone() }).remarks());
     if run.status() == RunStatus::Error {
         return format!("error: {} (run {})", run.cause, run.id);
     }

@@ -1,12 +1,12 @@
 //! The files that go with a run: books, suites, sources, programs and networks.
 
-use std::{fs::File, path::Path};
+use std::path::Path;
 
 use plyfleet_proto::{
     platform, sha256_hex,
     v1::{EngineSpec, GitProgram, ShippedProgram, engine_spec::Program},
 };
-use plyfleet_suites::text::read_limited;
+use plyfleet_suites::text::read_file;
 
 use crate::{
     Error, Result,
@@ -122,9 +122,7 @@ fn pin_folder(engine: &mut EngineSpec) {
 
 fn read(path: impl AsRef<Path>) -> Result<Vec<u8>> {
     let path = path.as_ref();
-    File::open(path)
-        .and_then(read_limited)
-        .map_err(|cause| Error::Read { path: path.into(), cause })
+    read_file(path).map_err(|cause| Error::Read { path: path.into(), cause })
 }
 
 pub(crate) fn file_name(path: impl AsRef<Path>) -> String {

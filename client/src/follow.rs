@@ -156,7 +156,7 @@ impl Follower {
     }
 
     fn take_in(&mut self, run: Run) {
-        let went_back = run.folded_jobs < self.run.folded_jobs;
+        let went_back = run.folded_jobs < self.run.folded_jobs || run.purges != self.run.purges;
         self.has_last_state = !run.status().is_active();
         self.run = run;
         let report = self.report();
@@ -206,7 +206,7 @@ impl GameFeed {
         let is_gone = |worker: &String| {
             report.details.as_ref().is_some_and(|details| !details.findings().has_games_of(worker))
         };
-        let is_purged = went_back || self.workers.iter().any(is_gone);
+        let is_purged = went_back && self.reader.0.from > 0 || self.workers.iter().any(is_gone);
         if is_purged {
             *self = Self::new(report.run.id);
         }

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use plyfleet_proto::{
     Connection, rpc,
-    v1::{FinishedJob, ListJobsRequest, PgnStyle, RunSpec},
+    v1::{FinishedJob, JobList, ListJobsRequest, PgnStyle, Run, RunSpec},
 };
 use plyfleet_report::{Details, PlayedGame, Schedule};
+use tonic::Status;
 
 use crate::{Result, kinds::matches_in};
 
@@ -79,17 +80,29 @@ impl GameBatch {
 
 /// Reads a run's folded jobs in order, a page at a time.
 #[derive(Debug)]
-pub struct JobReader(pub(crate) ListJobsRequest);
+pub struct JobReader(pub(crate) ListJobsRequest, Option<u64>);
 
 impl JobReader {
     /// Starts at the run's first job.
     pub fn new(run: i64) -> Self {
-        Self(ListJobsRequest { run, from: 0 })
+        Self(ListJobsRequest { run, from: 0 }, None)
+    }
+
+    /// The same, but it fails if the run is purged after it was in this state, since its jobs are
+    /// then no longer those of its report.
+    pub fn of_state(run: &Run) -> Self {
+        Self(ListJobsRequest { run: run.id, from: 0 }, Some(run.purges))
     }
 
     /// Empty once every job that is folded so far has been read.
     pub async fn next_page(&mut self, connection: &Connection) -> Result<Vec<FinishedJob>> {
-        let jobs = rpc!(connection, runs.list_jobs(self.0)).await?.jobs;
+        let JobList { jobs, purges } = rpc!(connection, runs.list_jobs(self.0)).await?;
+        if self.1.is_some_and(|before| before != purges) {
+            return Err(Status::aborted(
+                "a worker was purged while the results were read; try again",
+            )
+            .into());
+        }
         self.0.from += jobs.len() as u64;
         Ok(jobs)
     }

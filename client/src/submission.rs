@@ -41,6 +41,12 @@ impl Submission {
         Self { priority, ..self }
     }
 
+    /// Runs of one priority share the cores in proportion to this. The default is 1,000.
+    pub fn throughput(mut self, throughput: impl Into<Option<u32>>) -> Self {
+        self.spec.throughput = throughput.into().unwrap_or(self.spec.throughput);
+        self
+    }
+
     /// The run pauses after this long.
     pub fn max_time(self, time: impl Into<Option<Duration>>) -> Self {
         Self { max_time: time.into(), ..self }

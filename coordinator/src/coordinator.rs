@@ -33,6 +33,8 @@ pub struct Config {
     pub scope: Scope,
     /// How long a silent worker keeps its jobs.
     pub lease: Duration,
+    /// How long a run waits for a fit worker that has left, before another's failure ends it.
+    pub worker_wait: Duration,
     /// Tokens that it accepts besides those in the store.
     pub tokens: Vec<(Role, String)>,
     /// Its certificate, if it is to speak TLS.
@@ -42,11 +44,12 @@ pub struct Config {
 }
 
 impl Config {
-    /// A lease of 30 s, no tokens, no TLS and no dashboard.
+    /// A lease of 30 s, a wait of 10 minutes, no tokens, no TLS and no dashboard.
     pub fn new(scope: Scope) -> Self {
         Self {
             scope,
             lease: Duration::from_secs(30),
+            worker_wait: Duration::from_secs(600),
             tokens: Vec::new(),
             tls: None,
             dashboard: Dashboard::Off,
@@ -67,7 +70,8 @@ impl Coordinator {
         let mut tasks = JoinSet::new();
         let holder = Holder { name: random_secret(), is_local: config.scope == Scope::Local };
         let access = Arc::new(Access::new(store.clone(), &config.tokens));
-        let scheduler = Scheduler::start(store, holder, config.lease, &mut tasks);
+        let scheduler =
+            Scheduler::start(store, holder, config.lease, config.worker_wait, &mut tasks);
         let grpc = grpc::router(&scheduler, &access);
         let site = Site {
             scheduler: scheduler.clone(),

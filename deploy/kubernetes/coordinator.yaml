@@ -34,7 +34,8 @@ spec:
             periodSeconds: 2
             failureThreshold: 150
           readinessProbe:
-            grpc: { port: 7878 }
+            httpGet: { path: /readyz, port: 7878 }
+            timeoutSeconds: 5
           livenessProbe:
             grpc: { port: 7878 }
             timeoutSeconds: 5

@@ -60,8 +60,8 @@ static SQLITE_STEPS: [Migration; 5] = [
         "fleet",
         include_str!("../sqlite/0005_fleet.sql"),
         &hex!(
-            "929a9cb27b2f73e5622b554595bd361929512f76ef1fc1d5"
-            "3f394497115f8e40e6eddfd5b31f1996da1f52d42c5ea61b"
+            "6441ffec1bbf5d23d6a9e4cbd9c0f910bcd249ffeb9a684b"
+            "08f5c297542cf947f5d3c2322349e3f20da2faf81ed77693"
         ),
     ),
 ];
@@ -107,8 +107,8 @@ static POSTGRES_STEPS: [Migration; 5] = [
         "fleet",
         include_str!("../postgres/0005_fleet.sql"),
         &hex!(
-            "929a9cb27b2f73e5622b554595bd361929512f76ef1fc1d5"
-            "3f394497115f8e40e6eddfd5b31f1996da1f52d42c5ea61b"
+            "6441ffec1bbf5d23d6a9e4cbd9c0f910bcd249ffeb9a684b"
+            "08f5c297542cf947f5d3c2322349e3f20da2faf81ed77693"
         ),
     ),
 ];

@@ -10,6 +10,7 @@ mod keys;
 mod limits;
 mod names;
 mod program;
+mod run;
 mod subject;
 mod tune;
 
@@ -31,6 +32,14 @@ pub const DESCRIPTORS: &[u8] = include_bytes!("generated/descriptors.bin");
 
 /// Raised whenever a worker of an earlier release would misread a job.
 pub const PROTOCOL: u32 = 1;
+
+/// How much of the protocol this release's worker understands. It is raised whenever jobs gain
+/// something that an earlier worker would pass over.
+#[doc(hidden)]
+pub const LEVEL: u32 = 1;
+
+/// The throughput of a run that states none.
+pub const DEFAULT_THROUGHPUT: u32 = 1000;
 
 /// The largest message that either side accepts.
 pub const MAX_MESSAGE_BYTES: usize = 16 << 20;

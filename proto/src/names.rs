@@ -35,3 +35,10 @@ impl Role {
         Self::from_str_name(&format!("ROLE_{}", word.to_uppercase()))
     }
 }
+
+impl crate::v1::WorkerState {
+    /// Its word in lists: `live`, `silent` or `lost`.
+    pub fn word(self) -> String {
+        self.as_str_name().trim_start_matches("WORKER_STATE_").to_lowercase()
+    }
+}

@@ -54,9 +54,12 @@ impl Report {
             "created": created.map(|time| time.to_rfc3339_opts(chrono::SecondsFormat::Secs, true)),
             "seed": run.seed,
             "priority": run.priority,
+            "throughput": run.throughput,
             "labels": run.labels.iter().collect::<std::collections::BTreeMap<_, _>>(),
             "progress": run.progress.as_ref().and_then(|progress| progress.fraction),
             "cause": Some(&run.cause).filter(|cause| !cause.is_empty()),
+            "waiting_for": run.waiting_for(),
+            "lost_workers": run.progress.as_ref().map_or(&[][..], |progress| &progress.lost_workers),
         });
         if let (Value::Object(fields), Ok(Value::Object(details))) =
             (&mut object, serde_json::from_str(&run.details_json))
@@ -73,6 +76,22 @@ impl Report {
             self.run.cause.lines().next().map(|line| line.chars().take(200).collect::<String>());
         let found = self.details.as_ref().map(Details::headline).filter(|found| !found.is_empty());
         if is_telling { cause.or(found) } else { found.or(cause) }.unwrap_or_default()
+    }
+
+    /// What a run is doing to get ready, and which of its workers are silent or lost.
+    #[doc(hidden)]
+    pub fn remarks(&self) -> Vec<String> {
+        let Some(progress) = &self.run.progress else { return Vec::new() };
+        let is_active = self.run.status().is_active();
+        let named = |word, names: &[String]| {
+            (!names.is_empty()).then(|| format!("{word}: {}", names.join(" ")))
+        };
+        let remarks = [
+            Some(progress.step.clone()).filter(|step| is_active && !step.is_empty()),
+            named("silent", &progress.silent_workers).filter(|_| is_active),
+            named("lost", &progress.lost_workers),
+        ];
+        remarks.into_iter().flatten().collect()
     }
 
     /// Its labels as `KEY=VALUE`, in order.

@@ -11,6 +11,7 @@ pub fn worker_json(worker: &Worker) -> Value {
     let jobs = jobs.map(|job| json!({ "run": job.run, "job": job.job, "progress": job.progress }));
     json!({
         "name": info.name,
+        "state": worker.state().word(),
         "version": info.version,
         "platform": info.platform,
         "cpu": info.cpu,

@@ -78,7 +78,8 @@ pub fn read_limited(reader: impl Read) -> io::Result<Vec<u8>> {
     read_sized(reader, 0)
 }
 
-pub(crate) fn read_file(path: &Path) -> io::Result<Vec<u8>> {
+/// A whole file. One that is too large is refused before any of it is read.
+pub fn read_file(path: &Path) -> io::Result<Vec<u8>> {
     let file = File::open(path)?;
     read_sized(&file, file.metadata()?.len())
 }

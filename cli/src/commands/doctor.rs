@@ -43,9 +43,21 @@ impl Args {
         };
         let workers = Session::ask(&self.place, list).await.map_err(|error| exit::describe(&error));
 
+        let unwritable = match cluster.is_none() && workers.is_ok() {
+            true => {
+                session::open_store(self.place.db.as_deref()).await?.check_writable().await.err()
+            }
+            false => None,
+        };
+
         let reach = workers.as_ref().map_or_else(
             |cause| format!("FAILED: {cause}"),
-            |workers| format!("works, with {workers} live workers"),
+            |workers| match &unwritable {
+                Some(cause) => {
+                    format!("read-only, so runs can be shown and none started ({cause})")
+                }
+                None => format!("works, with {workers} live workers"),
+            },
         );
         let lines = [
             ("version", format!("{version} for {platform}")),
@@ -95,6 +107,7 @@ impl Args {
             "free_bytes": free_bytes,
             "huge_pages": huge_pages,
             "store": cluster.is_none().then_some(store),
+            "read_only": unwritable.is_some(),
             "coordinator": cluster,
             "workers": workers.ok(),
         });

@@ -10,13 +10,14 @@ use anyhow::{Context, Result, bail, ensure};
 use plyfleet_client::{JobReader, MatchGames, matches_in};
 use plyfleet_proto::{
     Connection, rpc,
-    v1::{FinishedJob, RunId},
+    v1::{FinishedJob, Run, RunId},
 };
 use plyfleet_report::{PlayedGame, Report};
 
 use crate::{
     exit::Exit,
     options::Place,
+    outage::Outage,
     output,
     session::Session,
     sub_counts::{self, Heading},
@@ -51,7 +52,7 @@ impl Args {
         if let Some(heading) = Heading::of(details) {
             let lines =
                 |job| sub_counts::of_job(job, heading.depth)?.iter().map(json_line).collect();
-            return self.write(connection, json_line(&heading)?, lines).await;
+            return self.write(connection, &report.run, json_line(&heading)?, lines).await;
         }
         let spec = rpc!(connection, runs.get_spec(RunId { run: self.run })).await?;
         ensure!(
@@ -70,13 +71,14 @@ impl Args {
             });
             texts.collect()
         };
-        self.write(connection, String::new(), games).await
+        self.write(connection, &report.run, String::new(), games).await
     }
 
     /// Writes `heading`, and then the text of each job.
     async fn write(
         &self,
         connection: &Connection,
+        run: &Run,
         heading: String,
         mut text_of: impl FnMut(FinishedJob) -> Result<String>,
     ) -> Result<()> {
@@ -87,12 +89,14 @@ impl Args {
             None => Box::new(io::stdout()),
         });
         let mut written = out.write_all(heading.as_bytes());
-        let mut reader = JobReader::new(self.run);
-        while written.is_ok() {
+        let (mut reader, mut read) = (JobReader::of_state(run), 0);
+        while written.is_ok() && read < run.folded_jobs {
             let jobs = reader.next_page(connection).await?;
-            if jobs.is_empty() {
-                break;
-            }
+            ensure!(
+                !jobs.is_empty(),
+                Outage(format!("the result of job {read} is not in the store"))
+            );
+            read += jobs.len() as u64;
             let text = jobs.into_iter().map(&mut text_of).collect::<Result<String>>()?;
             written = out.write_all(text.as_bytes());
         }

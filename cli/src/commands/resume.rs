@@ -18,7 +18,7 @@ use crate::{
 pub(crate) struct Args {
     /// The run's id
     run: i64,
-    /// A new limit on a match's pairs
+    /// A new limit on the pairs of a match, or of a test's matches
     #[arg(long, value_name = "PAIRS")]
     rounds: Option<u64>,
     /// The largest perft table for the local worker
@@ -37,10 +37,20 @@ impl Args {
             rounds: self.rounds,
         };
         let id = RunId { run: self.run };
-        let get = async |connection: &Connection| Ok(rpc!(connection, runs.get_spec(id)).await?);
-        let spec = Session::ask(&execution.place, get).await?;
+        let get = async |connection: &Connection| {
+            Ok((
+                rpc!(connection, runs.get_run(id)).await?,
+                rpc!(connection, runs.get_spec(id)).await?,
+            ))
+        };
+        let (run, spec) = Session::ask(&execution.place, get).await?;
         let mut worker = local_worker::for_run(&spec, execution)?;
-        let mut recorder = matches::recorder_for(&spec, execution);
+        let mut recorder = matches::recorder_for(&run, &spec, execution)?;
+        if self.hash.is_some() && !execution.is_local() {
+            note!(
+                "warning: --hash is for a local worker; on a cluster, each has its own `worker --hash`"
+            );
+        }
         worker.hash_bytes = self.hash;
         let resume =
             async |client: &Client| Ok(rpc!(client.connection(), runs.resume(request)).await?);

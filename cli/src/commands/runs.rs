@@ -68,7 +68,12 @@ fn row(run: Run) -> [String; 7] {
         fraction.map(progress::percent).unwrap_or_default(),
         progress::duration(run.elapsed_ms as f64 / 1000.0),
         local_time(run.created_ms),
-        run.title,
+        match run.waiting_for() {
+            Some(what) => {
+                format!("{} (waiting for {})", run.title, what.lines().next().unwrap_or_default())
+            }
+            None => run.title,
+        },
     ]
 }
 

@@ -34,6 +34,9 @@ pub(crate) struct Args {
     /// How long a silent worker keeps its jobs
     #[arg(long, value_name = "TIME", default_value = "30s", value_parser = parse_duration)]
     lease: Duration,
+    /// How long a run waits for a fit worker that has left, before another's failure ends it
+    #[arg(long, value_name = "TIME", default_value = "10m", value_parser = parse_duration)]
+    worker_wait: Duration,
     /// Speak TLS with this certificate chain, in PEM
     #[arg(long, value_name = "FILE", requires = "tls_key")]
     tls_cert: Option<PathBuf>,
@@ -59,7 +62,7 @@ impl Args {
         rlimit::increase_nofile_limit(u64::MAX).ok();
         let signal = signals::catch()?;
         let mut config = Config::new(Scope::Cluster);
-        config.lease = self.lease;
+        (config.lease, config.worker_wait) = (self.lease, self.worker_wait);
         config.dashboard = if self.public { Dashboard::Public } else { Dashboard::Private };
         config.tls = self.tls()?;
         let token = home::variable("PLYFLEET_TOKEN").map_or_else(home::keep_token, Ok)?;

@@ -7,10 +7,11 @@ pub(crate) mod keys;
 mod recorder;
 mod request;
 mod script;
+mod writer_lock;
 
 use anyhow::{Result, ensure};
 use plyfleet_client::Submission;
-use plyfleet_proto::v1::{RunSpec, run_spec::Kind};
+use plyfleet_proto::v1::{Run, RunSpec, run_spec::Kind};
 
 use crate::{
     exit::Exit,
@@ -46,9 +47,9 @@ async fn launch(
 }
 
 /// The observer for a stored run that is resumed. A match that is played here goes on with its files.
-pub(crate) fn recorder_for(spec: &RunSpec, execution: &Execution) -> Recorder {
+pub(crate) fn recorder_for(run: &Run, spec: &RunSpec, execution: &Execution) -> Result<Recorder> {
     match &spec.kind {
-        Some(Kind::Match(spec)) if execution.is_local() => Recorder::resumed(spec),
-        _ => Recorder::default(),
+        Some(Kind::Match(spec)) if execution.is_local() => Recorder::resumed(run, spec),
+        _ => Ok(Recorder::default()),
     }
 }

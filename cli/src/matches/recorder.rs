@@ -10,7 +10,10 @@ use plyfleet_client::{Event, GameBatch};
 use plyfleet_proto::v1::{MatchSpec, PgnStyle, Run};
 use plyfleet_report::{Details, PlayedGame, Report, Scoreboard};
 
-use super::{Records, Script, files::RecordFile, keys::LogLevel, script::finished_line};
+use super::{
+    Records, Script, files::RecordFile, keys::LogLevel, script::finished_line,
+    writer_lock::WriterLock,
+};
 use crate::{follow::Observer, options::Execution};
 
 const FIRST_BLOCK: Duration = Duration::from_secs(10);
@@ -34,6 +37,8 @@ struct Files {
     pgn: Option<RecordFile>,
     epd: Option<RecordFile>,
     log: Option<(RecordFile, LogLevel)>,
+    /// For those two. A new match takes it once its run has a number.
+    lock: Option<Option<WriterLock>>,
     /// One for each engine, or none at all.
     stderr: Vec<Option<RecordFile>>,
 }
@@ -57,12 +62,13 @@ impl Recorder {
 
     /// Goes on with a match of the drop-in form, whose flags are given again.
     pub(super) fn continued(
+        run: &Run,
         spec: &MatchSpec,
         records: &Records,
         script: Option<Script>,
     ) -> Result<Self> {
-        let Files { pgn, epd, .. } = Self::resumed(spec).files;
-        Self::with_files(Files { pgn, epd, ..Files::logs(records)? }, spec, records, script)
+        let Files { pgn, epd, lock, .. } = Self::resumed(run, spec)?.files;
+        Self::with_files(Files { pgn, epd, lock, ..Files::logs(records)? }, spec, records, script)
     }
 
     fn with_files(
@@ -77,7 +83,9 @@ impl Recorder {
     }
 
     /// Goes on with the files of a match that was stopped.
-    pub(super) fn resumed(spec: &MatchSpec) -> Self {
+    pub(super) fn resumed(run: &Run, spec: &MatchSpec) -> Result<Self> {
+        let has_files = spec.pgn_file.is_some() || spec.epd_file.is_some();
+        let lock = has_files.then(|| WriterLock::take(run)).transpose()?;
         let pgn = spec
             .pgn_file
             .as_ref()
@@ -87,7 +95,7 @@ impl Recorder {
         let warn =
             |error: &anyhow::Error| note!("warning: {error:#}; `plyfleet export` has the games");
         let [pgn, epd] = [pgn, epd].map(|file| file?.inspect_err(warn).ok());
-        Self { files: Files { pgn, epd, ..Files::default() }, ..Self::default() }
+        Ok(Self { files: Files { pgn, epd, lock, ..Files::default() }, ..Self::default() })
     }
 
     fn show_block_if_due(&mut self, report: &Report) {
@@ -133,7 +141,7 @@ impl Recorder {
 
 impl Observer for Recorder {
     fn wants_games(&self) -> bool {
-        let Files { pgn, epd, log, stderr } = &self.files;
+        let Files { pgn, epd, log, stderr, .. } = &self.files;
         pgn.is_some()
             || epd.is_some()
             || log.is_some()
@@ -143,6 +151,9 @@ impl Observer for Recorder {
 
     fn observe(&mut self, event: &Event, run: &Run) -> Result<()> {
         let tells_news = self.script.is_none() && run.status().is_active();
+        if self.files.lock.is_none() && (self.files.pgn.is_some() || self.files.epd.is_some()) {
+            self.files.lock = Some(WriterLock::take(run)?);
+        }
         self.script.iter_mut().try_for_each(|script| script.save_config(run))?;
         match event {
             Event::Games(batch) => self.add(batch)?,

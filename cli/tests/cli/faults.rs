@@ -1,15 +1,19 @@
 //! Perft, suite and match runs on a cluster of two coordinators and two workers, under a seeded
-//! series of faults. `PLYFLEET_TEST_FAULTS` sets their number, and `PLYFLEET_TEST_SEED` the seed.
+//! series of faults. Three bad workers stay with them: one always fails, one is 20 times slower,
+//! and one cannot build. `PLYFLEET_TEST_FAULTS` sets their number, and `PLYFLEET_TEST_SEED` the seed.
 
 use std::{
     collections::BTreeMap,
     env,
-    process::Command,
     sync::{Arc, atomic::Ordering::Relaxed},
-    thread::sleep,
+    thread::{self, sleep},
     time::Duration,
 };
 
+use plyfleet_proto::{
+    Connection,
+    v1::{Failure, WorkerInfo},
+};
 use rand_chacha::{
     ChaCha8Rng,
     rand_core::{Rng, SeedableRng},
@@ -18,7 +22,9 @@ use serde_json::Value;
 
 use crate::{
     proxy::Proxy,
-    stores::{TestStore, own_postgres},
+    revisions::{Engine, Play},
+    scripted::{ScriptedWorker, info},
+    stores::{TestStore, block_on, control_postgres, own_postgres},
     support::{Home, KIWIPETE, Process, wait_for},
 };
 
@@ -37,6 +43,7 @@ enum Fault {
     DelayConnections,
     /// So that completions are sent again.
     LoseReplies,
+    FreezeStore,
     RestartPostgres,
 }
 
@@ -74,8 +81,9 @@ impl<'a> Cluster<'a> {
 
     fn replace_worker(&mut self, index: usize) {
         self.workers[index] = None;
-        self.workers[index] =
-            Some(self.home.worker(&self.urls(index), &format!("--name worker-{index}")));
+        self.workers[index] = Some(
+            self.home.worker(&self.urls(index), &format!("--name worker-{index} --allow-external")),
+        );
     }
 
     fn suffer(&mut self, fault: Fault, index: usize) {
@@ -100,12 +108,54 @@ impl<'a> Cluster<'a> {
                 sleep(LEASE / 2);
                 proxy.cut();
             }
-            Fault::RestartPostgres => {
-                let restart = env::var("PLYFLEET_TEST_POSTGRES_RESTART")
-                    .expect("a command that restarts Postgres");
-                assert!(Command::new("sh").args(["-c", &restart]).status().unwrap().success());
-            }
+            Fault::FreezeStore => self.store.while_frozen(|| sleep(LEASE * 2)),
+            Fault::RestartPostgres => control_postgres("restart"),
         }
+    }
+
+    /// They work until what this returns is dropped.
+    fn add_bad_workers(&self) -> (Arc<Process>, Process) {
+        let slow = Arc::new(self.home.worker(&self.urls(0), "--name slow"));
+        let line = format!(
+            "worker --coordinator {} --threads 1 --allow-external --name broken --cache broken",
+            self.urls(1)
+        );
+        let broken = self.home.spawn(self.home.command(&line).env("BROKEN", "1"));
+        let slowed = Arc::downgrade(&slow);
+        thread::spawn(move || {
+            while let Some(worker) = slowed.upgrade() {
+                worker.signal("STOP");
+                sleep(Duration::from_millis(380));
+                worker.signal("CONT");
+                sleep(Duration::from_millis(20));
+            }
+        });
+        let (urls, token, is_on) =
+            (self.urls(0), self.home.read("plyfleet/token"), Arc::downgrade(&slow));
+        thread::spawn(move || {
+            block_on(async {
+                let connection = Connection::new(&urls, Some(&token), None)
+                    .unwrap()
+                    .with_patience(Duration::MAX);
+                let info = WorkerInfo { allow_external: true, ..info("failing") };
+                let worker = ScriptedWorker::join(&connection, info).await.unwrap();
+                let fail = async {
+                    loop {
+                        worker
+                            .fail(&worker.lease().await, Failure::Attempt, "it always fails")
+                            .await;
+                    }
+                };
+                let stay = async {
+                    while is_on.strong_count() > 0 {
+                        tokio::time::timeout(LEASE, worker.heartbeat(&[])).await.ok();
+                        tokio::time::sleep(LEASE / 3).await;
+                    }
+                };
+                tokio::select! { () = fail => {}, () = stay => {} }
+            })
+        });
+        (slow, broken)
     }
 
     /// A client gives up after a moment, so it is run until the cluster has recovered.
@@ -131,7 +181,7 @@ fn every_result_is_exact_under_faults(store: &TestStore) {
     let setting =
         |name, default| env::var(name).map_or(default, |value: String| value.parse().unwrap());
     let mut random = ChaCha8Rng::seed_from_u64(setting("PLYFLEET_TEST_SEED", 1));
-    let wanted = setting("PLYFLEET_TEST_FAULTS", 14);
+    let wanted = setting("PLYFLEET_TEST_FAULTS", 16);
     let mut kinds = vec![
         KillWorker,
         KillCoordinator,
@@ -139,6 +189,7 @@ fn every_result_is_exact_under_faults(store: &TestStore) {
         CutConnections,
         DelayConnections,
         LoseReplies,
+        FreezeStore,
     ];
     kinds.extend(store.is_postgres().then_some(RestartPostgres));
 
@@ -148,10 +199,18 @@ fn every_result_is_exact_under_faults(store: &TestStore) {
     assert_eq!(undisturbed_games.len(), 120);
     let perft = format!("perft 6 --fen '{KIWIPETE}' --hash 0 --expect 8031647685");
     let mut cluster = Cluster::start(&home, store);
+    let engine = Engine::create(&home, Play::Strong);
+    home.write("plyfleet.toml", "[engine]\nbench = 'off'\n[perft]\ndepth = 1\nfile = 'suite.epd'");
+    home.write(
+        "src/Makefile",
+        home.read("src/Makefile").replace("all:\n", "all:\n\ttest -z \"$$BROKEN\"\n"),
+    );
+    ["Guard", "Again"].into_iter().for_each(|message| _ = engine.commit(Play::Strong, message));
+    let _bad_workers = cluster.add_bad_workers();
     let mut suffered = BTreeMap::<Fault, u64>::new();
     let mut deck = Vec::new();
     while suffered.values().sum::<u64>() < wanted {
-        let runs = [perft.as_str(), "suite --depth 4 --hash 0 --verify", MATCH];
+        let runs = [perft.as_str(), "suite --depth 4 --hash 0 --verify", MATCH, "test"];
         let runs = runs.map(|line| cluster.ask(&format!("{line} --detach")).trim().to_owned());
         let mut watchers = runs.each_ref().map(|run| {
             home.start(&format!("watch {run} --json --coordinator {}", cluster.urls(1)))
@@ -168,10 +227,11 @@ fn every_result_is_exact_under_faults(store: &TestStore) {
             *suffered.entry(fault).or_default() += 1;
             sleep(Duration::from_millis(random.next_u64() % 600));
         }
-        let [perft, suite, played]: [Value; 3] =
+        let [perft, suite, played, tested]: [Value; 4] =
             watchers.map(|watcher| watcher.wait().exits(0).json());
         assert_eq!(perft["nodes"], "8031647685");
         assert_eq!(suite["checks"], 4 * suite["positions"].as_u64().unwrap());
+        assert_eq!(tested["stages"][1]["report"]["checks"], 1);
         assert_eq!(played["pentanomial"], undisturbed["pentanomial"]);
         assert!(games(&cluster.ask(&format!("export {}", runs[2]))) == undisturbed_games);
     }
@@ -179,12 +239,13 @@ fn every_result_is_exact_under_faults(store: &TestStore) {
 }
 
 #[test]
+#[ignore = "needs git and make"]
 fn every_result_is_exact_under_faults_on_sqlite() {
     every_result_is_exact_under_faults(&TestStore::sqlite());
 }
 
 #[test]
-#[ignore = "needs Postgres"]
+#[ignore = "needs Postgres, git and make"]
 fn every_result_is_exact_under_faults_on_postgres() {
     let _server = own_postgres();
     every_result_is_exact_under_faults(&TestStore::postgres());

@@ -10,6 +10,8 @@ mod count_reports;
 mod diagnosis;
 #[cfg(unix)]
 mod faults;
+#[cfg(unix)]
+mod fleet;
 mod manual;
 mod matches;
 #[cfg(unix)]

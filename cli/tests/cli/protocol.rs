@@ -49,27 +49,27 @@ pub(crate) fn with_coordinator(
     });
 }
 
-fn perft(depth: u32, counting: Counting) -> SubmitRequest {
+pub(crate) fn perft(depth: u32, counting: Counting) -> SubmitRequest {
     let spec =
         PerftSpec { fen: "startpos".into(), depth, counting: Some(counting), ..<_>::default() };
     let spec = RunSpec { kind: Some(Kind::Perft(spec)), ..RunSpec::default() };
     SubmitRequest { spec: Some(spec), ..SubmitRequest::default() }
 }
 
-async fn submit(connection: &Connection, request: SubmitRequest) -> i64 {
+pub(crate) async fn submit(connection: &Connection, request: SubmitRequest) -> i64 {
     rpc!(connection, runs.submit(request)).await.unwrap().id
 }
 
 /// A run of one job, whose count is 8,902.
-async fn submit_small(connection: &Connection) -> i64 {
+pub(crate) async fn submit_small(connection: &Connection) -> i64 {
     submit(connection, perft(3, Counting::default())).await
 }
 
-async fn join(connection: &Connection, name: &str) -> ScriptedWorker {
+pub(crate) async fn join(connection: &Connection, name: &str) -> ScriptedWorker {
     ScriptedWorker::join(connection, info(name)).await.unwrap()
 }
 
-async fn ending(connection: &Connection, run: i64) -> Value {
+pub(crate) async fn ending(connection: &Connection, run: i64) -> Value {
     let mut changes = rpc!(connection, runs.watch_run(RunId { run })).await.unwrap();
     let mut last = None;
     while let Some(run) = changes.message().await.unwrap() {
@@ -78,7 +78,7 @@ async fn ending(connection: &Connection, run: i64) -> Value {
     Report::from(last.unwrap()).to_json()
 }
 
-async fn do_one_job(worker: &ScriptedWorker, error: u128) {
+pub(crate) async fn do_one_job(worker: &ScriptedWorker, error: u128) {
     let job = worker.lease().await;
     assert!(worker.complete(&job, count(&job, error), 1).await);
 }
@@ -214,7 +214,7 @@ fn purging_a_worker_reopens_the_verdict(store: &TestStore) {
     });
 }
 
-async fn purge(connection: &Connection, run: i64, name: &str) -> Result<Run, Status> {
+pub(crate) async fn purge(connection: &Connection, run: i64, name: &str) -> Result<Run, Status> {
     rpc!(connection, runs.purge(PurgeRequest { run, worker_name: name.into() })).await
 }
 
@@ -290,8 +290,8 @@ fn a_run_ends_when_no_worker_can_serve_it_or_a_job_keeps_failing(store: &TestSto
     with_coordinator(store, "1h", async |connection, _| {
         let workers = [join(&connection, "one").await, join(&connection, "two").await];
         let run = submit_small(&connection).await;
-        for _ in 0..3 {
-            workers[0].fail(&workers[0].lease().await, Failure::Attempt, "it \0 broke").await;
+        for worker in [0, 1, 0].map(|place| &workers[place]) {
+            worker.fail(&worker.lease().await, Failure::Attempt, "it \0 broke").await;
         }
         assert_eq!(
             ending(&connection, run).await["cause"],

@@ -1,6 +1,9 @@
 //! The two kinds of store, for tests that must hold on both.
 
-use std::sync::{RwLock, RwLockReadGuard, RwLockWriteGuard};
+use std::{
+    process::Command,
+    sync::{RwLock, RwLockReadGuard, RwLockWriteGuard},
+};
 
 use plyfleet_proto::random_secret;
 use sqlx::{AnyConnection, AssertSqlSafe, Connection};
@@ -37,6 +40,23 @@ pub(crate) fn own_postgres() -> RwLockWriteGuard<'static, ()> {
     SERVER.write().unwrap_or_else(|poisoned| poisoned.into_inner())
 }
 
+/// Has `.ci/postgres` do something to the server. The caller must [own](own_postgres) that.
+pub(crate) fn control_postgres(action: &str) {
+    let folder =
+        std::env::var("PLYFLEET_TEST_POSTGRES_FOLDER").expect("the server's folder is named");
+    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/../.ci/postgres");
+    assert!(Command::new(script).args([action, &folder]).status().unwrap().success());
+}
+
+/// Thaws the server when it is dropped, also if the test fails.
+struct Frozen;
+
+impl Drop for Frozen {
+    fn drop(&mut self) {
+        control_postgres("thaw");
+    }
+}
+
 pub(crate) fn block_on<T>(future: impl Future<Output = T>) -> T {
     tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(future)
 }
@@ -71,6 +91,26 @@ impl TestStore {
     /// The flag that names it.
     pub(crate) fn db(&self) -> String {
         format!("--db '{}'", self.location)
+    }
+
+    /// Meanwhile Postgres answers nothing, and SQLite takes no write.
+    pub(crate) fn while_frozen(&self, action: impl FnOnce()) {
+        if self.is_postgres() {
+            let _frozen = Frozen;
+            control_postgres("freeze");
+            return action();
+        }
+        sqlx::any::install_default_drivers();
+        block_on(async {
+            let mut connection =
+                AnyConnection::connect(&format!("sqlite:{}", self.location)).await.unwrap();
+            sqlx::raw_sql("PRAGMA busy_timeout = 60000; BEGIN EXCLUSIVE")
+                .execute(&mut connection)
+                .await
+                .unwrap();
+            action();
+            connection.close().await.unwrap();
+        });
     }
 
     /// Runs SQL behind plyfleet's back, and returns the number of rows that it gave.

@@ -25,7 +25,10 @@ pub(super) struct FleetService {
 #[tonic::async_trait]
 impl Fleet for FleetService {
     async fn list_workers(&self, _: Request<ListWorkersRequest>) -> Reply<WorkerList> {
-        Ok(Response::new(WorkerList { workers: self.store.worker_list().await? }))
+        Ok(Response::new(WorkerList {
+            workers: self.store.worker_list().await?,
+            lost: self.store.lost_workers().await?,
+        }))
     }
 
     async fn create_token(&self, request: Request<CreateTokenRequest>) -> Reply<NewToken> {

@@ -8,9 +8,9 @@ use std::{
 use plyfleet_proto::{
     PROTOCOL,
     v1::{
-        CompleteReply, CompleteRequest, FailReply, FailRequest, HeartbeatReply, HeartbeatRequest,
-        LeaseReply, LeaseRequest, LeaveReply, LeaveRequest, RegisterRequest, Registration,
-        jobs_server::Jobs,
+        CompleteReply, CompleteRequest, FailReply, FailRequest, Failure, HeartbeatReply,
+        HeartbeatRequest, LeaseReply, LeaseRequest, LeaveReply, LeaveRequest, RegisterRequest,
+        Registration, jobs_server::Jobs,
     },
 };
 use prost::Message;
@@ -23,7 +23,9 @@ use crate::{
     store::{Completion, Heartbeat, KnownWorker},
 };
 
-const MAX_REMEMBERED_WORKERS: usize = 50_000;
+const MAX_REMEMBERED_WORKERS: usize = 20_000;
+/// After this many failures in a row, a worker is left out of the run.
+const MAX_FAILURES: u32 = 3;
 const MAX_INFO_BYTES: usize = 4096;
 const MAX_STEP_CHARS: usize = 80;
 const MAX_THREADS: u32 = 4096;
@@ -32,11 +34,24 @@ const MAX_CAUSE_BYTES: usize = 64 << 10;
 pub(super) struct JobService {
     scheduler: Arc<Scheduler>,
     by_key: Mutex<HashMap<String, Arc<KnownWorker>>>,
+    /// By worker and run, the attempts that have failed since the last result.
+    failures: Mutex<HashMap<(i64, i64), u32>>,
 }
 
 impl JobService {
     pub(super) fn new(scheduler: Arc<Scheduler>) -> Self {
-        Self { scheduler, by_key: Mutex::default() }
+        Self { scheduler, by_key: Mutex::default(), failures: Mutex::default() }
+    }
+
+    /// Returns whether that was one too many.
+    fn count_failure(&self, worker: i64, run: i64) -> bool {
+        let mut failures = self.failures.lock().expect("never poisoned");
+        let count = failures.remove(&(worker, run)).unwrap_or(0) + 1;
+        if failures.len() >= MAX_REMEMBERED_WORKERS {
+            failures.clear();
+        }
+        failures.extend((count < MAX_FAILURES).then_some(((worker, run), count)));
+        count >= MAX_FAILURES
     }
 
     /// The worker with this key, which may have registered with another coordinator.
@@ -99,7 +114,9 @@ impl Jobs for JobService {
 
     async fn heartbeat(&self, request: Request<HeartbeatRequest>) -> Reply<HeartbeatReply> {
         let HeartbeatRequest { worker_key, leases, rates } = request.into_inner();
-        let worker = self.worker(&worker_key).await?.id;
+        let known = self.worker(&worker_key).await?;
+        let idle_because = leases.is_empty().then(|| self.scheduler.idle_because(&known)).flatten();
+        let worker = known.id;
         let leases = leases.into_iter().filter_map(|held| {
             let step = held.step.chars().filter(|c| !c.is_control()).take(MAX_STEP_CHARS);
             Some((held.lease?, held.progress, step.collect()))
@@ -109,7 +126,8 @@ impl Jobs for JobService {
             lost: scheduler
                 .heartbeat(Heartbeat { worker, leases: leases.collect(), rates })
                 .await?,
-            next_heartbeat_ms: scheduler.heartbeat_interval().as_millis() as u64,
+            next_heartbeat_ms: scheduler.heartbeat_ms(),
+            idle_because: idle_because.unwrap_or_default(),
         }))
     }
 
@@ -122,6 +140,7 @@ impl Jobs for JobService {
             outcome: required(request.outcome, "outcome")?.encode_to_vec(),
             elapsed_us: request.elapsed_us.try_into().unwrap_or(i64::MAX),
         };
+        self.failures.lock().expect("never poisoned").remove(&(worker.id, completion.lease.run));
         self.scheduler.complete(worker, completion, request.vacancy).await.map(Response::new)
     }
 
@@ -130,7 +149,12 @@ impl Jobs for JobService {
         let worker = self.worker(&request.worker_key).await?;
         let lease = required(request.lease.as_ref(), "lease")?;
         let cause = &request.cause[..request.cause.floor_char_boundary(MAX_CAUSE_BYTES)];
-        self.scheduler.store.fail(worker.id, lease, request.failure(), cause).await?;
+        let keeps_failing =
+            request.failure() == Failure::Attempt && self.count_failure(worker.id, lease.run);
+        self.scheduler
+            .store
+            .fail(worker.id, lease, request.failure(), cause, keeps_failing)
+            .await?;
         if !cause.is_empty() {
             tracing::info!(
                 run = lease.run,
@@ -146,6 +170,7 @@ impl Jobs for JobService {
     async fn leave(&self, request: Request<LeaveRequest>) -> Reply<LeaveReply> {
         let worker = self.worker(&request.get_ref().worker_key).await?;
         self.scheduler.store.leave(worker.id).await?;
+        self.by_key.lock().expect("never poisoned").remove(&request.get_ref().worker_key);
         tracing::info!(worker = worker.id, name = worker.info.name, "worker left");
         Ok(Response::new(LeaveReply {}))
     }

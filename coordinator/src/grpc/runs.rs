@@ -5,24 +5,20 @@ use std::{
     time::{Duration, Instant},
 };
 
-use plyfleet_proto::{
-    MAX_MESSAGE_BYTES,
-    v1::{
-        JobList, ListJobsRequest, ListRunsRequest, PurgeRequest, ResumeRequest, Run, RunId,
-        RunList, RunSpec, RunStatus, SetPriorityRequest, Stage, SubmitRequest, runs_server::Runs,
-    },
+use plyfleet_proto::v1::{
+    JobList, ListJobsRequest, ListRunsRequest, PurgeRequest, ResumeRequest, Run, RunId, RunList,
+    RunSpec, RunStatus, SetPriorityRequest, Stage, SubmitRequest, runs_server::Runs,
 };
-use prost::Message;
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
-use tonic::{Request, Response, Status};
+use tonic::{Code, Request, Response, Status};
 
 use super::Reply;
 use crate::{
     runs,
     scheduler::{Scheduler, time_limit},
     series::History,
-    store::{Holder, Notice, Resumption},
+    store::{Holder, Notice, Resumption, check_report},
 };
 
 const MAX_RUNS_PER_PAGE: u32 = 1000;
@@ -37,9 +33,15 @@ impl RunService {
         if let Some(lasting_error) = &*self.0.lasting_error().borrow()
             && run.status().is_active()
         {
-            run.cause = format!("waiting: {lasting_error}");
+            wait_for_store(&mut run, &lasting_error.to_string());
         }
         Ok(run)
+    }
+
+    /// The run, if its report can be read.
+    async fn whole_run(&self, id: i64) -> Result<Run, Status> {
+        let run = self.run(id).await?;
+        Ok(check_report(&run).map(|()| run)?)
     }
 
     async fn spec(&self, id: i64) -> Result<RunSpec, Status> {
@@ -63,9 +65,15 @@ impl RunService {
 
     async fn send_changes(&self, id: i64, changes: mpsc::Sender<Result<Run, Status>>) {
         let mut notices = self.0.store.listen();
-        let mut last = None;
+        let mut last = None::<Run>;
         while !changes.is_closed() {
-            let run = self.run(id).await;
+            let run = match (self.whole_run(id).await, last.clone()) {
+                (Err(outage), Some(mut run)) if outage.code() == Code::Unavailable => {
+                    wait_for_store(&mut run, outage.message());
+                    Ok(run)
+                }
+                (run, _) => run,
+            };
             let is_last = !run.as_ref().is_ok_and(|run| run.status().is_active());
             if is_last || run.as_ref().ok() != last.as_ref() {
                 last = run.as_ref().ok().cloned();
@@ -76,6 +84,11 @@ impl RunService {
             notices.wait(&[Notice::Report(id), Notice::Fleet]).await;
         }
     }
+}
+
+fn wait_for_store(run: &mut Run, cause: &str) {
+    run.cause = format!("waiting for the store: {cause}");
+    run.drop_rates_if_waiting();
 }
 
 fn no_run(id: i64) -> Status {
@@ -90,7 +103,7 @@ impl Runs for RunService {
     }
 
     async fn get_run(&self, request: Request<RunId>) -> Reply<Run> {
-        self.reply(request.get_ref().run).await
+        self.whole_run(request.get_ref().run).await.map(Response::new)
     }
 
     async fn get_spec(&self, request: Request<RunId>) -> Reply<RunSpec> {
@@ -128,14 +141,12 @@ impl Runs for RunService {
     async fn list_jobs(&self, request: Request<ListJobsRequest>) -> Reply<JobList> {
         let ListJobsRequest { run, from } = request.into_inner();
         let to = self.unpruned(run).await?.folded_jobs.min(from.saturating_add(JOBS_PER_PAGE));
-        let mut list = JobList { jobs: self.0.store.finished_jobs(run, from..to).await? };
+        let jobs = self.0.store.finished_jobs(run, from..to).await?;
+        let mut list = JobList { jobs, purges: self.unpruned(run).await?.purges };
         // Clients of release 0.1.0 tell a job's stage by the end of its note.
         for job in &mut list.jobs {
             let stage = job.work.as_ref().and_then(|work| work.stage);
             job.note.extend(stage.into_iter().flat_map(|stage| Stage::mark(stage as usize)));
-        }
-        while list.jobs.len() > 1 && list.encoded_len() > MAX_MESSAGE_BYTES {
-            list.jobs.truncate(list.jobs.len() / 2);
         }
         Ok(Response::new(list))
     }
@@ -151,7 +162,13 @@ impl Runs for RunService {
     async fn resume(&self, request: Request<ResumeRequest>) -> Reply<Run> {
         let Scheduler { store, holder, .. } = &*self.0;
         let ResumeRequest { run, max_time_ms, rounds } = request.into_inner();
-        self.unpruned(run).await?;
+        let status = self.unpruned(run).await?.status();
+        if rounds.is_some() && matches!(status, RunStatus::Passed | RunStatus::Failed) {
+            return Err(Status::failed_precondition(format!(
+                "run {run} has {}, so it takes no more rounds",
+                status.word()
+            )));
+        }
         let spec = self.spec(run).await?;
         let spec = rounds.map(|rounds| runs::with_rounds(spec, rounds));
         let spec = spec.transpose().map_err(|error| Status::invalid_argument(error.to_string()))?;
@@ -179,10 +196,6 @@ impl Runs for RunService {
     async fn purge(&self, request: Request<PurgeRequest>) -> Reply<Run> {
         let Scheduler { store, holder, .. } = &*self.0;
         let PurgeRequest { run, worker_name } = request.into_inner();
-        if runs::outline(&self.spec(run).await?).is_ok_and(|outline| outline.has_follow_ups) {
-            let cause = format!("the later jobs of run {run} follow from its results; rerun it");
-            return Err(Status::failed_precondition(cause));
-        }
         let was_paused = self.unpruned(run).await?.status() == RunStatus::Paused;
         if store.purge(run, &worker_name).await? == 0 {
             return Err(Status::not_found(format!(

@@ -179,6 +179,7 @@ mod tests {
             let has_failed = history.as_bytes()[commit.parse::<usize>().unwrap()] == fails_at;
             let status = if has_failed { RunStatus::Failed } else { RunStatus::Passed };
             ended.push(EndedStage {
+                plan: None,
                 name,
                 commit,
                 status,

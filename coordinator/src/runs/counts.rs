@@ -42,7 +42,12 @@ pub(super) fn fitting_hash(board: &Board, depth: u32, nodes: f64) -> u64 {
 
 pub(super) fn job(size: u64, work: CountWork, note: &CountNote) -> NewJob {
     let work = Work { kind: Some(work::Kind::Count(work)), ..Work::default() };
-    NewJob { size, work, note: note.encode_to_vec(), avoid: Vec::new() }
+    NewJob { size, work, note: note.encode_to_vec(), ..NewJob::default() }
+}
+
+/// Whether a job was asked for by the fold of an earlier one, which it is to confirm.
+pub(crate) fn is_recount(work: &Work) -> bool {
+    matches!(&work.kind, Some(work::Kind::Count(work)) if work.round > 0)
 }
 
 pub(super) enum Counted {

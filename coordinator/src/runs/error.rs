@@ -36,7 +36,7 @@ pub(crate) enum OpenError {
 /// Why `resume --rounds` does not apply.
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum RoundsError {
-    #[error("only a match has rounds")]
+    #[error("only a match or a test with a match has rounds")]
     NoMatch,
     #[error("this match has no limit on its rounds to raise")]
     NoLimit,

@@ -1,12 +1,12 @@
 //! What the scheduler knows of any kind of run: its outline, and the interface of its plan and fold.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, ops::Range};
 
 use plyfleet_proto::v1::{EngineSpec, FinishedJob, Progress, RunStatus, Work};
 use plyfleet_report::Details;
 use serde::de::DeserializeOwned;
 
-use super::{BadResult, Needs, OpenError, Pace};
+use super::{BadResult, Needs, OpenError, Pace, needs};
 
 /// The contents of the artifacts that a run's [`Outline`] reads, by SHA-256.
 pub(crate) type Inputs = HashMap<String, Vec<u8>>;
@@ -41,8 +41,6 @@ pub(crate) struct Outline {
     pub(crate) reads: Vec<String>,
     /// The artifacts that only its workers fetch.
     pub(crate) ships: Vec<String>,
-    /// Its fold asks for follow-up jobs, so it cannot be replayed after a purge.
-    pub(crate) has_follow_ups: bool,
 }
 
 impl Outline {
@@ -50,6 +48,7 @@ impl Outline {
     pub(super) fn with_engines(mut self, engines: &[EngineSpec]) -> Self {
         self.needs.external |= engines.iter().any(EngineSpec::is_external);
         self.needs.platform = engines.iter().find_map(EngineSpec::platform).map(String::from);
+        self.needs.level = engines.iter().map(needs::level_of).fold(self.needs.level, u32::max);
         self.ships.extend(engines.iter().flat_map(EngineSpec::artifacts));
         self
     }
@@ -77,6 +76,11 @@ pub(crate) trait Logic: Send {
     /// If so, it is shown each of them again, in order, after it is opened.
     fn recall(&mut self, _job: &FinishedJob) {}
 
+    /// In a run that has stages, the one that it is in.
+    fn stage(&self) -> Option<Stage> {
+        None
+    }
+
     /// An ending that no further result can change.
     fn verdict(&self) -> Option<Ending>;
 
@@ -96,6 +100,18 @@ pub(crate) trait Logic: Send {
     fn rewind(&mut self);
 }
 
+/// What the scheduler knows of a stage.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Stage {
+    /// How many come before it.
+    pub(crate) place: u32,
+    /// For each of its jobs.
+    pub(crate) cores: u32,
+    /// The numbers of the jobs that are still wanted. Earlier ones are of stages that are decided.
+    /// Later ones were planned from results that are purged. Store format 3 does not tell.
+    pub(crate) jobs: Option<Range<u64>>,
+}
+
 #[derive(Debug, Default)]
 pub(crate) struct NewJob {
     /// How much work it holds, in the measure that its kind gives to [`Pace`].
@@ -105,6 +121,10 @@ pub(crate) struct NewJob {
     pub(crate) note: Vec<u8>,
     /// Workers that get it only if there is no other.
     pub(crate) avoid: Vec<i64>,
+    /// The same, but another that has just left is waited for.
+    pub(crate) failed_on: Vec<i64>,
+    /// The speed class of the workers for which it is sized. The scheduler fills it in.
+    pub(crate) class: usize,
 }
 
 #[derive(Clone, Debug, PartialEq)]

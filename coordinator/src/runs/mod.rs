@@ -31,10 +31,11 @@ use plyfleet_proto::v1::{RunSpec, run_spec::Kind};
 
 use logic::{RunKind, restore};
 pub(crate) use {
+    counts::is_recount,
     error::{BadResult, OpenError, RoundsError},
-    logic::{Ending, Inputs, Logic, NewJob, Outline},
+    logic::{Ending, Inputs, Logic, NewJob, Outline, Stage},
     needs::Needs,
-    pace::Pace,
+    pace::{CLASSES, Pace},
     speed::JobSpeed,
 };
 
@@ -73,6 +74,10 @@ pub(crate) fn open(
 
 /// The spec with a new limit on its pairs, for `resume --rounds`.
 pub(crate) fn with_rounds(mut spec: RunSpec, rounds: u64) -> Result<RunSpec, RoundsError> {
-    let Some(Kind::Match(games)) = &mut spec.kind else { return Err(RoundsError::NoMatch) };
-    matches::extend(games, rounds).map(|()| spec)
+    match &mut spec.kind {
+        Some(Kind::Match(games)) => matches::extend(games, rounds)?,
+        Some(Kind::Test(test)) => test::extend(test, rounds)?,
+        _ => return Err(RoundsError::NoMatch),
+    }
+    Ok(spec)
 }

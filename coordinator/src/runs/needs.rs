@@ -1,6 +1,6 @@
 //! What a worker must have to be offered a run.
 
-use plyfleet_proto::v1::WorkerInfo;
+use plyfleet_proto::v1::{EngineSpec, GitProgram, WorkerInfo, engine_spec::Program};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -13,17 +13,37 @@ pub(crate) struct Needs {
     pub(crate) external: bool,
     pub(crate) platform: Option<String>,
     pub(crate) kernel: Option<String>,
+    /// How much of the protocol a worker must understand.
+    pub(crate) level: u32,
 }
 
 impl Default for Needs {
     fn default() -> Self {
-        Self { cores: 1, memory_bytes: 0, external: false, platform: None, kernel: None }
+        Self { cores: 1, memory_bytes: 0, external: false, platform: None, kernel: None, level: 0 }
     }
 }
 
+pub(super) fn level_of(engine: &EngineSpec) -> u32 {
+    match &engine.program {
+        Some(Program::Git(git)) => level_of_revision(git),
+        _ => 0,
+    }
+}
+
+pub(super) fn level_of_revision(git: &GitProgram) -> u32 {
+    let recipe = git.recipe.clone().unwrap_or_default();
+    let is_cmake = recipe.command.first().is_some_and(|program| program == "cmake");
+    u32::from(is_cmake || !recipe.run.is_empty() || !git.part_paths.is_empty())
+}
+
 impl Needs {
+    pub(crate) fn to_text(&self) -> String {
+        serde_json::to_string(self).expect("needs are plain data")
+    }
+
     pub(crate) fn are_met_by(&self, worker: &WorkerInfo) -> bool {
         worker.threads >= self.cores
+            && worker.level >= self.level
             && worker.memory_bytes >= self.memory_bytes
             && (worker.allow_external || !self.external)
             && self.platform.as_ref().is_none_or(|platform| *platform == worker.platform)
@@ -38,6 +58,7 @@ impl Needs {
             self.external.then(|| "--allow-external".to_owned()),
             self.platform.as_ref().map(|platform| format!("the platform {platform}")),
             self.kernel.as_ref().map(|kernel| format!("the {kernel} kernel")),
+            (self.level > 0).then(|| "a release later than 0.1.0".to_owned()),
         ];
         match wishes.into_iter().flatten().collect::<Vec<_>>().join(", ") {
             wishes if wishes.is_empty() => "a worker".to_owned(),

@@ -3,18 +3,28 @@
 /// Near a run's end jobs shrink down to this, so that all cores finish together.
 const SHORTEST_SECONDS: f64 = 0.02;
 
+/// Workers fall into this many classes by their speed in a run, and each class has jobs of its own size.
+pub(crate) const CLASSES: usize = 5;
+
 /// The fleet that serves a run, and its measured speed.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Pace {
     /// How many of the run's jobs can run at once; at least 1.
     pub(crate) slots: u64,
     size_per_second: Option<f64>,
+    /// The speed of the workers that the job is for, over that of the average slot.
+    share: f64,
     most: u64,
 }
 
 impl Pace {
     pub(crate) fn new(slots: u64, size_per_second: Option<f64>) -> Self {
-        Self { slots, size_per_second, most: u64::MAX }
+        Self { slots, size_per_second, share: 1.0, most: u64::MAX }
+    }
+
+    /// The same for workers of this speed, which is `share` times the average.
+    pub(crate) fn for_class(slots: u64, size_per_second: f64, share: f64) -> Self {
+        Self { share, ..Self::new(slots, Some(size_per_second)) }
     }
 
     /// The same, with no job larger than this.
@@ -29,7 +39,8 @@ impl Pace {
         let seconds = (2.0 + self.slots as f64 / 100.0).min(30.0);
         let per_second = self.size_per_second.unwrap_or(guess);
         let full = self.size_per_second.map_or(guess / 4.0, |measured| measured * seconds);
-        let fair = left.map_or(f64::INFINITY, |left| left as f64 / (4 * self.slots) as f64);
+        let fair =
+            left.map_or(f64::INFINITY, |left| self.share * left as f64 / (4 * self.slots) as f64);
         let size = full.min(fair).max(per_second * SHORTEST_SECONDS) as u64;
         size.min(left.unwrap_or(u64::MAX)).min(self.most).max(1)
     }

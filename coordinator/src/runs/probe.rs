@@ -30,8 +30,10 @@ pub(super) fn outline(counted: Outline, subject: Option<&Subject>) -> Outline {
     let engine = subject.engine.clone().unwrap_or_default();
     Outline {
         title: format!("{}: {}", engine.name, counted.title),
-        needs: Needs::default(),
-        has_follow_ups: false,
+        needs: Needs {
+            level: u32::from(!subject.command.is_empty() || !subject.pattern.is_empty()),
+            ..Needs::default()
+        },
         ..counted
     }
     .with_engines(&[engine])

@@ -27,7 +27,6 @@ impl RunKind for SuiteSpec {
             title: format!("{names} to depth {}", self.depth),
             needs: counts::needs(&counting),
             reads: self.files.iter().map(|file| file.artifact.clone()).collect(),
-            has_follow_ups: counting.verify,
             ..Outline::default()
         };
         Ok(probe::outline(outline, self.subject.as_ref()))

@@ -1,11 +1,13 @@
 //! `plyfleet test`: a build, and then each stage until one fails.
 
-use plyfleet_proto::v1::{BuildWork, GitProgram, RunStatus, SuiteSpec, TestSpec, run_spec::Kind};
+use plyfleet_proto::v1::{
+    BuildWork, GitProgram, RunStatus, SuiteSpec, TestSpec, run_spec::Kind, stage,
+};
 use plyfleet_report::{Details, StageReport, TestReport};
 
 use super::{
-    Ending, Inputs, Logic, OpenError, Outline, RunKind, restore,
-    stages::{self, EndedStage, StagePlan, Staged, Step, has_match},
+    Ending, Inputs, Logic, OpenError, Outline, RoundsError, RunKind, matches, restore,
+    stages::{self, EndedStage, StagePlan, Staged, State, Step, has_match},
 };
 use crate::series;
 
@@ -24,8 +26,22 @@ impl RunKind for TestSpec {
         saved: Option<&str>,
         inputs: Inputs,
     ) -> Result<Box<dyn Logic>, OpenError> {
-        Ok(Box::new(Staged::open(Test(self.clone()), seed, restore(saved)?, inputs)))
+        Ok(Box::new(Staged::open(
+            Test(self.clone()),
+            seed,
+            restore::<State>(saved)?.reopened(),
+            inputs,
+        )))
     }
+}
+
+/// Raises the rounds of each match that has fewer.
+pub(super) fn extend(spec: &mut TestSpec, rounds: u64) -> Result<(), RoundsError> {
+    let extended = spec.stages.iter_mut().filter_map(|stage| match &mut stage.kind {
+        Some(stage::Kind::Match(games)) => Some(matches::extend(games, rounds)),
+        _ => None,
+    });
+    extended.reduce(Result::or).unwrap_or(Err(RoundsError::NoMatch))
 }
 
 struct Test(TestSpec);

@@ -12,10 +12,14 @@ use tokio::sync::{mpsc, oneshot};
 
 use super::{
     Scheduler,
+    overview::{Overview, RunWorkers},
     shares::{self, Claim},
-    supervisor::{Overview, RunWorkers},
+    speeds,
 };
-use crate::store::{KnownWorker, Notice, StoreError, Waiting};
+use crate::{
+    runs::CLASSES,
+    store::{Grant, KnownWorker, Notice, StoreError, Waiting},
+};
 
 /// Keeps a reply within the message limit.
 const MAX_JOBS_PER_REPLY: u32 = 32;
@@ -47,11 +51,6 @@ impl LeaseRequest {
     fn wants(&self, cores: u32) -> (usize, usize) {
         let now = self.vacancy.idle_cores.div_ceil(cores).min(MAX_JOBS_PER_REPLY);
         (now as usize, self.vacancy.ahead.min(MAX_JOBS_PER_REPLY - now) as usize)
-    }
-
-    fn can_serve(&self, run_workers: &RunWorkers) -> bool {
-        run_workers.run.needs.are_met_by(&self.worker.info)
-            && !run_workers.unfit.iter().any(|unfit| unfit.bars(&self.worker))
     }
 }
 
@@ -89,6 +88,7 @@ fn claims_of(overview: &Overview) -> Vec<Claim> {
     let claim = |RunWorkers { run, .. }: &RunWorkers| Claim {
         run: run.id,
         priority: run.priority,
+        throughput: run.throughput,
         leased_cores: run.leased_jobs as u64 * u64::from(run.needs.cores),
     };
     overview.runs.iter().map(claim).collect()
@@ -110,17 +110,12 @@ async fn serve(
                 .iter()
                 .map(|&request| (requests[request].worker.id, requests[request].wants(cores)))
         };
-        let mut wanted: VecDeque<_> = (chosen().flat_map(|(id, (now, _))| iter::repeat_n(id, now)))
-            .chain(chosen().flat_map(|(id, (_, ahead))| iter::repeat_n(id, ahead)))
-            .take(MAX_JOBS_PER_TRANSACTION)
-            .collect();
-        let limit = wanted.len() + run_workers.run.choosy_jobs as usize;
-        let assign = |job: &Waiting| {
-            let has_choice = run_workers.capable.iter().any(|id| !job.avoid.contains(id));
-            wanted.remove(wanted.iter().position(|id| !(has_choice && job.avoid.contains(id)))?)
-        };
-        let grants =
-            scheduler.store.lease(run_workers.run.id, limit, scheduler.lease_ms(), assign).await?;
+        let mut wanted: VecDeque<_> = (chosen()
+            .flat_map(|(id, (now, _))| iter::repeat_n((id, true), now)))
+        .chain(chosen().flat_map(|(id, (_, ahead))| iter::repeat_n((id, false), ahead)))
+        .take(MAX_JOBS_PER_TRANSACTION)
+        .collect();
+        let grants = lease(scheduler, run_workers, &mut wanted).await?;
         if grants.is_empty() || !wanted.is_empty() {
             open.retain(|&other| other != index);
         }
@@ -137,11 +132,48 @@ async fn serve(
             let Some(jobs) = jobs.remove(&worker) else { continue };
             let undelivered = requests.remove(request).reply.send(jobs).err().unwrap_or_default();
             for lease in undelivered.into_iter().filter_map(|job| job.lease) {
-                scheduler.store.fail(worker, &lease, Failure::HandedBack, "").await?;
+                scheduler.store.fail(worker, &lease, Failure::HandedBack, "", false).await?;
             }
         }
     }
     Ok(())
+}
+
+/// Leases a job for each of `wanted` that one suits, and leaves the others there. Each is a worker,
+/// and whether the job is for a core that is idle.
+async fn lease(
+    scheduler: &Scheduler,
+    workers: &RunWorkers,
+    wanted: &mut VecDeque<(i64, bool)>,
+) -> Result<Vec<Grant>, StoreError> {
+    let mut grants = Vec::new();
+    for (choice, class) in (0..2).flat_map(|choice| (0..CLASSES).map(move |class| (choice, class)))
+    {
+        // The jobs of slower workers are taken only to keep a core busy.
+        let is_served = |&(id, is_idle): &(i64, bool)| {
+            workers.classes.of(id) == class && (choice == 0 || is_idle)
+        };
+        let (classes, count) = (
+            speeds::choices(class, &workers.slots)[choice],
+            wanted.iter().filter(|it| is_served(it)).count(),
+        );
+        if classes == 0 || count == 0 {
+            continue;
+        }
+        let assign = |job: &Waiting| {
+            let suits =
+                |it: &(i64, bool)| is_served(it) && workers.suits(it.0, &job.avoid, &job.failed_on);
+            Some(wanted.remove(wanted.iter().position(suits)?)?.0)
+        };
+        let limit = count + workers.run.choosy_jobs as usize;
+        grants.extend(
+            scheduler
+                .store
+                .lease(&workers.run, classes, limit, scheduler.lease_ms(), assign)
+                .await?,
+        );
+    }
+    Ok(grants)
 }
 
 /// Shares the requests out among the open runs, and returns the first run with the requests that it got.
@@ -155,7 +187,7 @@ fn next_round(
     let mut round: Option<(usize, Vec<usize>)> = None;
     for (place, request) in requests.iter().enumerate() {
         let Vacancy { idle_cores, ahead, last_run } = request.vacancy;
-        let servable = open.iter().filter(|&&index| request.can_serve(&overview.runs[index]));
+        let servable = open.iter().filter(|&&index| overview.runs[index].can_use(&request.worker));
         let Some(run) = shares::choose(servable.map(|&index| &claims[index]), last_run) else {
             continue;
         };

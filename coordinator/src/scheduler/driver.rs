@@ -8,20 +8,27 @@ use std::{
     time::{Duration, Instant},
 };
 
-use plyfleet_proto::v1::{Failure, RunStatus};
+use plyfleet_proto::v1::RunStatus;
 use tokio::task::{JoinError, spawn_blocking};
 
 use super::{
     Scheduler,
+    blame::{Case, Outlook},
     fold::{Fold, JOBS_PER_STEP, Rejection},
-    supervisor::RunWorkers,
+    overview::{Overview, RunWorkers},
 };
 use crate::{
-    runs::{self, Ending, Inputs, Logic, OpenError},
-    store::{Folding, Notice, QueueState, Store, StoreError, Unfit},
+    runs::{self, Inputs, Logic, OpenError},
+    store::{Folding, Notice, QueueState, Store, StoreError},
 };
 
-const JOBS_PER_RECALL: usize = 64;
+const JOBS_PER_RECALL: u64 = 64;
+
+/// A run that has had no worker for this long says that it waits for one.
+const IDLE_BEFORE_WAITING: Duration = Duration::from_secs(2);
+
+/// How many silent or lost workers a run names.
+const MAX_NAMED: usize = 10;
 
 enum DriverError {
     Store(StoreError),
@@ -39,9 +46,13 @@ impl From<StoreError> for DriverError {
 pub(super) async fn drive(scheduler: Arc<Scheduler>, run: i64, epoch: i64) {
     let store = &scheduler.store;
     let driven = async {
-        let (spec, state, folding) = store.folding(run).await?;
+        let (spec, state, mut folding) = store.folding(run).await?;
         if folding.epoch != epoch || !folding.status.is_active() {
             return Ok(());
+        }
+        // What a fold remembers while it takes its jobs in again is not saved.
+        if folding.folded_jobs < folding.purged_jobs {
+            folding.folded_jobs = 0;
         }
         let folded = async {
             let mut inputs = Inputs::new();
@@ -81,11 +92,12 @@ async fn recall(
     mut logic: Box<dyn Logic>,
     folding: &Folding,
 ) -> Result<Box<dyn Logic>, DriverError> {
-    for first in (0..folding.folded_jobs).step_by(JOBS_PER_RECALL) {
-        let end = folding.folded_jobs.min(first + JOBS_PER_RECALL as u64);
-        let jobs = store.finished_jobs(folding.run, first..end).await?;
-        let next = first + jobs.len() as u64;
-        if next < end {
+    let mut next = 0;
+    while next < folding.folded_jobs {
+        let end = folding.folded_jobs.min(next + JOBS_PER_RECALL);
+        let jobs = store.finished_jobs(folding.run, next..end).await?;
+        next += jobs.len() as u64;
+        if jobs.is_empty() {
             // If a purge took it, the epoch has moved on and this ends nothing.
             return Err(DriverError::BadInput(OpenError::MissingResult(next)));
         }
@@ -102,7 +114,7 @@ async fn keep_folding(scheduler: &Scheduler, mut fold: Fold) -> Result<(), Drive
     let store = &scheduler.store;
     let (run, epoch) = (fold.folding.run, fold.folding.epoch);
     let mut notices = store.listen();
-    let mut last_step = Instant::now();
+    let (mut last_step, mut last_work) = (Instant::now(), Instant::now());
     let mut last_commit = None::<(Instant, String)>;
     loop {
         let overview = scheduler.overview.borrow().clone();
@@ -112,7 +124,12 @@ async fn keep_folding(scheduler: &Scheduler, mut fold: Fold) -> Result<(), Drive
         };
         let queue = store.queue_state(&fold.folding).await?;
         if queue.expired > 0 && scheduler.is_past_outage() {
-            store.expire_leases(run).await?;
+            for name in store.expire_leases(run).await? {
+                let lost = &mut fold.folding.lost_workers;
+                lost.retain(|known| *known != name);
+                lost.insert(0, name);
+                lost.truncate(MAX_NAMED);
+            }
         }
         let from = fold.folding.folded_jobs;
         let finished_to = queue.first.unwrap_or(fold.folding.planned_jobs);
@@ -126,23 +143,34 @@ async fn keep_folding(scheduler: &Scheduler, mut fold: Fold) -> Result<(), Drive
         let since_last = std::mem::replace(&mut last_step, Instant::now()).elapsed();
         let is_working = queue.leased > 0 || !jobs.is_empty();
         if is_working {
-            fold.folding.status = RunStatus::Running;
+            (fold.folding.status, last_work) = (RunStatus::Running, Instant::now());
             fold.folding.elapsed_ms += since_last.as_secs_f64().mul_add(1000.0, 0.5) as i64;
         }
-        let stuck = ending_if_stuck(scheduler, run_workers, &queue).await?;
-        let (slots, queued) = (run_workers.slots.max(1), queue.jobs);
-        let stepping = spawn_blocking(move || (fold.step(&jobs, slots, queued, stuck), fold));
-        let (mut step, rejection);
-        ((step, rejection), fold) = stepping.await.map_err(DriverError::Panic)?;
+        let (stuck, waiting_for) =
+            match outlook(scheduler, run_workers, &queue, &fold.folding).await? {
+                Outlook::Ends(ending) if scheduler.is_past_outage() => (Some(ending), None),
+                Outlook::Waits(what) if queue.leased == 0 => (None, Some(what)),
+                _ if last_work.elapsed() > IDLE_BEFORE_WAITING => {
+                    (None, overview.rival_of(&run_workers.run))
+                }
+                _ => (None, None),
+            };
+        let silent_workers = silent_workers(store, &overview, run).await?;
+        let (workers, slots) = (run_workers.clone(), run_workers.slots.iter().sum::<u64>());
+        let stepping =
+            spawn_blocking(move || (fold.step(&jobs, &workers, &queue, stuck), fold, queue));
+        let (mut step, rejection, queue);
+        ((step, rejection), fold, queue) = stepping.await.map_err(DriverError::Panic)?;
 
         let is_active = step.folding.status.is_active();
         if is_active {
-            step.progress.step = queue.step;
+            (step.progress.step, step.progress.silent_workers) = (queue.step, silent_workers);
+            step.cause = waiting_for.map(|what| format!("waiting for {what}")).unwrap_or_default();
         }
-        if is_active && run_workers.capable.is_empty() {
-            step.cause = format!("waiting for {}", run_workers.run.needs.describe());
-        }
-        let has_news = step.folding.folded_jobs > from || !step.new_jobs.is_empty() || !is_active;
+        let has_folded = step.folding.folded_jobs > from;
+        let has_changes =
+            step.needs.is_some() || step.speed_classes.is_some() || step.replaces_jobs;
+        let has_news = has_folded || has_changes || !step.new_jobs.is_empty() || !is_active;
         let is_due = last_commit.as_ref().is_none_or(|(time, cause)| {
             *cause != step.cause || is_working && time.elapsed() > Duration::from_millis(900)
         });
@@ -161,7 +189,7 @@ async fn keep_folding(scheduler: &Scheduler, mut fold: Fold) -> Result<(), Drive
             tracing::warn!(run, job, worker, cause, "result rejected");
             store.reject(run, job, worker, &cause).await?;
         }
-        if step.folding.folded_jobs - from < JOBS_PER_STEP {
+        if !has_folded || step.folding.folded_jobs >= finished_to && step.dropped.is_none() {
             // A large fleet's results are folded in batches, not one commit each.
             if slots > 32 {
                 tokio::time::sleep(Duration::from_millis((slots / 10).clamp(20, 100))).await;
@@ -171,34 +199,43 @@ async fn keep_folding(scheduler: &Scheduler, mut fold: Fold) -> Result<(), Drive
     }
 }
 
-/// The ending of a run that cannot get any further.
-async fn ending_if_stuck(
+/// Gathers what tells whether a run can get any further.
+async fn outlook(
     scheduler: &Scheduler,
-    run_workers: &RunWorkers,
+    workers: &RunWorkers,
     queue: &QueueState,
-) -> Result<Option<Ending>, StoreError> {
-    if queue.most_strikes >= Store::MAX_STRIKES {
-        let worst = scheduler.store.worst_job(run_workers.run.id).await?;
-        return Ok(
-            worst.map(|(job, cause)| Ending::error(format!("job {job} keeps failing: {cause}")))
-        );
-    }
-    if queue.jobs == 0 || !run_workers.capable.is_empty() || !scheduler.is_past_outage() {
-        return Ok(None);
-    }
-    let Some(unfit) = run_workers.unfit.iter().max_by_key(|unfit| unfit.failure) else {
-        return Ok(None);
+    folding: &Folding,
+) -> Result<Outlook, StoreError> {
+    let Scheduler { store, holder, worker_wait, .. } = scheduler;
+    let is_struck = queue.most_strikes >= Store::MAX_STRIKES;
+    let is_barred = workers.capable.is_empty() && !workers.unfit.is_empty();
+    let has_failures = is_struck || is_barred || queue.leased == 0 && workers.run.failed_jobs > 0;
+    let case = Case {
+        workers,
+        worst_job: if has_failures { store.worst_job(folding.run).await? } else { None },
+        proven: if is_struck || is_barred {
+            store.proven_workers(folding).await?
+        } else {
+            Vec::new()
+        },
+        worker_wait: *worker_wait,
+        is_local: holder.is_local,
     };
-    let cause = if scheduler.holder.is_local && run_workers.unfit.len() == 1 {
-        unfit.cause.clone()
-    } else {
-        format!("no worker can run this; on {}: {}", unfit.worker.info.name, unfit.cause)
-    };
-    Ok(match unfit.failure {
-        // The run waits for another worker.
-        Unfit::PURGED => None,
-        Failure::BadInput => Some(Ending::bad_input(cause)),
-        Failure::BadRevision => Some(Ending { cause, ..RunStatus::Failed.into() }),
-        Failure::Attempt | Failure::UnfitWorker => Some(Ending::error(cause)),
+    Ok(match case.outlook() {
+        // The results that are in may be all that it needs.
+        Outlook::Ends(_) if queue.jobs == 0 => Outlook::GoesOn,
+        outlook => outlook,
     })
+}
+
+/// The names of those silent workers that hold jobs of the run.
+async fn silent_workers(
+    store: &Store,
+    overview: &Overview,
+    run: i64,
+) -> Result<Vec<String>, StoreError> {
+    let silent: Vec<_> = overview.workers.iter().filter(|worker| worker.is_silent).collect();
+    let holders = if !silent.is_empty() { store.lease_holders(run).await? } else { Vec::new() };
+    let holding = silent.iter().filter(|worker| holders.contains(&worker.known.id));
+    Ok(holding.take(MAX_NAMED).map(|worker| worker.known.info.name.clone()).collect())
 }

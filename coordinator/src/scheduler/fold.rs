@@ -1,15 +1,34 @@
 //! The computing half of a driver: from finished jobs to the next checkpoint, with no store.
 
-use plyfleet_proto::v1::FinishedJob;
+use std::collections::HashMap;
 
-use super::meter::RateMeter;
+use plyfleet_proto::{
+    sha256_hex,
+    v1::{FinishedJob, Work},
+};
+use prost::Message;
+
+use super::{
+    meter::RateMeter,
+    overview::RunWorkers,
+    speeds::{Classes, Speeds},
+};
 use crate::{
-    runs::{Ending, JobSpeed, Logic, Pace},
-    store::{Checkpoint, Folding},
+    runs::{CLASSES, Ending, Logic, Needs, NewJob, is_recount},
+    store::{Checkpoint, Folding, QueueState},
 };
 
 /// The most jobs that one step folds, and the most that it plans.
 pub(super) const JOBS_PER_STEP: u64 = 512;
+
+/// Enough for every slot to have a job running, one ready and one waiting.
+const QUEUED_PER_SLOT: u64 = 3;
+
+/// This wider window lets the others go on while the first job's lease runs out.
+const UNFOLDED_PER_SLOT: u64 = 64;
+
+/// How often workers are put into speed classes, in the run's own time.
+const CLASSIFY_MS: i64 = 1000;
 
 /// A result that cannot be true.
 pub(super) struct Rejection {
@@ -20,59 +39,66 @@ pub(super) struct Rejection {
 
 pub(super) struct Fold {
     logic: Box<dyn Logic>,
-    speed: JobSpeed,
+    speeds: Speeds,
+    classified_ms: i64,
+    /// What the store has.
+    stored_classes: Option<Classes>,
+    stored_cores: Option<u32>,
     meter: RateMeter,
+    /// After a purge, the recounts that the fold has asked for again. Most are among the jobs to come.
+    recounts: HashMap<String, NewJob>,
     pub(super) folding: Folding,
 }
 
 impl Fold {
     pub(super) fn new(logic: Box<dyn Logic>, folding: Folding) -> Self {
-        Self { logic, speed: JobSpeed::default(), meter: RateMeter::default(), folding }
+        let (speeds, meter, recounts, stored_classes, stored_cores, classified_ms) = <_>::default();
+        Self {
+            logic,
+            speeds,
+            classified_ms,
+            stored_classes,
+            stored_cores,
+            meter,
+            recounts,
+            folding,
+        }
     }
 
-    /// Folds `jobs`, and plans for `slots` beside the `queued` jobs. `stuck` ends a run that has
-    /// no verdict.
+    /// Folds `jobs`, and plans for the run's `workers` beside what is queued. `stuck` ends a run that
+    /// has no verdict.
     pub(super) fn step(
         &mut self,
         jobs: &[FinishedJob],
-        slots: u64,
-        queued: u64,
+        workers: &RunWorkers,
+        queue: &QueueState,
         stuck: Option<Ending>,
     ) -> (Checkpoint, Option<Rejection>) {
-        let Self { logic, speed, meter, folding } = self;
+        let (stored_jobs, first_stage) = (self.folding.planned_jobs, self.stage());
         let mut new_jobs = Vec::new();
-        let mut rejection = None;
-        for job in jobs {
-            if logic.verdict().is_some() {
-                break;
-            }
-            match logic.fold(job) {
-                Ok(follow_up) => new_jobs.extend(follow_up),
-                Err(cause) => {
-                    let cause = format!("its result for job {} is impossible: {cause}", job.number);
-                    rejection = Some(Rejection { job: job.number, worker: job.worker, cause });
-                    break;
-                }
-            }
-            speed.add(job);
-            folding.folded_jobs += 1;
+        let rejection = self.fold(jobs, &mut new_jobs).err();
+        let last_worker =
+            jobs.iter().rfind(|job| job.number < self.folding.folded_jobs).map(|job| job.worker);
+        if self.folding.elapsed_ms - self.classified_ms >= CLASSIFY_MS {
+            self.speeds.classify(&workers.capable);
+            self.classified_ms = self.folding.elapsed_ms;
         }
+        if self.logic.verdict().is_none() && stuck.is_none() {
+            self.plan(workers, queue, &mut new_jobs);
+        }
+        if self.stage() != first_stage {
+            self.speeds = Speeds::default();
+        }
+        self.drop_superseded(&new_jobs);
 
-        if logic.verdict().is_none() && stuck.is_none() {
-            let pace = Pace::new(slots, speed.size_per_second());
-            // Enough for every slot to have a job running, one ready and one waiting. The wider
-            // window lets the others go on while the first job's lease runs out.
-            let unfolded = folding.planned_jobs - folding.folded_jobs;
-            let room =
-                (3 * slots).saturating_sub(queued).min((64 * slots).saturating_sub(unfolded));
-            let room = (room.min(JOBS_PER_STEP) as usize).saturating_sub(new_jobs.len());
-            new_jobs.extend(std::iter::from_fn(|| logic.plan(&pace)).take(room));
-        }
+        let Self { logic, meter, folding, .. } = self;
         let is_drained = new_jobs.is_empty() && folding.folded_jobs == folding.planned_jobs;
         let ending = logic.verdict().or(stuck).or_else(|| is_drained.then(|| logic.conclusion()));
+        let replaces_jobs = folding.planned_jobs < stored_jobs;
         folding.planned_jobs += new_jobs.len() as u64;
 
         let mut progress = logic.progress();
+        progress.lost_workers.clone_from(&folding.lost_workers);
         if ending.is_none() {
             meter.forecast(folding.elapsed_ms, &mut progress);
         } else if folding.elapsed_ms > 0 {
@@ -80,10 +106,24 @@ impl Fold {
         }
         let Ending { status, cause, bad_input } = ending.unwrap_or(folding.status.into());
         folding.status = status;
-        let details = logic.details();
+        let (details, stage) = (logic.details(), logic.stage());
+        let first_wanted = stage.as_ref().and_then(|stage| Some(stage.jobs.as_ref()?.start));
+        let needs = &workers.run.needs;
+        let cores = stage.map_or(needs.cores, |stage| stage.cores);
+        let has_other_cores = self.stored_cores.replace(cores).unwrap_or(needs.cores) != cores;
+        let classes = &self.speeds.classes;
+        let has_other_classes =
+            self.stored_classes.get_or_insert_with(|| workers.classes.clone()) != classes;
+        if has_other_classes {
+            self.stored_classes = Some(classes.clone());
+        }
         let checkpoint = Checkpoint {
+            dropped: first_wanted.filter(|&first| first > folding.folded_jobs).zip(last_worker),
             folding: folding.clone(),
             new_jobs,
+            replaces_jobs,
+            needs: has_other_cores.then(|| Needs { cores, ..needs.clone() }.to_text()),
+            speed_classes: has_other_classes.then(|| classes.to_text()),
             state: logic.save(),
             details: details.to_json(),
             listing: details.findings().listing(),
@@ -93,4 +133,83 @@ impl Fold {
         };
         (checkpoint, rejection)
     }
+
+    fn stage(&self) -> Option<u32> {
+        self.logic.stage().map(|stage| stage.place)
+    }
+
+    /// Forgets the stored jobs that a stage no longer counts among its own.
+    fn drop_superseded(&mut self, new_jobs: &[NewJob]) {
+        if let Some(wanted) = self.logic.stage().and_then(|stage| stage.jobs) {
+            let folding = &mut self.folding;
+            folding.planned_jobs = folding.planned_jobs.min(wanted.end - new_jobs.len() as u64);
+            folding.purged_jobs = folding.purged_jobs.min(folding.planned_jobs);
+        }
+    }
+
+    fn fold(&mut self, jobs: &[FinishedJob], new_jobs: &mut Vec<NewJob>) -> Result<(), Rejection> {
+        for job in jobs {
+            self.drop_superseded(new_jobs);
+            if self.logic.verdict().is_some() || job.number >= self.folding.planned_jobs {
+                break;
+            }
+            let (stage, is_repeat) = (self.stage(), job.number < self.folding.purged_jobs);
+            let recount = job.work.as_ref().filter(|work| is_repeat && is_recount(work));
+            let recount = recount.map(|work| fingerprint(work, &job.note));
+            // A recount of a result that was purged confirms nothing.
+            if recount.as_ref().is_none_or(|recount| self.recounts.contains_key(recount)) {
+                let follow_up = self.logic.fold(job).map_err(|cause| Rejection {
+                    job: job.number,
+                    worker: job.worker,
+                    cause: format!("its result for job {} is impossible: {cause}", job.number),
+                })?;
+                recount.map(|recount| self.recounts.remove(&recount));
+                match follow_up {
+                    Some(next) if is_repeat && is_recount(&next.work) => {
+                        self.recounts.insert(fingerprint(&next.work, &next.note), next);
+                    }
+                    next => new_jobs.extend(next),
+                }
+            }
+            if self.stage() != stage {
+                self.speeds = Speeds::default();
+            } else if stage.is_none() || job.stage() == stage {
+                self.speeds.add(job);
+            }
+            self.folding.folded_jobs += 1;
+        }
+        if self.folding.folded_jobs >= self.folding.purged_jobs {
+            new_jobs.extend(self.recounts.drain().map(|(_, job)| job));
+        }
+        self.drop_superseded(new_jobs);
+        Ok(())
+    }
+
+    /// Plans for the class that has the fewest jobs for its slots, until all have enough.
+    fn plan(&mut self, workers: &RunWorkers, queue: &QueueState, new_jobs: &mut Vec<NewJob>) {
+        let mut slots = self.speeds.classes.slots(&workers.capable);
+        slots[0] += u64::from(slots == [0; CLASSES]);
+        let (paces, all_slots) = (self.speeds.paces(&slots), slots.iter().sum::<u64>());
+        let mut queued = queue.by_class;
+        queued[0] += new_jobs.len() as u64;
+        let unfolded = self.folding.planned_jobs - self.folding.folded_jobs;
+        let room = (UNFOLDED_PER_SLOT * all_slots).saturating_sub(unfolded).min(JOBS_PER_STEP);
+        while (new_jobs.len() as u64) < room {
+            let wanting =
+                (0..CLASSES).filter(|&class| queued[class] < QUEUED_PER_SLOT * slots[class]);
+            let emptiest =
+                wanting.min_by(|&a, &b| (queued[a] * slots[b]).cmp(&(queued[b] * slots[a])));
+            let Some((class, job)) =
+                emptiest.and_then(|it| Some((it, self.logic.plan(&paces[it])?)))
+            else {
+                return;
+            };
+            queued[class] += 1;
+            new_jobs.push(NewJob { class, ..job });
+        }
+    }
+}
+
+fn fingerprint(work: &Work, note: &[u8]) -> String {
+    sha256_hex(&[&work.encode_to_vec(), note].concat())
 }

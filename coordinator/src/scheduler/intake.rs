@@ -7,7 +7,7 @@ use tonic::Status;
 use super::Scheduler;
 use crate::{runs, store::NewRun};
 
-const MAX_ACTIVE_RUNS: usize = 1000;
+const MAX_ACTIVE_RUNS: i64 = 10_000;
 const MAX_SPEC_BYTES: usize = 1 << 20;
 
 /// A limit in milliseconds, small enough to be added to a time.
@@ -34,7 +34,7 @@ impl Scheduler {
                 )));
             }
         }
-        if store.active_runs(holder).await?.len() >= MAX_ACTIVE_RUNS {
+        if store.count_active().await? >= MAX_ACTIVE_RUNS {
             let limit = format!("{MAX_ACTIVE_RUNS} runs are queued or running, which is the limit");
             return Err(Status::resource_exhausted(limit));
         }

@@ -1,13 +1,21 @@
 //! Keeps runs moving: folds them, leases their jobs and commits their results. Nothing here knows
 //! about chess, and nothing here is lost with the process: all state is in the store.
+//!
+//! The decisions are plain functions, in [`overview`], [`blame`], [`shares`], [`speeds`] and [`fold`].
+//! The other modules are tasks that carry them out.
 
+mod blame;
 mod committer;
 mod dispatcher;
 mod driver;
 mod fold;
 mod intake;
 mod meter;
+mod overview;
 mod shares;
+#[cfg(test)]
+mod simulation;
+mod speeds;
 mod supervisor;
 
 use std::{
@@ -23,10 +31,10 @@ use tokio::{
 };
 use tonic::Status;
 
-use crate::store::{Completion, Heartbeat, Holder, KnownWorker, Store, StoreError};
+use crate::store::{Completion, Heartbeat, Holder, KnownWorker, Store, StoreError, heartbeat_ms};
 use dispatcher::LeaseRequest;
 pub(crate) use intake::time_limit;
-use supervisor::Overview;
+use overview::Overview;
 
 /// After an outage, the time that workers get to report back before they are given up on.
 const GRACE: Duration = Duration::from_secs(5);
@@ -39,6 +47,8 @@ pub(crate) struct Scheduler {
     pub(crate) store: Store,
     pub(crate) holder: Holder,
     pub(crate) lease: Duration,
+    /// How long a run waits for a fit worker that has left, before another's failure ends it.
+    worker_wait: Duration,
     overview: watch::Sender<Arc<Overview>>,
     /// The last failure of the store that needs somebody's help, until a write succeeds.
     lasting_error: watch::Sender<Option<StoreError>>,
@@ -56,6 +66,7 @@ impl Scheduler {
         store: Store,
         holder: Holder,
         lease: Duration,
+        worker_wait: Duration,
         tasks: &mut JoinSet<()>,
     ) -> Arc<Self> {
         let (lease_requests, request_receiver) = mpsc::unbounded_channel();
@@ -66,6 +77,7 @@ impl Scheduler {
             store,
             holder,
             lease,
+            worker_wait,
             overview: watch::Sender::default(),
             lasting_error: watch::Sender::default(),
             turn: tokio::sync::Mutex::default(),
@@ -121,7 +133,7 @@ impl Scheduler {
     /// Ends `ticks` from now. A tick is 1 ms for each 50 workers, up to 20 ms: next to nothing beside
     /// a large fleet's long jobs, and enough to gather dozens of them for one commit.
     fn rest(&self, ticks: u64) -> impl Future<Output = ()> + use<> {
-        let tick_ms = (self.overview.borrow().workers as u64 / 50).min(20);
+        let tick_ms = (self.overview.borrow().workers.len() as u64 / 50).min(20);
         let end = Instant::now() + Duration::from_millis(ticks * tick_ms);
         async move {
             if tick_ms > 0 {
@@ -134,11 +146,13 @@ impl Scheduler {
         self.lease.as_millis() as i64
     }
 
-    /// Short for a small fleet, so that cancellations arrive soon; a large one sends about a
-    /// hundred heartbeats a second in all.
-    pub(crate) fn heartbeat_interval(&self) -> Duration {
-        let workers = self.overview.borrow().workers as u64;
-        Duration::from_millis((workers * 10).max(1000)).min(self.lease / 3)
+    pub(crate) fn heartbeat_ms(&self) -> u64 {
+        heartbeat_ms(self.lease_ms(), self.overview.borrow().workers.len()) as u64
+    }
+
+    /// Why a worker gets none of the runs that there are, if that is so.
+    pub(crate) fn idle_because(&self, worker: &KnownWorker) -> Option<String> {
+        self.overview.borrow().idle_because(worker)
     }
 
     /// Returns once there has been no run to serve for this long.

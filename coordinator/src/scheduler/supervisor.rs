@@ -1,36 +1,19 @@
-//! Watches the store for runs to hold, keeps one driver going for each, and publishes an overview.
+//! Watches the store: holds runs, opens those whose turn it is, keeps one driver going for each, and
+//! publishes the overview.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{
+    collections::{BTreeSet, HashMap},
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use plyfleet_proto::v1::RunStatus;
 use tokio::task::{AbortHandle, JoinSet};
 
-use super::{Scheduler, driver};
-use crate::store::{ActiveRun, Holder, Notice, StoreError, Unfit};
+use super::{Scheduler, driver, overview::Overview};
+use crate::store::{ActiveRun, Holder, LiveWorker, Notice, StoreError};
 
-/// The runs and workers of this coordinator's pool, a moment ago.
-#[derive(Debug, Default)]
-pub(super) struct Overview {
-    pub(super) runs: Vec<RunWorkers>,
-    pub(super) workers: usize,
-}
-
-/// A run, and who can work on it.
-#[derive(Clone, Debug)]
-pub(super) struct RunWorkers {
-    pub(super) run: ActiveRun,
-    pub(super) unfit: Vec<Unfit>,
-    /// The live workers that can take its jobs.
-    pub(super) capable: Vec<i64>,
-    /// How many of its jobs they can run at once.
-    pub(super) slots: u64,
-}
-
-impl RunWorkers {
-    pub(super) fn has_purged(&self, worker: i64) -> bool {
-        self.unfit.iter().any(|unfit| unfit.worker.id == worker && unfit.failure == Unfit::PURGED)
-    }
-}
+const OUT_OF_TIME: &str = "it reached its --max-time";
 
 pub(super) async fn supervise(scheduler: Arc<Scheduler>) {
     let mut notices = scheduler.store.listen();
@@ -38,12 +21,14 @@ pub(super) async fn supervise(scheduler: Arc<Scheduler>) {
     let mut tasks = JoinSet::new();
     let mut drivers = HashMap::<(i64, i64), AbortHandle>::new();
     loop {
+        let began = Instant::now();
         match load_overview(&scheduler).await {
             Ok(overview) => {
                 let held: Vec<_> = (overview.runs.iter().map(|run_workers| &run_workers.run))
                     .filter(|run| run.holder == scheduler.holder.name)
                     .map(|run| (run.id, run.epoch))
                     .collect();
+                let is_large = overview.workers.len() > 100;
                 scheduler.overview.send_replace(Arc::new(overview));
                 while tasks.try_join_next().is_some() {}
                 // A driver whose run has moved on stops by itself, at its next checkpoint.
@@ -51,6 +36,10 @@ pub(super) async fn supervise(scheduler: Arc<Scheduler>) {
                 for (run, epoch) in held {
                     let drive = || tasks.spawn(driver::drive(scheduler.clone(), run, epoch));
                     drivers.entry((run, epoch)).or_insert_with(drive);
+                }
+                // Each of thousands of workers that join would otherwise have all of them read.
+                if is_large {
+                    tokio::time::sleep((4 * began.elapsed()).min(Duration::from_secs(1))).await;
                 }
             }
             Err(error) => scheduler.store_failed(&error),
@@ -71,19 +60,78 @@ async fn load_overview(scheduler: &Scheduler) -> Result<Overview, StoreError> {
         runs = store.active_runs(holder).await?;
     }
     for run in runs.extract_if(.., |run| run.is_out_of_time).collect::<Vec<_>>() {
-        store.stop_run(run.id, RunStatus::Paused, "it reached its --max-time").await?;
+        store.stop_run(run.id, RunStatus::Paused, OUT_OF_TIME).await?;
     }
-    let unfit = store.unfit_workers(holder.pool()).await?;
-    let workers = store.live_workers(holder.pool()).await?;
-    let with_workers = |run: ActiveRun| {
-        let unfit: Vec<_> = unfit.iter().filter(|unfit| unfit.run == run.id).cloned().collect();
-        let capable: Vec<_> = (workers.iter())
-            .filter(|worker| run.needs.are_met_by(&worker.info))
-            .filter(|worker| !unfit.iter().any(|unfit| unfit.bars(worker)))
-            .collect();
-        let slots = capable.iter().map(|worker| u64::from(worker.info.threads / run.needs.cores));
-        let slots = slots.sum();
-        RunWorkers { capable: capable.iter().map(|worker| worker.id).collect(), slots, unfit, run }
+    let unfit = store.unfit_workers().await?;
+    let before = scheduler.overview.borrow().clone();
+    let workers = store.live_workers(holder.pool(), &before.workers).await?;
+    log_changes(scheduler, &before.workers, &workers).await?;
+    let departed = match runs.is_empty() {
+        true => Vec::new(),
+        false => store.departed_workers(holder.pool(), scheduler.worker_wait).await?,
     };
-    Ok(Overview { runs: runs.into_iter().map(with_workers).collect(), workers: workers.len() })
+    let mut overview = Overview::new(runs, workers, &departed, &unfit);
+    if !holder.is_local {
+        let parked = take_turns(scheduler, &overview).await?;
+        overview.runs.retain(|it| !parked.contains(&it.run.id));
+    }
+    Ok(overview)
+}
+
+/// Opens the runs whose turn it is, and returns those that it has parked.
+async fn take_turns(scheduler: &Scheduler, overview: &Overview) -> Result<Vec<i64>, StoreError> {
+    let Scheduler { store, holder, .. } = scheduler;
+    let (parked_needs, mut parked_now) = (store.parked_needs().await?, Vec::new());
+    if !parked_needs.is_empty() {
+        for run in store.parked_out_of_time().await? {
+            store.stop_run(run, RunStatus::Paused, OUT_OF_TIME).await?;
+        }
+    }
+    let open_needs = overview.runs.iter().map(|it| &it.run.needs_text);
+    let all_needs: BTreeSet<_> = open_needs.chain(&parked_needs).collect();
+    for text in all_needs {
+        let open_runs =
+            overview.open_runs(&serde_json::from_str(text).map_err(StoreError::damaged)?);
+        let parked = match parked_needs.contains(text) {
+            true => store.first_parked(text, open_runs).await?,
+            false => Vec::new(),
+        };
+        let (to_park, to_open) = overview.turns(text, open_runs, &parked);
+        for run in to_park.into_iter().filter(|run| run.holder == holder.name) {
+            store.park(run, "waiting for the runs ahead of it").await?;
+            parked_now.push(run.id);
+        }
+        for run in to_open {
+            store.unpark(run, holder).await?;
+        }
+    }
+    Ok(parked_now)
+}
+
+/// Logs the workers that have fallen silent or were lost. Both lists are in the order of the ids.
+async fn log_changes(
+    scheduler: &Scheduler,
+    before: &[LiveWorker],
+    now: &[LiveWorker],
+) -> Result<(), StoreError> {
+    let mut gone = Vec::new();
+    for worker in before {
+        let (id, name) = (worker.known.id, &worker.known.info.name);
+        match now.binary_search_by_key(&id, |it| it.known.id).map(|place| now[place].is_silent) {
+            Ok(true) if !worker.is_silent => tracing::warn!(worker = id, name, "worker silent"),
+            Ok(false) if worker.is_silent => tracing::info!(worker = id, name, "worker back"),
+            Ok(_) => {}
+            Err(_) => gone.push(id),
+        }
+    }
+    if !gone.is_empty() {
+        let departed = scheduler
+            .store
+            .departed_workers(scheduler.holder.pool(), Duration::from_secs(60))
+            .await?;
+        for worker in departed.iter().filter(|it| it.is_lost && gone.contains(&it.known.id)) {
+            tracing::warn!(worker = worker.known.id, name = worker.known.info.name, "worker lost");
+        }
+    }
+    Ok(())
 }

@@ -19,7 +19,7 @@ impl Store {
     pub(crate) async fn stop_run(&self, id: i64, status: RunStatus, cause: &str) -> Result<()> {
         let mut tx = self.begin().await?;
         let stop = self.sql(
-            "UPDATE runs SET status = $2, cause = $3, epoch = epoch + 1, changed_ms = {now}
+            "UPDATE runs SET status = $2, cause = $3, epoch = epoch + 1, parked = 0, changed_ms = {now}
              WHERE id = $1 AND status IN ('queued', 'running', 'paused')",
         );
         let stopped = stop.bind(id).bind(status.word()).bind(cause).execute(&mut *tx).await?;
@@ -52,13 +52,13 @@ impl Store {
         let is_settled = match status {
             RunStatus::Passed | RunStatus::Failed => true,
             RunStatus::Done | RunStatus::Undecided => spec.is_none(),
-            _ => is_held && spec.is_none(),
+            _ => is_held && spec.is_none() && max_time_ms.is_none(),
         };
         if is_settled {
             return Ok(Resumption::NothingToDo);
         }
         self.sql(
-            "UPDATE runs SET status = 'queued', cause = '', bad_input = 0, epoch = epoch + 1,
+            "UPDATE runs SET status = 'queued', cause = '', bad_input = 0, epoch = epoch + 1, parked = 0,
                 is_local = $2, holder = $3, held_until_ms = {now} + $4, pause_at_ms = {now} + $5,
                 spec = COALESCE($6, spec)
              WHERE id = $1",
@@ -72,7 +72,7 @@ impl Store {
         .execute(&mut *tx)
         .await?;
         // The workers that hold its leases cannot reach the new holder.
-        if was_local || holder.is_local {
+        if (was_local || holder.is_local) && !is_held {
             self.clear_queue(&mut tx, id).await?;
         }
         // Whoever resumes after an error has presumably mended the workers.
@@ -98,7 +98,7 @@ impl Store {
         let name = storable(worker_name);
         let mut tx = self.begin().await?;
         let rewind = self.sql(
-            "UPDATE runs SET folded_jobs = 0, epoch = epoch + 1,
+            "UPDATE runs SET folded_jobs = 0, purged_jobs = planned_jobs, epoch = epoch + 1,
                 status = CASE WHEN status IN ('queued', 'running') THEN status ELSE 'paused' END
              WHERE id = $1",
         );
@@ -112,12 +112,16 @@ impl Store {
             "UPDATE results SET void = 1 WHERE run_id = $1 AND void = 0
                 AND worker_id IN (SELECT id FROM workers WHERE name = $2)",
         );
-        let voided = void.bind(id).bind(&name).execute(&mut *tx).await?.rows_affected();
+        let voided = void.long().bind(id).bind(&name).execute(&mut *tx).await?.rows_affected();
         if voided == 0 {
             return Ok(0);
         }
+        // A stage that was decided may now need the jobs that were dropped.
+        let dropped =
+            self.sql("UPDATE results SET void = 1 WHERE run_id = $1 AND length(outcome) = 0");
+        dropped.long().bind(id).execute(&mut *tx).await?;
         let ban = self.sql(
-            "INSERT INTO unfit_workers SELECT $1, id, $3, 'its results were purged' FROM workers
+            "INSERT INTO unfit_workers SELECT $1, id, $3, 'its results were purged', {now} FROM workers
              WHERE name = $2 ON CONFLICT (run_id, worker_id)
              DO UPDATE SET failure = excluded.failure, cause = excluded.cause",
         );
@@ -135,8 +139,8 @@ impl Store {
     /// Queues every unfolded job that has no good result and is not queued already.
     pub(super) async fn requeue_unfinished(&self, tx: &mut Tx, id: i64) -> Result<()> {
         self.sql(
-            "INSERT INTO queue (run_id, number, avoid, attempt)
-             SELECT run_id, number, avoid, (SELECT COALESCE(MAX(attempt), 0) FROM results
+            "INSERT INTO queue (run_id, number, avoid, failed_on, attempt)
+             SELECT run_id, number, avoid, failed_on, (SELECT COALESCE(MAX(attempt), 0) FROM results
                 WHERE results.run_id = $1 AND results.number = jobs.number)
              FROM jobs WHERE run_id = $1 AND number >= (SELECT folded_jobs FROM runs WHERE id = $1)
                 AND NOT EXISTS (SELECT 1 FROM queue
@@ -144,6 +148,7 @@ impl Store {
                 AND NOT EXISTS (SELECT 1 FROM results
                     WHERE results.run_id = $1 AND results.number = jobs.number AND void = 0)",
         )
+        .long()
         .bind(id)
         .execute(&mut **tx)
         .await?;

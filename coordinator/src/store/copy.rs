@@ -5,7 +5,7 @@ use std::path::Path;
 use sqlx::{AssertSqlSafe, Row, any::AnyRow};
 use tokio_stream::StreamExt;
 
-use super::{Dialect, Query, Result, Store, StoreError, Tx, batches, tuples};
+use super::{Dialect, Result, Statement, Store, StoreError, Tx, batches, tuples};
 
 impl Store {
     /// Writes a consistent copy of a SQLite store, which may be in use, to a new file.
@@ -17,7 +17,7 @@ impl Store {
             return Err(StoreError::Refused(format!("{} exists already", to.display())));
         }
         let to = std::path::absolute(to)?.to_string_lossy().into_owned();
-        self.sql("VACUUM INTO $1").bind(to).execute(&self.readers).await?;
+        self.sql("VACUUM INTO $1").long().bind(to).execute(&self.readers).await?;
         Ok(())
     }
 
@@ -27,7 +27,8 @@ impl Store {
         if (self.dialect, target.dialect) != (Dialect::Sqlite, Dialect::Postgres) {
             return Err(StoreError::Refused("a copy goes from SQLite to Postgres".into()));
         }
-        let (mut from, mut to) = (self.readers.begin().await?, target.begin().await?);
+        let (mut from, mut to) =
+            (Tx::begin(&self.readers, "BEGIN", self.dialect).await?, target.begin().await?);
         // The tables are read off the schema, so that none can be forgotten.
         let tables = self.sql(
             "SELECT name FROM sqlite_master
@@ -52,7 +53,7 @@ impl Store {
 
     async fn copy_table(&self, table: &str, from: &mut Tx, to: &mut Tx) -> Result<u64> {
         let quoted = |name: &str| format!("\"{}\"", name.replace('"', "\"\""));
-        let query = |sql: String| sqlx::query(AssertSqlSafe(sql));
+        let query = |sql: String| Statement::new(sql, Dialect::Postgres).long();
         let info =
             self.sql("SELECT CAST(name AS TEXT), CAST(type AS TEXT) FROM pragma_table_info($1)");
         let (mut names, mut types) = (Vec::new(), Vec::<String>::new());
@@ -68,7 +69,8 @@ impl Store {
         {
             return Err(StoreError::Refused("the Postgres store is not empty".into()));
         }
-        let mut source = query(format!("SELECT {names} FROM {table}")).fetch(&mut **from);
+        let mut source =
+            sqlx::query(AssertSqlSafe(format!("SELECT {names} FROM {table}"))).fetch(&mut **from);
         let mut copied = 0;
         loop {
             let rows: Vec<_> = (&mut source).take(32).collect::<sqlx::Result<_>>().await?;
@@ -87,7 +89,7 @@ impl Store {
 }
 
 /// Postgres needs to know the type even of a NULL.
-fn bind_row(insert: Query, row: &AnyRow, types: &[String]) -> Result<Query> {
+fn bind_row(insert: Statement, row: &AnyRow, types: &[String]) -> Result<Statement> {
     types.iter().enumerate().try_fold(insert, |insert, (column, declared)| {
         Ok(match declared.as_str() {
             "TEXT" => insert.bind(row.try_get::<Option<String>, _>(column)?),

@@ -1,5 +1,7 @@
 //! What differs between SQLite and Postgres.
 
+use std::time::Duration;
+
 use sqlx::migrate::Migrator;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,6 +25,11 @@ impl Dialect {
             Self::Sqlite => "BEGIN IMMEDIATE",
             Self::Postgres => "BEGIN",
         }
+    }
+
+    /// How long a statement may take. SQLite's writers queue, also behind those of other processes.
+    pub(super) fn time_limit(self) -> Duration {
+        Duration::from_secs(if self == Self::Sqlite { 90 } else { 8 })
     }
 
     pub(super) fn migrator(self) -> &'static Migrator {

@@ -6,24 +6,38 @@ use plyfleet_proto::v1::{Failure, FinishedJob, Progress, RunSpec, RunStatus};
 use prost::Message;
 use sqlx::{Row, any::AnyRow};
 
-use super::{Notice, Result, Store, batches, decode, runs::read_status, storable};
-use crate::{report::Listing, runs::NewJob};
+use super::{Notice, Result, Store, Tx, batches, decode, runs::read_status, storable, worker_ids};
+use crate::{
+    report::Listing,
+    runs::{CLASSES, NewJob},
+};
 
 /// Where a run's fold stands.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Folding {
     pub(crate) run: i64,
     pub(crate) epoch: i64,
     pub(crate) status: RunStatus,
     pub(crate) planned_jobs: u64,
     pub(crate) folded_jobs: u64,
+    /// The jobs before this one were planned before the last purge.
+    pub(crate) purged_jobs: u64,
     pub(crate) elapsed_ms: i64,
+    /// The latest workers whose leases have expired.
+    pub(crate) lost_workers: Vec<String>,
 }
 
 pub(crate) struct Checkpoint {
     pub(crate) folding: Folding,
     /// The last of the planned jobs.
     pub(crate) new_jobs: Vec<NewJob>,
+    /// Jobs were stored under their numbers or later ones, and no longer belong to the run.
+    pub(crate) replaces_jobs: bool,
+    /// The unfinished jobs before this one are not wanted. The worker is named in their place.
+    pub(crate) dropped: Option<(u64, i64)>,
+    /// What has changed, as it is stored.
+    pub(crate) needs: Option<String>,
+    pub(crate) speed_classes: Option<String>,
     pub(crate) state: String,
     pub(crate) details: String,
     pub(crate) listing: Option<Listing>,
@@ -33,9 +47,11 @@ pub(crate) struct Checkpoint {
 }
 
 /// A run's jobs that have no result.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct QueueState {
     pub(crate) jobs: u64,
+    /// The same for each speed class.
+    pub(crate) by_class: [u64; CLASSES],
     pub(crate) leased: u64,
     pub(crate) expired: u64,
     /// Every job before this one is finished.
@@ -45,15 +61,32 @@ pub(crate) struct QueueState {
     pub(crate) step: String,
 }
 
+/// The job of a run that has failed most.
+#[derive(Debug, Default)]
+pub(crate) struct FailingJob {
+    pub(crate) number: i64,
+    pub(crate) strikes: i64,
+    pub(crate) cause: String,
+    pub(crate) failed_on: Vec<i64>,
+}
+
+/// The most that one read of results holds, unless its first job alone is larger.
+const MAX_READ_BYTES: i64 = 4 << 20;
+
 impl Store {
     /// A run's spec and saved state, and where its fold stands.
     pub(crate) async fn folding(&self, run: i64) -> Result<(RunSpec, Option<String>, Folding)> {
         let select = self.sql(
-            "SELECT spec, checkpoint, epoch, status, planned_jobs, folded_jobs, elapsed_ms
+            "SELECT spec, checkpoint, epoch, status, planned_jobs, folded_jobs, purged_jobs, elapsed_ms,
+                progress
              FROM runs WHERE id = $1",
         );
         let row = select.bind(run).fetch_one(&self.readers).await?;
+        let progress =
+            row.try_get::<Option<_>, _>("progress")?.map(decode::<Progress>).transpose()?;
         let folding = Folding {
+            lost_workers: progress.unwrap_or_default().lost_workers,
+            purged_jobs: row.try_get::<i64, _>("purged_jobs")? as u64,
             run,
             epoch: row.try_get("epoch")?,
             status: read_status(&row)?,
@@ -68,35 +101,74 @@ impl Store {
         let select = self.sql(
             "SELECT COUNT(*), COUNT(deadline_ms), COUNT(CASE WHEN deadline_ms < {now} THEN 1 END),
                 COALESCE(MIN(number), -1), COALESCE(MAX(strikes), 0),
-                COALESCE(MAX(CASE WHEN deadline_ms IS NOT NULL THEN step END), '')
-             FROM queue WHERE run_id = $1 AND number >= $2",
+                COALESCE(MAX(CASE WHEN deadline_ms IS NOT NULL THEN step END), ''), class
+             FROM queue WHERE run_id = $1 AND number >= $2 GROUP BY class",
         );
         let select = select.bind(folding.run).bind(folding.folded_jobs as i64);
-        let row = select.fetch_one(&self.readers).await?;
-        Ok(QueueState {
-            jobs: row.try_get::<i64, _>(0)? as u64,
-            leased: row.try_get::<i64, _>(1)? as u64,
-            expired: row.try_get::<i64, _>(2)? as u64,
-            first: row.try_get::<i64, _>(3)?.try_into().ok(),
-            most_strikes: row.try_get(4)?,
-            step: row.try_get(5)?,
-        })
+        let mut state = QueueState::default();
+        for row in select.fetch_all(&self.readers).await? {
+            let count = |column| row.try_get::<i64, _>(column).map(|count| count as u64);
+            state.jobs += count(0)?;
+            state.by_class[(count(6)? as usize).min(CLASSES - 1)] += count(0)?;
+            state.leased += count(1)?;
+            state.expired += count(2)?;
+            state.first = state.first.into_iter().chain([count(3)?]).min();
+            state.most_strikes = state.most_strikes.max(row.try_get(4)?);
+            state.step = state.step.max(row.try_get(5)?);
+        }
+        Ok(state)
     }
 
-    /// The number of the job that has failed most, and its last failure.
-    pub(crate) async fn worst_job(&self, run: i64) -> Result<Option<(i64, String)>> {
-        let select = self
-            .sql("SELECT number, cause FROM queue WHERE run_id = $1 ORDER BY strikes DESC LIMIT 1");
-        let row = select.bind(run).fetch_optional(&self.readers).await?;
-        row.map(|row| Ok((row.try_get(0)?, row.try_get(1)?))).transpose()
+    pub(crate) async fn worst_job(&self, run: i64) -> Result<Option<FailingJob>> {
+        let select = self.sql(
+            "SELECT number, strikes, cause, failed_on FROM queue WHERE run_id = $1
+             ORDER BY strikes DESC, failed_on DESC, number LIMIT 1",
+        );
+        let Some(row) = select.bind(run).fetch_optional(&self.readers).await? else {
+            return Ok(None);
+        };
+        Ok(Some(FailingJob {
+            number: row.try_get(0)?,
+            strikes: row.try_get(1)?,
+            cause: row.try_get(2)?,
+            failed_on: worker_ids(&row.try_get::<String, _>(3)?),
+        }))
     }
 
-    /// The jobs in `numbers`, in order, up to the first that has no good result.
+    /// The workers that have lately delivered results of a run.
+    pub(crate) async fn proven_workers(&self, folding: &Folding) -> Result<Vec<i64>> {
+        let select = self.sql(
+            "SELECT DISTINCT worker_id FROM results WHERE run_id = $1 AND number >= $2 AND void = 0",
+        );
+        self.column(select.bind(folding.run).bind(folding.folded_jobs as i64 - 10_000)).await
+    }
+
+    /// The first jobs in `numbers`, in order: as many as fit a few megabytes, up to the first that
+    /// has no good result.
     pub(crate) async fn finished_jobs(
         &self,
         run: i64,
-        numbers: Range<u64>,
+        mut numbers: Range<u64>,
     ) -> Result<Vec<FinishedJob>> {
+        if numbers.end > numbers.start + 1 {
+            let select = self.sql(
+                "SELECT results.number, CAST(length(work) + length(note) + length(outcome) AS BIGINT)
+                 FROM results
+                 JOIN jobs ON jobs.run_id = results.run_id AND jobs.number = results.number
+                 WHERE results.run_id = $1 AND results.number >= $2 AND results.number < $3
+                    AND void = 0
+                 ORDER BY results.number",
+            );
+            let select = select.bind(run).bind(numbers.start as i64).bind(numbers.end as i64);
+            let mut bytes = 0;
+            for row in select.fetch_all(&self.readers).await? {
+                bytes += row.try_get::<i64, _>(1)?;
+                if bytes > MAX_READ_BYTES {
+                    numbers.end = (row.try_get::<i64, _>(0)? as u64).max(numbers.start + 1);
+                    break;
+                }
+            }
+        }
         if numbers.is_empty() {
             return Ok(Vec::new());
         }
@@ -128,7 +200,8 @@ impl Store {
             .sql(
                 "UPDATE runs SET status = $3, cause = $4, bad_input = $5, planned_jobs = $6,
                     folded_jobs = $7, elapsed_ms = $8, progress = $9, details = $10,
-                    checkpoint = $11, changed_ms = {now}
+                    checkpoint = $11, changed_ms = {now}, needs = COALESCE($12, needs),
+                    speed_classes = COALESCE($13, speed_classes), purged_jobs = $14
                  WHERE id = $1 AND epoch = $2",
             )
             .bind(folding.run)
@@ -141,7 +214,10 @@ impl Store {
             .bind(folding.elapsed_ms)
             .bind(step.progress.encode_to_vec())
             .bind(&step.details)
-            .bind(&step.state);
+            .bind(&step.state)
+            .bind(&step.needs)
+            .bind(&step.speed_classes)
+            .bind(folding.purged_jobs as i64);
         if update.execute(&mut *tx).await?.rows_affected() == 0 {
             return Ok(false);
         }
@@ -153,35 +229,71 @@ impl Store {
             let search = storable(&format!(" {search}").to_lowercase());
             relist.bind(folding.run).bind(storable(title)).bind(search).execute(&mut *tx).await?;
         }
-        let first = folding.planned_jobs as i64 - step.new_jobs.len() as i64;
-        let mut numbers = first..;
-        for batch in batches(&step.new_jobs) {
-            let mut insert = self.sql_rows("INSERT INTO jobs VALUES {rows}", 1, batch.len(), 6);
-            for (job, number) in batch.iter().zip(&mut numbers) {
-                let avoid: Vec<_> = job.avoid.iter().map(i64::to_string).collect();
-                insert = insert.bind(folding.run).bind(number).bind(job.size as i64);
-                insert = insert.bind(avoid.join(" ")).bind(job.work.encode_to_vec());
-                insert = insert.bind(&job.note);
-            }
-            insert.execute(&mut *tx).await?;
-        }
+        self.change_jobs(&mut tx, step).await?;
         if !folding.status.is_active() {
             self.close_run(&mut tx, folding.run).await?;
-        } else if !step.new_jobs.is_empty() {
-            let enqueue = self.sql(
-                "INSERT INTO queue (run_id, number, avoid)
-                 SELECT run_id, number, avoid FROM jobs WHERE run_id = $1 AND number >= $2",
-            );
-            enqueue.bind(folding.run).bind(first).execute(&mut *tx).await?;
         }
         tx.commit().await?;
         self.notify(Notice::Report(folding.run));
-        if !folding.status.is_active() {
+        if !folding.status.is_active() || step.needs.is_some() || step.speed_classes.is_some() {
             self.notify(Notice::Fleet);
         } else if !step.new_jobs.is_empty() {
             self.notify(Notice::Jobs);
         }
         Ok(true)
+    }
+
+    /// Stores and queues a step's new jobs, and removes those that it does not want.
+    async fn change_jobs(&self, tx: &mut Tx, step: &Checkpoint) -> Result<()> {
+        let run = step.folding.run;
+        let first = step.folding.planned_jobs as i64 - step.new_jobs.len() as i64;
+        if step.replaces_jobs {
+            for sql in [
+                "DELETE FROM queue WHERE run_id = $1 AND number >= $2",
+                "DELETE FROM results WHERE run_id = $1 AND number >= $2",
+                "DELETE FROM jobs WHERE run_id = $1 AND number >= $2",
+            ] {
+                self.sql(sql).long().bind(run).bind(first).execute(&mut **tx).await?;
+            }
+        }
+        if let Some((end, worker)) = step.dropped {
+            let drop = self.sql(
+                "DELETE FROM queue WHERE run_id = $1 AND number < $2 RETURNING number, attempt",
+            );
+            // An empty result for each keeps the run's jobs without a gap.
+            let rows = drop.bind(run).bind(end as i64).fetch_all(&mut **tx).await?;
+            for batch in batches(&rows) {
+                let sql = "INSERT INTO results (run_id, number, attempt, worker_id, elapsed_us, outcome) VALUES {rows}";
+                let mut insert = self.sql_rows(sql, 1, batch.len(), 6);
+                for row in batch {
+                    insert = insert
+                        .bind(run)
+                        .bind(row.try_get::<i64, _>(0)?)
+                        .bind(row.try_get::<i64, _>(1)? + 1);
+                    insert = insert.bind(worker).bind(0i64).bind(Vec::<u8>::new());
+                }
+                insert.execute(&mut **tx).await?;
+            }
+        }
+        let listed = |ids: &[i64]| ids.iter().map(i64::to_string).collect::<Vec<_>>().join(" ");
+        let mut numbers = first..;
+        for batch in batches(&step.new_jobs) {
+            let mut store = self.sql_rows("INSERT INTO jobs VALUES {rows}", 1, batch.len(), 7);
+            let sql = "INSERT INTO queue (run_id, number, avoid, failed_on, class) VALUES {rows}";
+            let mut enqueue = self.sql_rows(sql, 1, batch.len(), 5);
+            for (job, number) in batch.iter().zip(&mut numbers) {
+                store = store.bind(run).bind(number).bind(job.size as i64).bind(listed(&job.avoid));
+                store = store
+                    .bind(job.work.encode_to_vec())
+                    .bind(&job.note)
+                    .bind(listed(&job.failed_on));
+                enqueue = enqueue.bind(run).bind(number).bind(listed(&job.avoid));
+                enqueue = enqueue.bind(listed(&job.failed_on)).bind(job.class as i64);
+            }
+            store.execute(&mut **tx).await?;
+            enqueue.execute(&mut **tx).await?;
+        }
+        Ok(())
     }
 
     /// Ends a run that cannot be folded at all, and keeps its last checkpoint.

@@ -11,6 +11,7 @@ mod error;
 mod folding;
 mod notices;
 mod open;
+mod parking;
 mod postgres_url;
 mod prune;
 mod queue;
@@ -18,27 +19,27 @@ mod runs;
 mod schedules;
 mod series;
 mod sessions;
+mod statement;
 mod tokens;
 mod webhooks;
 mod workers;
 
-use sqlx::{Any, AnyPool, AssertSqlSafe, Decode, Row, Transaction, Type, any::AnyArguments};
+use sqlx::{Any, AnyPool, Decode, Row, Type};
 
 use dialect::Dialect;
+use statement::{Statement, Tx};
 pub(crate) use {
     control::Resumption,
-    folding::{Checkpoint, Folding, QueueState},
+    folding::{Checkpoint, FailingJob, Folding, QueueState},
     notices::Notice,
-    queue::{Completion, Heartbeat, Waiting},
-    runs::{ActiveRun, Holder, NewRun},
+    queue::{Completion, Grant, Heartbeat, Waiting},
+    runs::{ActiveRun, Holder, NewRun, check_report},
     webhooks::Delivery,
-    workers::{KnownWorker, Unfit},
+    workers::{Departed, KnownWorker, LiveWorker, Unfit, heartbeat_ms},
 };
 pub use {error::StoreError, prune::Pruned};
 
 type Result<T> = std::result::Result<T, StoreError>;
-type Query = sqlx::query::Query<'static, Any, AnyArguments>;
-type Tx = Transaction<'static, Any>;
 
 /// An open store. Clones share its connections.
 #[derive(Clone)]
@@ -52,26 +53,43 @@ pub struct Store {
 
 impl Store {
     async fn begin(&self) -> Result<Tx> {
-        Ok(self.writer.begin_with(self.dialect.begin()).await?)
+        Tx::begin(&self.writer, self.dialect.begin(), self.dialect).await
     }
 
-    fn sql(&self, template: &'static str) -> Query {
-        sqlx::query(AssertSqlSafe(self.dialect.expand(template)))
+    fn sql(&self, template: &'static str) -> Statement {
+        Statement::new(self.dialect.expand(template), self.dialect)
     }
 
     /// A statement whose `{rows}` become `rows` tuples of `width` parameters, numbered from `first`.
-    fn sql_rows(&self, template: &'static str, first: usize, rows: usize, width: usize) -> Query {
+    fn sql_rows(
+        &self,
+        template: &'static str,
+        first: usize,
+        rows: usize,
+        width: usize,
+    ) -> Statement {
         let tuples = tuples(first, rows, width);
-        sqlx::query(AssertSqlSafe(self.dialect.expand(template).replace("{rows}", &tuples)))
+        Statement::new(self.dialect.expand(template).replace("{rows}", &tuples), self.dialect)
     }
 
     /// The first column of every row.
-    async fn column<T>(&self, select: Query) -> Result<Vec<T>>
+    async fn column<T>(&self, select: Statement) -> Result<Vec<T>>
     where
         T: for<'row> Decode<'row, Any> + Type<Any>,
     {
         let rows = select.fetch_all(&self.readers).await?;
         rows.iter().map(|row| Ok(row.try_get(0)?)).collect()
+    }
+
+    /// Whether it answers.
+    pub(crate) async fn ping(&self) -> Result<()> {
+        self.sql("SELECT 1 FROM runs WHERE id = 0").fetch_all(&self.readers).await.map(drop)
+    }
+
+    /// Fails if runs could not be written to it. It changes nothing.
+    pub async fn check_writable(&self) -> Result<()> {
+        let mut tx = self.begin().await?;
+        self.sql("UPDATE runs SET epoch = epoch WHERE id = 0").execute(&mut *tx).await.map(drop)
     }
 
     /// Closes the connections, which lets SQLite fold its log into the file.
@@ -101,6 +119,14 @@ fn batches<T>(mut rows: &[T]) -> impl Iterator<Item = &[T]> {
 /// Postgres refuses a NUL in text, which an engine or a user may well send.
 fn storable(text: &str) -> String {
     text.replace('\0', "\u{fffd}")
+}
+
+/// Workers, as a column lists them.
+fn worker_ids(text: &str) -> Vec<i64> {
+    let mut ids: Vec<_> = text.split(' ').filter_map(|id| id.parse().ok()).collect();
+    ids.sort_unstable();
+    ids.dedup();
+    ids
 }
 
 fn decode<M: prost::Message + Default>(bytes: Vec<u8>) -> Result<M> {

@@ -13,7 +13,7 @@ use tokio::{
     time::{sleep, timeout},
 };
 
-use super::Store;
+use super::{Dialect, Statement, Store};
 
 const CHANNEL: &str = "plyfleet";
 
@@ -66,7 +66,8 @@ async fn relay_out(mut outgoing: mpsc::UnboundedReceiver<Notice>, pool: &AnyPool
     while outgoing.recv_many(&mut pending, 200).await > 0 {
         let bundle = (sender, pending.drain(..).collect::<HashSet<_>>());
         let payload = serde_json::to_string(&bundle).expect("notices are plain data");
-        let notify = sqlx::query("SELECT 1 FROM pg_notify($1, $2)").bind(CHANNEL).bind(payload);
+        let notify = Statement::new("SELECT 1 FROM pg_notify($1, $2)".into(), Dialect::Postgres);
+        let notify = notify.bind(CHANNEL).bind(payload);
         if let Err(error) = notify.execute(pool).await {
             tracing::debug!(%error, "a notice was not sent");
         }

@@ -9,7 +9,7 @@ use std::{
 
 use sqlx::{AnyPool, AssertSqlSafe, Row, any::AnyPoolOptions, migrate::MigrateError};
 
-use super::{Dialect, Result, Store, StoreError, notices, postgres_url};
+use super::{Dialect, Result, Store, StoreError, notices, postgres_url, statement};
 
 /// The queue is tiny when analysed and full of dead rows a moment later, so a plan that scans it
 /// is always wrong. Commits wait for the disk whatever the server's default is.
@@ -49,9 +49,8 @@ impl Store {
         postgres_url::check(url)?;
         // The pool would retry a refused connection, and then report only its own timeout.
         let first = <sqlx::AnyConnection as sqlx::Connection>::connect(url);
-        let first = tokio::time::timeout(Duration::from_secs(10), first).await;
-        let first = first.map_err(|_| StoreError::Unavailable("no answer in 10 s".into()))??;
-        sqlx::Connection::close(first).await?;
+        let first = async { sqlx::Connection::close(first.await?).await };
+        statement::within(Dialect::Postgres.time_limit(), first).await?;
 
         let pool = pool(url, 8, POSTGRES_SETTINGS, Duration::from_secs(10))?;
         let store = Self {
@@ -148,6 +147,7 @@ fn pool(url: &str, size: u32, settings: &'static str, wait: Duration) -> Result<
         .max_connections(size)
         .acquire_timeout(wait)
         .test_before_acquire(false)
+        .after_release(|connection, _| Box::pin(statement::is_reusable(connection)))
         .after_connect(move |connection, _| {
             Box::pin(async move { sqlx::raw_sql(settings).execute(connection).await.map(drop) })
         });

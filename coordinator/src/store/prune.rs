@@ -28,13 +28,13 @@ impl Store {
             "UPDATE runs SET pruned = 1, checkpoint = NULL WHERE pruned = 0
                 AND changed_ms <= {now} - $1 AND status NOT IN ('queued', 'running', 'paused')",
         );
-        let runs = mark.bind(age_ms).execute(&self.writer).await?.rows_affected();
+        let runs = mark.long().bind(age_ms).execute(&self.writer).await?.rows_affected();
         // Also those that an earlier, broken-off pruning has marked.
         let marked = self.sql(
             "SELECT id, planned_jobs FROM runs
              WHERE pruned = 1 AND EXISTS (SELECT 1 FROM jobs WHERE run_id = runs.id)",
         );
-        for run in marked.fetch_all(&self.readers).await? {
+        for run in marked.long().fetch_all(&self.readers).await? {
             let (id, jobs): (i64, i64) = (run.try_get(0)?, run.try_get(1)?);
             for step in 1..=jobs / JOBS_PER_DELETE + 1 {
                 for sql in [
@@ -42,6 +42,7 @@ impl Store {
                     "DELETE FROM jobs WHERE run_id = $1 AND number < $2",
                 ] {
                     self.sql(sql)
+                        .long()
                         .bind(id)
                         .bind(step * JOBS_PER_DELETE)
                         .execute(&self.writer)
@@ -53,22 +54,22 @@ impl Store {
         let release = self.sql(
             "DELETE FROM run_artifacts WHERE run_id IN (SELECT id FROM runs WHERE pruned = 1)",
         );
-        release.execute(&mut *tx).await?;
+        release.long().execute(&mut *tx).await?;
         let unused = self.sql(
             "DELETE FROM artifacts WHERE used_ms <= {now} - $1
                 AND sha256 NOT IN (SELECT sha256 FROM run_artifacts)
                 AND sha256 NOT IN (SELECT sha256 FROM schedule_artifacts) RETURNING upload",
         );
-        let unused = unused.bind(age_ms).fetch_all(&mut *tx).await?;
+        let unused = unused.long().bind(age_ms).fetch_all(&mut *tx).await?;
         for artifact in &unused {
             let chunks = self.sql("DELETE FROM artifact_chunks WHERE upload = $1");
-            chunks.bind(artifact.try_get::<String, _>(0)?).execute(&mut *tx).await?;
+            chunks.long().bind(artifact.try_get::<String, _>(0)?).execute(&mut *tx).await?;
         }
         let broken_off = self.sql(
             "DELETE FROM artifact_chunks WHERE created_ms < {now} - 86400000
                 AND upload NOT IN (SELECT upload FROM artifacts)",
         );
-        broken_off.execute(&mut *tx).await?;
+        broken_off.long().execute(&mut *tx).await?;
         tx.commit().await?;
         Ok(Pruned { runs, artifacts: unused.len() as u64 })
     }

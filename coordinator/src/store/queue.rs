@@ -12,7 +12,7 @@ use plyfleet_proto::{
 use prost::Message;
 use sqlx::Row;
 
-use super::{Notice, Result, Store, batches, decode, storable};
+use super::{ActiveRun, Notice, Result, Store, batches, decode, storable, worker_ids};
 
 /// What a failed attempt costs a job, against one strike for an expired lease: workers also
 /// vanish for reasons that have nothing to do with their jobs.
@@ -22,6 +22,7 @@ const STRIKES_PER_FAILURE: i64 = 4;
 pub(crate) struct Waiting {
     pub(crate) number: u64,
     pub(crate) avoid: Vec<i64>,
+    pub(crate) failed_on: Vec<i64>,
 }
 
 pub(crate) struct Grant {
@@ -45,30 +46,35 @@ pub(crate) struct Heartbeat {
 }
 
 impl Store {
-    /// The strikes at which a job ends its run: three failures, or twelve expired leases.
+    /// The strikes at which a job may end its run: three failures, or twelve expired leases.
     pub(crate) const MAX_STRIKES: i64 = 3 * STRIKES_PER_FAILURE;
 
-    /// Shows `assign` the run's first waiting jobs, and leases those for which it names a worker.
+    /// Shows `assign` the run's first waiting jobs of the speed classes whose bits are set, and
+    /// leases those for which it names a worker. None is shown if the run's needs have changed.
     pub(crate) async fn lease(
         &self,
-        run: i64,
+        ActiveRun { id: run, needs_text, .. }: &ActiveRun,
+        classes: u32,
         limit: usize,
         lease_ms: i64,
         mut assign: impl FnMut(&Waiting) -> Option<i64>,
     ) -> Result<Vec<Grant>> {
-        let mut tx = self.begin().await?;
+        let (run, mut tx) = (*run, self.begin().await?);
         let select = self.sql(
             "SELECT number, attempt, avoid, (SELECT work FROM jobs
-                WHERE jobs.run_id = $1 AND jobs.number = queue.number)
+                WHERE jobs.run_id = $1 AND jobs.number = queue.number), failed_on
              FROM queue WHERE run_id = $1 AND deadline_ms IS NULL
+                AND (($3 >> CAST(class AS INTEGER)) & 1) = 1
+                AND (SELECT needs FROM runs WHERE id = $1) = $4
              ORDER BY number LIMIT $2 {skip_locked}",
         );
         let mut grants = Vec::new();
-        for row in select.bind(run).bind(limit as i64).fetch_all(&mut *tx).await? {
-            let avoid: String = row.try_get(2)?;
+        let select = select.bind(run).bind(limit as i64).bind(i64::from(classes)).bind(needs_text);
+        for row in select.fetch_all(&mut *tx).await? {
             let waiting = Waiting {
                 number: row.try_get::<i64, _>(0)? as u64,
-                avoid: avoid.split(' ').filter_map(|id| id.parse().ok()).collect(),
+                avoid: worker_ids(&row.try_get::<String, _>(2)?),
+                failed_on: worker_ids(&row.try_get::<String, _>(4)?),
             };
             if let Some(worker) = assign(&waiting) {
                 let attempt = row.try_get::<i64, _>(1)? as u32 + 1;
@@ -151,9 +157,10 @@ impl Store {
     ) -> Result<Vec<Vec<Lease>>> {
         let mut tx = self.begin().await?;
         for batch in batches(beats) {
+            // One may arrive after its worker has left.
             let sql = "UPDATE workers SET seen_ms = {now}, alive_until_ms = {now} + $1,
                     rates = heard.column2
-                 FROM (VALUES {rows}) AS heard WHERE id = heard.column1";
+                 FROM (VALUES {rows}) AS heard WHERE id = heard.column1 AND alive_until_ms > seen_ms";
             let mut alive = self.sql_rows(sql, 2, batch.len(), 2).bind(lease_ms);
             for Heartbeat { worker, rates, .. } in batch {
                 alive = alive.bind(worker).bind(rates.as_ref().map(Message::encode_to_vec));
@@ -191,18 +198,21 @@ impl Store {
     }
 
     /// Returns a leased job to the queue, with what its failure means for the job and the worker.
+    /// A worker that `keeps_failing` is left out of the run for a while.
     pub(crate) async fn fail(
         &self,
         worker: i64,
         lease: &Lease,
         failure: Failure,
         cause: &str,
+        keeps_failing: bool,
     ) -> Result<()> {
         let mut tx = self.begin().await?;
         let release = self
             .sql(
                 "UPDATE queue SET worker_id = NULL, secret = NULL, deadline_ms = NULL,
-                    strikes = strikes + $5, cause = CASE WHEN $5 > 0 THEN $6 ELSE cause END
+                    strikes = strikes + $5, cause = CASE WHEN $5 > 0 THEN $6 ELSE cause END,
+                    failed_on = CASE WHEN $5 > 0 THEN failed_on || ' ' || worker_id ELSE failed_on END
                  WHERE run_id = $1 AND number = $2 AND worker_id = $3 AND secret = $4",
             )
             .bind(lease.run)
@@ -212,7 +222,8 @@ impl Store {
             .bind(if failure == Failure::Attempt { STRIKES_PER_FAILURE } else { 0 })
             .bind(storable(cause));
         let was_held = release.execute(&mut *tx).await?.rows_affected() > 0;
-        let is_unfit = was_held && !matches!(failure, Failure::HandedBack | Failure::Attempt);
+        let is_unfit = was_held
+            && (keeps_failing || !matches!(failure, Failure::HandedBack | Failure::Attempt));
         if is_unfit {
             self.mark_unfit(&mut tx, lease.run, worker, failure, cause).await?;
         }
@@ -222,22 +233,33 @@ impl Store {
         Ok(())
     }
 
-    pub(crate) async fn expire_leases(&self, run: i64) -> Result<()> {
+    /// Returns the run's expired leases to the queue, and the names of the workers that had them.
+    pub(crate) async fn expire_leases(&self, run: i64) -> Result<Vec<String>> {
         let expire = self.sql(
             "UPDATE queue SET deadline_ms = NULL, strikes = strikes + 1,
-                cause = 'its worker went silent'
-             WHERE run_id = $1 AND deadline_ms < {now}",
+                cause = 'its worker went silent', failed_on = failed_on || ' ' || worker_id
+             WHERE run_id = $1 AND deadline_ms < {now}
+             RETURNING (SELECT name FROM workers WHERE id = worker_id)",
         );
-        expire.bind(run).execute(&self.writer).await?;
+        let rows = expire.bind(run).fetch_all(&self.writer).await?;
         self.notify(Notice::Jobs);
-        Ok(())
+        rows.iter().map(|row| Ok(row.try_get(0)?)).collect()
     }
 
-    /// Marks a worker gone, and returns its leases to the queue.
+    /// The workers that hold leases of a run.
+    pub(crate) async fn lease_holders(&self, run: i64) -> Result<Vec<i64>> {
+        let select = self.sql(
+            "SELECT DISTINCT worker_id FROM queue WHERE run_id = $1 AND deadline_ms IS NOT NULL",
+        );
+        self.column(select.bind(run)).await
+    }
+
+    /// Marks a worker gone, and returns its leases to the queue. That it is alive no longer than it
+    /// was seen tells it from one that was lost.
     pub(crate) async fn leave(&self, worker: i64) -> Result<()> {
         let mut tx = self.begin().await?;
         for sql in [
-            "UPDATE workers SET alive_until_ms = 0 WHERE id = $1",
+            "UPDATE workers SET seen_ms = {now}, alive_until_ms = {now} WHERE id = $1",
             "UPDATE queue SET worker_id = NULL, secret = NULL, deadline_ms = NULL
              WHERE worker_id = $1",
         ] {

@@ -1,11 +1,17 @@
 //! Creating, finding and holding runs.
 
-use plyfleet_proto::v1::{ListRunsRequest, Run, RunSpec, RunStatus};
+use plyfleet_proto::{
+    DEFAULT_THROUGHPUT,
+    v1::{ListRunsRequest, Run, RunSpec, RunStatus},
+};
 use prost::Message;
 use sqlx::{Row, any::AnyRow};
 
 use super::{Notice, Result, Store, StoreError, decode, storable};
-use crate::runs::{Needs, Outline};
+use crate::{
+    report::Details,
+    runs::{Needs, Outline},
+};
 
 /// A coordinator, as the holder of runs.
 #[derive(Clone, Debug)]
@@ -33,12 +39,16 @@ pub(crate) struct NewRun<'a> {
     pub(crate) max_time_ms: Option<i64>,
 }
 
-/// A queued or running run that a holder may serve.
-#[derive(Clone, Debug)]
+/// A queued or running run that a holder may serve, and that is not parked.
+#[derive(Clone, Debug, Default)]
 pub(crate) struct ActiveRun {
     pub(crate) id: i64,
     pub(crate) priority: i64,
+    pub(crate) throughput: i64,
     pub(crate) needs: Needs,
+    /// The same, as it is stored.
+    pub(crate) needs_text: String,
+    pub(crate) speed_classes: String,
     pub(crate) holder: String,
     pub(crate) hold_left_ms: i64,
     pub(crate) epoch: i64,
@@ -46,6 +56,10 @@ pub(crate) struct ActiveRun {
     pub(crate) leased_jobs: i64,
     /// Waiting jobs that some workers should not get.
     pub(crate) choosy_jobs: i64,
+    /// Those of them that have failed somewhere.
+    pub(crate) failed_jobs: i64,
+    /// Results are waiting to be folded.
+    pub(crate) has_results: bool,
 }
 
 /// Selects runs as clients see them. `$1` is the asking holder: its own runs have not lapsed.
@@ -53,7 +67,8 @@ macro_rules! select_runs {
     ($details:literal, $rest:literal) => {
         concat!(
             "SELECT * FROM (SELECT id, kind, title, priority, created_ms, elapsed_ms, cause,
-                bad_input, pruned, folded_jobs, progress, spec, search, series, ",
+                bad_input, pruned, folded_jobs, progress, spec, search, series,
+                (SELECT COUNT(*) FROM unfit_workers WHERE run_id = runs.id AND failure = 0) AS purges, ",
             $details,
             " AS details,
                 CASE WHEN status IN ('queued', 'running') AND is_local = 1 AND holder <> $1
@@ -75,9 +90,9 @@ impl Store {
             .sql(
                 "INSERT INTO runs (idempotency_key, kind, title, search, priority, created_ms,
                     changed_ms, pause_at_ms, status, is_local, holder, held_until_ms, needs, spec,
-                    series)
+                    series, throughput)
                  VALUES ($1, $2, $3, $4, $5, {now}, {now}, {now} + $6, 'queued', $7, $8,
-                    {now} + $9, $10, $11, $12)
+                    {now} + $9, $10, $11, $12, $13)
                  ON CONFLICT (idempotency_key) DO UPDATE SET kind = runs.kind RETURNING id",
             )
             .bind(storable(new.idempotency_key))
@@ -89,9 +104,10 @@ impl Store {
             .bind(i64::from(holder.is_local))
             .bind(&holder.name)
             .bind(Holder::HOLD_MS)
-            .bind(serde_json::to_string(&new.outline.needs).expect("needs are plain data"))
+            .bind(new.outline.needs.to_text())
             .bind(new.spec.encode_to_vec())
             .bind(&new.outline.series)
+            .bind(i64::from(throughput(new.spec)))
             .fetch_one(&mut *tx)
             .await?
             .try_get(0)?;
@@ -146,19 +162,29 @@ impl Store {
 
     pub(crate) async fn active_runs(&self, holder: &Holder) -> Result<Vec<ActiveRun>> {
         let select = self.sql(
-            "SELECT id, priority, needs, holder, held_until_ms - {now} AS hold_left_ms, epoch,
+            "SELECT id, priority, throughput, needs, speed_classes, holder,
+                held_until_ms - {now} AS hold_left_ms, epoch,
                 COALESCE(pause_at_ms - {now}, 1) AS time_left_ms,
                 (SELECT COUNT(deadline_ms) FROM queue WHERE run_id = runs.id) AS leased,
-                (SELECT COUNT(*) FROM queue WHERE run_id = runs.id AND avoid <> '') AS choosy
-             FROM runs WHERE status IN ('queued', 'running')
+                (SELECT COUNT(*) FROM queue WHERE run_id = runs.id
+                    AND (avoid <> '' OR failed_on <> '')) AS choosy,
+                (SELECT COUNT(*) FROM queue WHERE run_id = runs.id AND failed_on <> '') AS failed,
+                COALESCE((SELECT MIN(number) FROM queue WHERE run_id = runs.id), planned_jobs)
+                    - folded_jobs AS foldable
+             FROM runs WHERE status IN ('queued', 'running') AND parked = 0
                 AND CASE WHEN is_local = 1 THEN holder ELSE '' END = $1 ORDER BY id",
         );
         let read = |row: &AnyRow| {
+            let needs_text: String = row.try_get("needs")?;
             Ok(ActiveRun {
                 id: row.try_get("id")?,
                 priority: row.try_get("priority")?,
-                needs: serde_json::from_str(&row.try_get::<String, _>("needs")?)
-                    .map_err(StoreError::damaged)?,
+                throughput: row.try_get("throughput")?,
+                needs: serde_json::from_str(&needs_text).map_err(StoreError::damaged)?,
+                needs_text,
+                speed_classes: row.try_get("speed_classes")?,
+                failed_jobs: row.try_get("failed")?,
+                has_results: row.try_get::<i64, _>("foldable")? > 0,
                 holder: row.try_get("holder")?,
                 hold_left_ms: row.try_get("hold_left_ms")?,
                 epoch: row.try_get("epoch")?,
@@ -170,12 +196,18 @@ impl Store {
         select.bind(holder.pool()).fetch_all(&self.readers).await?.iter().map(read).collect()
     }
 
+    /// How many runs are queued or running.
+    pub(crate) async fn count_active(&self) -> Result<i64> {
+        let select = self.sql("SELECT COUNT(*) FROM runs WHERE status IN ('queued', 'running')");
+        Ok(select.fetch_one(&self.readers).await?.try_get(0)?)
+    }
+
     /// Renews the holder's own runs, and takes over those of a cluster's vanished coordinators.
     pub(crate) async fn hold_runs(&self, holder: &Holder) -> Result<()> {
         self.sql(
             "UPDATE runs SET holder = $1, held_until_ms = {now} + $2,
                 epoch = epoch + CASE WHEN holder = $1 THEN 0 ELSE 1 END
-             WHERE status IN ('queued', 'running')
+             WHERE status IN ('queued', 'running') AND parked = 0
                 AND (holder = $1 OR ($3 = 0 AND is_local = 0 AND held_until_ms < {now}))",
         )
         .bind(&holder.name)
@@ -199,9 +231,29 @@ impl Store {
     }
 }
 
+/// A run that has stopped is never shown as if it had found nothing, when its report is damaged.
+pub(crate) fn check_report(run: &Run) -> Result<()> {
+    let has_verdict = matches!(
+        run.status(),
+        RunStatus::Done | RunStatus::Passed | RunStatus::Failed | RunStatus::Undecided
+    );
+    if has_verdict || !run.status().is_active() && !run.details_json.is_empty() {
+        serde_json::from_str::<Details>(&run.details_json).map_err(|cause| {
+            StoreError::damaged(format!("the report of run {} cannot be read: {cause}", run.id))
+        })?;
+    }
+    Ok(())
+}
+
+fn throughput(spec: &RunSpec) -> u32 {
+    if spec.throughput == 0 { DEFAULT_THROUGHPUT } else { spec.throughput }
+}
+
 pub(super) fn read_run(row: &AnyRow) -> Result<Run> {
     let spec: RunSpec = decode(row.try_get("spec")?)?;
-    Ok(Run {
+    let mut run = Run {
+        throughput: throughput(&spec),
+        purges: row.try_get::<i64, _>("purges")? as u64,
         id: row.try_get("id")?,
         kind: row.try_get("kind")?,
         status: read_status(row)?.into(),
@@ -217,7 +269,9 @@ pub(super) fn read_run(row: &AnyRow) -> Result<Run> {
         pruned: row.try_get::<i64, _>("pruned")? != 0,
         details_json: row.try_get("details")?,
         folded_jobs: row.try_get::<i64, _>("folded_jobs")? as u64,
-    })
+    };
+    run.drop_rates_if_waiting();
+    Ok(run)
 }
 
 pub(super) fn read_status(row: &AnyRow) -> Result<RunStatus> {

@@ -1,44 +1,66 @@
 //! The workers that have registered, and the runs for which they are unfit.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
-use plyfleet_proto::v1::{CurrentJob, Failure, Worker, WorkerInfo};
+use plyfleet_proto::v1::{CurrentJob, Failure, Worker, WorkerInfo, WorkerState};
 use prost::Message;
 use sqlx::{Row, any::AnyRow};
 
 use super::{Notice, Result, Store, Tx, decode, storable};
 
-#[derive(Clone, Debug)]
+/// How long a worker that kept failing is left out of a run. It may only have been overloaded.
+const FAILING_BAR_MS: i64 = 600_000;
+
+/// How long a lost worker is listed, and how many are.
+const LIST_LOST_MS: i64 = 600_000;
+const MAX_LOST: i64 = 1000;
+
+#[derive(Clone, Debug, Default)]
 pub(crate) struct KnownWorker {
     pub(crate) id: i64,
     pub(crate) info: WorkerInfo,
 }
 
 impl KnownWorker {
-    fn lasting_name(&self) -> &str {
+    pub(crate) fn lasting_name(&self) -> &str {
         let WorkerInfo { name, lasting_name, .. } = &self.info;
         if lasting_name.is_empty() { name } else { lasting_name }
     }
 }
 
+#[derive(Clone, Debug, Default)]
+pub(crate) struct LiveWorker {
+    pub(crate) known: Arc<KnownWorker>,
+    pub(crate) joined_ms: i64,
+    pub(crate) is_silent: bool,
+}
+
+/// A worker that has left or was lost.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Departed {
+    pub(crate) known: KnownWorker,
+    pub(crate) joined_ms: i64,
+    pub(crate) seen_ms: i64,
+    pub(crate) is_lost: bool,
+}
+
 /// A worker that is not to be offered a run again.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Unfit {
     pub(crate) run: i64,
     pub(crate) worker: KnownWorker,
     pub(crate) failure: Failure,
     pub(crate) cause: String,
-    /// A restart may mend any other fault, but does not undo a purge.
-    outlasts_restarts: bool,
 }
 
 impl Unfit {
     /// The `failure` of a worker whose results were purged. No worker is barred for reporting it.
     pub(crate) const PURGED: Failure = Failure::HandedBack;
 
+    /// A restart may mend any other fault, but does not undo a purge.
     pub(crate) fn bars(&self, worker: &KnownWorker) -> bool {
         worker.id == self.worker.id
-            || self.outlasts_restarts && worker.lasting_name() == self.worker.lasting_name()
+            || self.failure == Self::PURGED && worker.lasting_name() == self.worker.lasting_name()
     }
 }
 
@@ -51,8 +73,8 @@ impl Store {
         lease_ms: i64,
     ) -> Result<i64> {
         let insert = self.sql(
-            "INSERT INTO workers (key_hash, name, pool, seen_ms, alive_until_ms, info)
-             VALUES ($1, $2, $3, {now}, {now} + $4, $5)
+            "INSERT INTO workers (key_hash, name, pool, seen_ms, alive_until_ms, info, joined_ms)
+             VALUES ($1, $2, $3, {now}, {now} + $4, $5, {now})
              ON CONFLICT (key_hash) DO UPDATE SET pool = excluded.pool, seen_ms = excluded.seen_ms,
                 alive_until_ms = excluded.alive_until_ms
              RETURNING id",
@@ -70,10 +92,71 @@ impl Store {
         row.as_ref().map(read_known).transpose()
     }
 
-    pub(crate) async fn live_workers(&self, pool: &str) -> Result<Vec<KnownWorker>> {
-        let select =
-            self.sql("SELECT id, info FROM workers WHERE alive_until_ms > {now} AND pool = $1");
-        select.bind(pool).fetch_all(&self.readers).await?.iter().map(read_known).collect()
+    /// The pool's live workers, in the order of their ids. Those that are `known` are not read again.
+    pub(crate) async fn live_workers(
+        &self,
+        pool: &str,
+        known: &[LiveWorker],
+    ) -> Result<Vec<LiveWorker>> {
+        let select = self.sql(
+            "SELECT id, CASE WHEN id > $2 THEN info END, joined_ms, {now} - seen_ms, alive_until_ms - seen_ms
+             FROM workers WHERE alive_until_ms > {now} AND pool = $1",
+        );
+        let select = select.bind(pool).bind(known.last().map_or(0, |last| last.known.id));
+        let rows = select.fetch_all(&self.readers).await?;
+        let mut workers = Vec::new();
+        for row in &rows {
+            let id = row.try_get(0)?;
+            let known = match known.binary_search_by_key(&id, |worker| worker.known.id) {
+                Ok(place) => known[place].known.clone(),
+                Err(_) if row.try_get::<Option<Vec<u8>>, _>(1)?.is_some() => {
+                    read_known(row)?.into()
+                }
+                Err(_) => {
+                    let select = self.sql("SELECT id, info FROM workers WHERE id = $1").bind(id);
+                    read_known(&select.fetch_one(&self.readers).await?)?.into()
+                }
+            };
+            let is_silent = is_silent(row.try_get(3)?, row.try_get(4)?, rows.len());
+            workers.push(LiveWorker { known, joined_ms: row.try_get(2)?, is_silent });
+        }
+        workers.sort_by_key(|worker| worker.known.id);
+        Ok(workers)
+    }
+
+    /// The latest of the pool's workers that have gone within this time.
+    pub(crate) async fn departed_workers(
+        &self,
+        pool: &str,
+        within: Duration,
+    ) -> Result<Vec<Departed>> {
+        let select = self.sql(
+            "SELECT id, info, joined_ms, seen_ms, alive_until_ms - seen_ms FROM workers
+             WHERE alive_until_ms <= {now} AND alive_until_ms > {now} - $2 AND pool = $1
+             ORDER BY alive_until_ms DESC LIMIT $3",
+        );
+        let select = select.bind(pool).bind(within.as_millis().min(1 << 52) as i64).bind(MAX_LOST);
+        let read = |row: &AnyRow| {
+            Ok(Departed {
+                known: read_known(row)?,
+                joined_ms: row.try_get(2)?,
+                seen_ms: row.try_get(3)?,
+                is_lost: row.try_get::<i64, _>(4)? > 0,
+            })
+        };
+        select.fetch_all(&self.readers).await?.iter().map(read).collect()
+    }
+
+    /// The workers of a cluster that have lately gone without a word.
+    pub(crate) async fn lost_workers(&self) -> Result<Vec<Worker>> {
+        let select = self.sql(
+            "SELECT id, info, rates, {now} - seen_ms FROM workers
+             WHERE alive_until_ms <= {now} AND alive_until_ms > {now} - $1
+                AND alive_until_ms > seen_ms AND pool = ''
+             ORDER BY alive_until_ms DESC LIMIT $2",
+        );
+        let rows = select.bind(LIST_LOST_MS).bind(MAX_LOST).fetch_all(&self.readers).await?;
+        rows.iter().map(|row| read_listed(row, WorkerState::Lost)).collect()
     }
 
     /// The live workers of every pool, with their rates and jobs.
@@ -91,42 +174,38 @@ impl Store {
             });
         }
         let select = self.sql(
-            "SELECT id, info, rates, {now} - seen_ms FROM workers WHERE alive_until_ms > {now}
-             ORDER BY name, id",
+            "SELECT id, info, rates, {now} - seen_ms, alive_until_ms - seen_ms FROM workers
+             WHERE alive_until_ms > {now} ORDER BY name, id",
         );
+        let rows = select.fetch_all(&self.readers).await?;
         let read = |row: &AnyRow| {
-            let KnownWorker { id, info } = read_known(row)?;
-            Ok(Worker {
-                id,
-                info: Some(info),
-                rates: row.try_get::<Option<_>, _>(2)?.map(decode).transpose()?,
-                silent_ms: row.try_get(3)?,
-                jobs: jobs.remove(&id).unwrap_or_default(),
-            })
+            let is_silent = is_silent(row.try_get(3)?, row.try_get(4)?, rows.len());
+            let worker =
+                read_listed(row, if is_silent { WorkerState::Silent } else { WorkerState::Live })?;
+            Ok(Worker { jobs: jobs.remove(&worker.id).unwrap_or_default(), ..worker })
         };
-        select.fetch_all(&self.readers).await?.iter().map(read).collect()
+        rows.iter().map(read).collect()
     }
 
-    /// The workers that are unfit for runs in progress, as they concern `pool`. A local command
-    /// that resumes a run has a new pool, of the workers that its user has just chosen.
-    pub(crate) async fn unfit_workers(&self, pool: &str) -> Result<Vec<Unfit>> {
+    /// The workers that are unfit for runs in progress.
+    pub(crate) async fn unfit_workers(&self) -> Result<Vec<Unfit>> {
         let select = self.sql(
-            "SELECT worker_id, info, run_id, failure, unfit_workers.cause, pool FROM runs
+            "SELECT worker_id, info, run_id, failure, unfit_workers.cause FROM runs
              JOIN unfit_workers ON run_id = runs.id JOIN workers ON workers.id = worker_id
-             WHERE status IN ('queued', 'running') ORDER BY worker_id",
+             WHERE status IN ('queued', 'running') AND parked = 0
+                AND (failure <> $1 OR since_ms > {now} - $2)
+             ORDER BY worker_id",
         );
         let read = |row: &AnyRow| {
             let failure = Failure::try_from(row.try_get::<i64, _>(3)? as i32);
-            let failure = failure.unwrap_or(Failure::UnfitWorker);
-            let concerns_pool = pool.is_empty() || row.try_get::<String, _>(5)? == pool;
             Ok(Unfit {
                 worker: read_known(row)?,
                 run: row.try_get(2)?,
-                failure,
+                failure: failure.unwrap_or(Failure::UnfitWorker),
                 cause: row.try_get(4)?,
-                outlasts_restarts: failure == Unfit::PURGED && concerns_pool,
             })
         };
+        let select = select.bind(Failure::Attempt as i64).bind(FAILING_BAR_MS);
         select.fetch_all(&self.readers).await?.iter().map(read).collect()
     }
 
@@ -138,12 +217,38 @@ impl Store {
         failure: Failure,
         cause: &str,
     ) -> Result<()> {
-        let insert =
-            self.sql("INSERT INTO unfit_workers VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING");
+        let insert = self.sql(
+            "INSERT INTO unfit_workers VALUES ($1, $2, $3, $4, {now}) ON CONFLICT (run_id, worker_id)
+             DO UPDATE SET failure = excluded.failure, cause = excluded.cause, since_ms = excluded.since_ms
+             WHERE unfit_workers.failure = $5",
+        );
         let insert = insert.bind(run).bind(worker).bind(failure as i64).bind(storable(cause));
-        insert.execute(&mut **tx).await?;
+        insert.bind(Failure::Attempt as i64).execute(&mut **tx).await?;
         Ok(())
     }
+}
+
+/// Short for a small fleet, so that cancellations arrive soon; a large one sends about a hundred
+/// heartbeats a second in all.
+pub(crate) fn heartbeat_ms(lease_ms: i64, workers: usize) -> i64 {
+    (workers as i64 * 10).max(1000).min(lease_ms / 3)
+}
+
+/// Whether a worker has missed its heartbeats.
+fn is_silent(silent_ms: i64, lease_ms: i64, workers: usize) -> bool {
+    silent_ms > (5 * heartbeat_ms(lease_ms, workers)).min(2 * lease_ms / 3)
+}
+
+fn read_listed(row: &AnyRow, state: WorkerState) -> Result<Worker> {
+    let KnownWorker { id, info } = read_known(row)?;
+    Ok(Worker {
+        id,
+        info: Some(info),
+        rates: row.try_get::<Option<_>, _>(2)?.map(decode).transpose()?,
+        silent_ms: row.try_get(3)?,
+        state: state.into(),
+        jobs: Vec::new(),
+    })
 }
 
 fn read_known(row: &AnyRow) -> Result<KnownWorker> {

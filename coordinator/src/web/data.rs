@@ -40,7 +40,8 @@ pub(super) async fn run(view: View, RunId(id): RunId) -> Answer {
 
 pub(super) async fn workers(view: View) -> Answer {
     let workers: Vec<_> = view.store.worker_list().await?.iter().map(worker_json).collect();
-    Ok(Json(json!({ "workers": workers })))
+    let lost: Vec<_> = view.store.lost_workers().await?.iter().map(worker_json).collect();
+    Ok(Json(json!({ "workers": workers, "lost": lost })))
 }
 
 pub(super) async fn all_series(view: View) -> Answer {

@@ -7,14 +7,16 @@ use plyfleet_proto::v1::{FinishedJob, work};
 use plyfleet_report::{PlayedGame, Report, html::GameSource};
 
 use super::view::{Problem, View};
-use crate::store::Store;
+use crate::store::{Holder, Store};
 
 pub(super) struct Games {
     pub(super) source: GameSource,
     pub(super) title: String,
     pub(super) of_match: MatchGames,
     store: Store,
+    holder: Holder,
     folded_jobs: u64,
+    purges: u64,
 }
 
 impl Games {
@@ -30,7 +32,15 @@ impl Games {
             return Err(Problem::not_found(format!("run {} has no such games", run.id)));
         };
         let (store, folded_jobs) = (view.store.clone(), run.folded_jobs);
-        Ok(Self { source, title: run.title, of_match, store, folded_jobs })
+        Ok(Self {
+            source,
+            title: run.title,
+            of_match,
+            store,
+            holder: view.holder.clone(),
+            folded_jobs,
+            purges: run.purges,
+        })
     }
 
     /// Reads the games with these numbers, as far as they count.
@@ -71,7 +81,7 @@ impl Reader<'_> {
         if self.numbers.is_empty() {
             return Ok(Vec::new());
         }
-        let Games { store, source, of_match, .. } = self.games;
+        let Games { store, source, of_match, holder, purges, .. } = self.games;
         let gone = || Problem::not_found("these games were pruned or purged");
         let jobs = store.finished_jobs(source.run, self.next_job..self.next_job + 1).await?;
         self.job = jobs.into_iter().next().ok_or_else(gone)?;
@@ -79,6 +89,12 @@ impl Reader<'_> {
         let games = of_match.in_job(&self.job).into_iter().flatten();
         let games: Vec<_> = games.filter(|game| self.numbers.contains(&game.number)).collect();
         self.numbers = games.last().ok_or_else(gone)?.number + 1..=*self.numbers.end();
+        // Games from before and after a purge do not belong together.
+        if self.numbers.is_empty()
+            && store.run(source.run, holder).await?.is_none_or(|run| run.purges != *purges)
+        {
+            return Err(gone());
+        }
         Ok(games)
     }
 }

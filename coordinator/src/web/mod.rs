@@ -12,19 +12,19 @@ mod series;
 mod submit;
 mod view;
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use axum::{
     Router,
     extract::Request,
-    http::header::CONTENT_TYPE,
+    http::{StatusCode, header::CONTENT_TYPE},
     middleware,
     routing::{get, post},
 };
 
 use plyfleet_report::html::{self, board, chart, parts};
 
-use crate::{access::Access, grpc::RunService, scheduler::Scheduler};
+use crate::{access::Access, grpc::RunService, scheduler::Scheduler, store::Store};
 pub use copy::write_dashboard;
 use view::View;
 
@@ -60,6 +60,8 @@ impl Site {
     pub(crate) fn beside(self, grpc: Router) -> Router {
         let site = Arc::new(self);
         let mut router = grpc.route("/healthz", get("ok\n"));
+        let store = site.scheduler.store.clone();
+        router = router.route("/readyz", get(async move || readiness(&store).await));
         if site.dashboard != Dashboard::Off {
             let gate = middleware::from_fn_with_state(site.clone(), gate::gate);
             router = router.merge(routes().route_layer(gate).with_state(site.clone()));
@@ -79,6 +81,14 @@ impl Site {
     /// Actions go through the gRPC service, and so through its checks.
     fn runs(&self) -> RunService {
         RunService(self.scheduler.clone())
+    }
+}
+
+/// Whether the store answers, and so whether calls would be served.
+async fn readiness(store: &Store) -> (StatusCode, &'static str) {
+    match tokio::time::timeout(Duration::from_secs(3), store.ping()).await {
+        Ok(Ok(())) => (StatusCode::OK, "ok\n"),
+        _ => (StatusCode::SERVICE_UNAVAILABLE, "the store does not answer\n"),
     }
 }
 

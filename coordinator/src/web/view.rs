@@ -35,7 +35,8 @@ pub(super) struct Page {
 impl View {
     pub(super) async fn report(&self, id: i64) -> Result<Report, Problem> {
         let run = self.store.run(id, &self.holder).await?;
-        Ok(run.ok_or_else(|| Problem::not_found(format!("there is no run {id}")))?.into())
+        let run = run.ok_or_else(|| Problem::not_found(format!("there is no run {id}")))?;
+        Ok(crate::store::check_report(&run).map(|()| run.into())?)
     }
 
     pub(super) fn may_steer(&self) -> bool {

@@ -1755,6 +1755,9 @@ pub struct RunSpec {
         ::prost::alloc::string::String,
         ::prost::alloc::string::String,
     >,
+    /// Runs of one priority share the cores in proportion to this. 0 means 1,000.
+    #[prost(uint32, tag = "3")]
+    pub throughput: u32,
     #[prost(oneof = "run_spec::Kind", tags = "10, 11, 12, 13, 14, 15")]
     pub kind: ::core::option::Option<run_spec::Kind>,
 }
@@ -1842,6 +1845,9 @@ pub struct WorkerInfo {
     /// The part of its name that a restart keeps, if that is not all of it.
     #[prost(string, tag = "10")]
     pub lasting_name: ::prost::alloc::string::String,
+    /// How much of the protocol it understands. It is offered no run that needs more.
+    #[prost(uint32, tag = "11")]
+    pub level: u32,
 }
 #[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
 pub struct RegisterRequest {
@@ -1941,6 +1947,9 @@ pub struct HeartbeatReply {
     pub lost: ::prost::alloc::vec::Vec<Lease>,
     #[prost(uint64, tag = "2")]
     pub next_heartbeat_ms: u64,
+    /// If runs are waiting and this worker is offered none of them, why; for its owner.
+    #[prost(string, tag = "3")]
+    pub idle_because: ::prost::alloc::string::String,
 }
 #[derive(Clone, PartialEq, ::prost::Message)]
 pub struct CompleteRequest {
@@ -1990,7 +1999,7 @@ pub struct LeaveReply {}
 pub enum Failure {
     /// Nothing went wrong; the job is for somebody else.
     HandedBack = 0,
-    /// This attempt failed. A job that keeps failing ends its run.
+    /// This attempt failed. The job goes to another worker, and ends its run if it keeps failing.
     Attempt = 1,
     /// This worker cannot serve the run. If none can, the run ends in an error.
     UnfitWorker = 2,
@@ -2662,6 +2671,9 @@ pub struct WorkerList {
     /// Those that were heard from within one lease.
     #[prost(message, repeated, tag = "1")]
     pub workers: ::prost::alloc::vec::Vec<Worker>,
+    /// Those that have gone without a word in the last ten minutes.
+    #[prost(message, repeated, tag = "2")]
+    pub lost: ::prost::alloc::vec::Vec<Worker>,
 }
 #[derive(Clone, PartialEq, ::prost::Message)]
 pub struct Worker {
@@ -2675,6 +2687,8 @@ pub struct Worker {
     pub silent_ms: i64,
     #[prost(message, repeated, tag = "5")]
     pub jobs: ::prost::alloc::vec::Vec<CurrentJob>,
+    #[prost(enumeration = "WorkerState", tag = "6")]
+    pub state: i32,
 }
 #[derive(Clone, Copy, PartialEq, ::prost::Message)]
 pub struct CurrentJob {
@@ -2720,6 +2734,36 @@ pub struct TokenList {
 pub struct RevokeTokenRequest {
     #[prost(string, tag = "1")]
     pub name: ::prost::alloc::string::String,
+}
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, ::prost::Enumeration)]
+#[repr(i32)]
+pub enum WorkerState {
+    Live = 0,
+    /// It has missed heartbeats, and keeps its jobs until its lease ends.
+    Silent = 1,
+    Lost = 2,
+}
+impl WorkerState {
+    /// String value of the enum field names used in the ProtoBuf definition.
+    ///
+    /// The values are not transformed in any way and thus are considered stable
+    /// (if the ProtoBuf definition does not change) and safe for programmatic use.
+    pub fn as_str_name(&self) -> &'static str {
+        match self {
+            Self::Live => "WORKER_STATE_LIVE",
+            Self::Silent => "WORKER_STATE_SILENT",
+            Self::Lost => "WORKER_STATE_LOST",
+        }
+    }
+    /// Creates an enum from field names used in the ProtoBuf definition.
+    pub fn from_str_name(value: &str) -> ::core::option::Option<Self> {
+        match value {
+            "WORKER_STATE_LIVE" => Some(Self::Live),
+            "WORKER_STATE_SILENT" => Some(Self::Silent),
+            "WORKER_STATE_LOST" => Some(Self::Lost),
+            _ => None,
+        }
+    }
 }
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, ::prost::Enumeration)]
 #[repr(i32)]
@@ -4094,6 +4138,11 @@ pub struct Run {
     /// Its jobs and results are deleted.
     #[prost(bool, tag = "15")]
     pub pruned: bool,
+    /// Rises with every purge.
+    #[prost(uint64, tag = "16")]
+    pub purges: u64,
+    #[prost(uint32, tag = "17")]
+    pub throughput: u32,
 }
 #[derive(Clone, PartialEq, ::prost::Message)]
 pub struct Progress {
@@ -4113,6 +4162,12 @@ pub struct Progress {
     /// What a worker is doing to get ready, such as "building 1a2b3c4d".
     #[prost(string, tag = "6")]
     pub step: ::prost::alloc::string::String,
+    /// The workers that hold its jobs and have missed their heartbeats.
+    #[prost(string, repeated, tag = "7")]
+    pub silent_workers: ::prost::alloc::vec::Vec<::prost::alloc::string::String>,
+    /// The latest workers that have lost its jobs that way.
+    #[prost(string, repeated, tag = "8")]
+    pub lost_workers: ::prost::alloc::vec::Vec<::prost::alloc::string::String>,
 }
 #[derive(Clone, PartialEq, ::prost::Message)]
 pub struct SubmitRequest {
@@ -4163,6 +4218,9 @@ pub struct JobList {
     /// Empty once `from` is past the last folded job.
     #[prost(message, repeated, tag = "1")]
     pub jobs: ::prost::alloc::vec::Vec<FinishedJob>,
+    /// The run's, once these jobs were read. Pages that differ in it do not belong together.
+    #[prost(uint64, tag = "2")]
+    pub purges: u64,
 }
 #[derive(Clone, PartialEq, ::prost::Message)]
 pub struct FinishedJob {
@@ -4177,6 +4235,7 @@ pub struct FinishedJob {
     /// What its kind kept beside the work, which the worker did not see.
     #[prost(bytes = "vec", tag = "4")]
     pub note: ::prost::alloc::vec::Vec<u8>,
+    /// Of no kind if the job was dropped, since its stage had been decided.
     #[prost(message, optional, tag = "5")]
     pub outcome: ::core::option::Option<Outcome>,
     #[prost(int64, tag = "6")]
@@ -4192,7 +4251,7 @@ pub struct ResumeRequest {
     pub run: i64,
     #[prost(uint64, optional, tag = "2")]
     pub max_time_ms: ::core::option::Option<u64>,
-    /// A new limit on the pairs of a match.
+    /// A new limit on the pairs of a match, or of a test's matches.
     #[prost(uint64, optional, tag = "3")]
     pub rounds: ::core::option::Option<u64>,
 }

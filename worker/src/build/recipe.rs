@@ -183,10 +183,30 @@ fn run_command(
             "it took over {} s; buildtime= raises the limit\n{log}",
             limit.as_secs_f64()
         ))),
-        // That is how make reports a compiler that is not there.
-        Some(_) if log.ends_with("Error 127") => {
-            Err(unfit_worker(format!("a tool is missing\n{log}")))
-        }
-        Some(status) => Err(bad_revision(format!("{program} ended with {status}\n{log}"))),
+        Some(status) => match machine_fault(&log, status.code()) {
+            Some(fault) => Err(unfit_worker(format!("{fault}\n{log}"))),
+            None => Err(bad_revision(format!("{program} ended with {status}\n{log}"))),
+        },
     }
+}
+
+/// What a failed build shows to be wrong with this machine, and not with the commit.
+fn machine_fault(log: &str, code: Option<i32>) -> Option<&'static str> {
+    const SIGNS: [(&str, &[&str]); 3] = [
+        (
+            "this machine's disk is full",
+            &["No space left on device", "Disk quota exceeded", "not enough space on the disk"],
+        ),
+        (
+            "this machine ran out of memory",
+            &["Killed signal terminated program", "Cannot allocate memory", "signal: 9, SIGKILL"],
+        ),
+        (
+            "a tool is missing",
+            &["] Error 127", "_COMPILER could be found", "error: linker `cc` not found"],
+        ),
+    ];
+    let shown = SIGNS.into_iter().find(|(_, signs)| signs.iter().any(|sign| log.contains(sign)));
+    // That is a shell's status for a command that is not there.
+    shown.map(|(fault, _)| fault).or((code == Some(127)).then_some(SIGNS[2].0))
 }

@@ -62,6 +62,8 @@ pub(super) struct LeaseLoop {
     held: Vec<HeldJob>,
     last_run: i64,
     last_busy: Instant,
+    /// What its owner was last told of why it has no work.
+    idle_because: String,
     /// A job fetched ahead waited too long, so no more are asked for until one ends.
     is_leasing_paused: bool,
     /// A call that asks for jobs is under way, be it a lease or a delivery.
@@ -84,6 +86,7 @@ impl LeaseLoop {
             held: Vec::new(),
             last_run: 0,
             last_busy: Instant::now(),
+            idle_because: String::new(),
             is_leasing_paused: false,
             is_requesting_jobs: false,
             leasing: JoinSet::new(),
@@ -119,7 +122,8 @@ impl LeaseLoop {
                     }
                 }
                 Some(Ok(reply)) = self.heartbeats.join_next() => {
-                    let HeartbeatReply { lost, next_heartbeat_ms } = reply.unwrap_or_default();
+                    let HeartbeatReply { lost, next_heartbeat_ms, idle_because } = reply.unwrap_or_default();
+                    self.explain_idling(idle_because);
                     next_heartbeat = Instant::now() + Duration::from_millis(next_heartbeat_ms.max(250));
                     self.cancel(|held| lost.contains(&held.lease));
                 }
@@ -134,6 +138,13 @@ impl LeaseLoop {
                     }
                 }
             }
+        }
+    }
+
+    fn explain_idling(&mut self, reason: String) {
+        if !reason.is_empty() && reason != self.idle_because {
+            tracing::info!("this worker is idle, since {}", reason.replace(char::is_control, " "));
+            self.idle_because = reason;
         }
     }
 

@@ -8,7 +8,7 @@ mod threads;
 use std::{io, pin::Pin, time::Duration};
 
 use plyfleet_engine::perft::{Kernel, KernelError};
-use plyfleet_proto::{Connection, PROTOCOL, v1::WorkerInfo};
+use plyfleet_proto::{Connection, LEVEL, PROTOCOL, v1::WorkerInfo};
 use tokio::{sync::oneshot, time::sleep};
 use tonic::Status;
 
@@ -83,6 +83,7 @@ async fn run(
         threads: config.threads,
         memory_bytes: machine.memory_bytes,
         allow_external: config.allow_external,
+        level: LEVEL,
     };
     let client = CoordinatorClient::new(connection, info);
     tokio::select! {

@@ -52,7 +52,8 @@ pub(crate) fn run_to_end(
     while began.elapsed() < limit && !stop() {
         if last_look.elapsed() > IDLE_INTERVAL {
             last_look = Instant::now();
-            idle_looks = if watch.as_mut().is_some_and(IdleWatch::is_idle) { idle_looks + 1 } else { 0 };
+            idle_looks =
+                if watch.as_mut().is_some_and(IdleWatch::is_idle) { idle_looks + 1 } else { 0 };
             match idle_looks {
                 // It may be gone already.
                 1 => _ = pipes.write(when_idle),

@@ -180,9 +180,9 @@ async fn go_on(
     );
     let [stored, asked] = [&spec, wanted.spec()].map(|spec| matches_in(spec)[0].1);
     if let Some(script) = &mut script {
-        script.earlier_games = run.progress.map_or(0, |progress| progress.amount as u64);
+        script.earlier_games = run.progress.as_ref().map_or(0, |progress| progress.amount as u64);
     }
-    let mut recorder = Recorder::continued(stored, records, script)?;
+    let mut recorder = Recorder::continued(&run, stored, records, script)?;
     let rounds = asked.rounds.filter(|_| asked.rounds != stored.rounds);
     let request = ResumeRequest { run: run.id, max_time_ms: execution.max_time_ms(), rounds };
     let resume = async |client: &Client| Ok(rpc!(client.connection(), runs.resume(request)).await?);

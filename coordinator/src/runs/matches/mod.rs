@@ -7,6 +7,8 @@ mod audit;
 #[cfg(test)]
 mod tests;
 
+use std::sync::{Arc, Mutex, Weak};
+
 use plyfleet_proto::v1::{
     EngineSpec, FinishedJob, GamesWork, MatchSpec, Pairing, Progress, RunStatus, Work,
     book_spec::Source, work,
@@ -43,6 +45,11 @@ impl RunKind for MatchSpec {
             // The two engines of a game take turns.
             cores: self.engines.iter().map(EngineSpec::threads).max().unwrap_or(1),
             external: reads_files,
+            level: u32::from(
+                self.rules
+                    .as_ref()
+                    .is_some_and(|it| it.keep_stderr || !it.line_patterns.is_empty()),
+            ),
             ..Needs::default()
         };
         let reads = match book_source(self) {
@@ -78,8 +85,22 @@ fn book_source(spec: &MatchSpec) -> Option<&Source> {
     spec.book.as_ref()?.source.as_ref()
 }
 
-fn open_book(spec: &MatchSpec, inputs: &Inputs) -> Result<Book, OpenError> {
-    Ok(match book_source(spec) {
+/// Runs with one book share it.
+fn open_book(spec: &MatchSpec, inputs: &Inputs) -> Result<Arc<Book>, OpenError> {
+    static OPEN: Mutex<Vec<(Option<Source>, Weak<Book>)>> = Mutex::new(Vec::new());
+    let (source, mut open) = (book_source(spec), OPEN.lock().unwrap_or_else(|it| it.into_inner()));
+    open.retain(|(_, book)| book.strong_count() > 0);
+    let mut same = open.iter().filter(|(known, _)| known.as_ref() == source);
+    if let Some(book) = same.find_map(|(_, book)| book.upgrade()) {
+        return Ok(book);
+    }
+    let book = Arc::new(read_book(source, inputs)?);
+    open.push((source.cloned(), Arc::downgrade(&book)));
+    Ok(book)
+}
+
+fn read_book(source: Option<&Source>, inputs: &Inputs) -> Result<Book, OpenError> {
+    Ok(match source {
         Some(Source::Sharp(_)) => Book::sharp(),
         Some(Source::Bundled(_)) => Book::bundled(),
         Some(Source::Artifact(sha256)) => {
@@ -95,11 +116,17 @@ pub(super) struct Saved {
     tally: Option<Tally>,
 }
 
+/// What a match would have saved after these openings, but for its tally, which is then made again.
+pub(super) fn saved_after(openings: u64) -> String {
+    serde_json::to_string(&Saved { planned_pairings: openings, tally: None })
+        .expect("it is plain data")
+}
+
 pub(super) struct Match {
     scoreboard: Scoreboard,
-    book: Book,
+    book: Arc<Book>,
     /// Places in the book, in the order of play.
-    order: Vec<usize>,
+    order: Vec<u32>,
     planned_pairings: u64,
     /// What is wrong with an opening that was to be planned.
     bad_opening: Option<OpenError>,
@@ -116,8 +143,9 @@ impl Match {
     ) -> Result<Self, OpenError> {
         let book = open_book(spec, inputs)?;
         let choice = spec.book.clone().unwrap_or_default();
-        let mut order =
+        let order =
             if choice.sequential { (0..book.size()).collect() } else { book.shuffled(seed) };
+        let mut order: Vec<_> = order.iter().map(|&place| place as u32).collect();
         order.rotate_left((choice.skip % book.size() as u64) as usize);
         let mut scoreboard = Scoreboard::for_match(spec)?;
         let recounts = !saved.tally.is_some_and(|tally| scoreboard.restore(tally));
@@ -140,7 +168,7 @@ impl Match {
     }
 
     fn pairing(&self, number: u64) -> Result<Pairing, OpenError> {
-        let place = self.order[(number % self.order.len() as u64) as usize];
+        let place = self.order[(number % self.order.len() as u64) as usize] as usize;
         let opening = self.book.opening(place).map_err(OpenError::Opening)?;
         let chess960 = self.scoreboard.spec().rules.as_ref().is_some_and(|rules| rules.chess960);
         if opening.start.is_chess960() && !chess960 {

@@ -34,7 +34,6 @@ impl RunKind for PerftSpec {
             kind: "perft",
             title: format!("depth {} of {place}", self.depth),
             needs: counts::needs(&counting),
-            has_follow_ups: counting.verify,
             ..Outline::default()
         };
         Ok(probe::outline(outline, self.subject.as_ref()))
@@ -240,6 +239,6 @@ impl Logic for Perft {
 
     fn rewind(&mut self) {
         self.state.tallies.iter_mut().for_each(Tally::rewind);
-        self.state.dead_end = None;
+        (self.state.dead_end, self.state.verification) = <_>::default();
     }
 }

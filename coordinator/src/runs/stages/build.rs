@@ -1,5 +1,5 @@
 //! The stage that builds and benches revisions. A failure stands only once every worker that is
-//! there has had its try, or three have: one may just have an old compiler.
+//! there or has just left has had its try, or three have: one may just have an old compiler.
 
 use plyfleet_proto::{
     is_commit_hash,
@@ -48,7 +48,7 @@ impl Logic for Build {
     fn plan(&mut self, _: &Pace) -> Option<NewJob> {
         let work = Work { kind: Some(work::Kind::Build(self.work.clone())), ..Work::default() };
         let job =
-            NewJob { size: 1, work, avoid: self.state.failed_on.clone(), ..NewJob::default() };
+            NewJob { size: 1, work, failed_on: self.state.failed_on.clone(), ..NewJob::default() };
         (!std::mem::replace(&mut self.state.is_planned, true)).then_some(job)
     }
 
@@ -74,6 +74,7 @@ impl Logic for Build {
             speed: Speed::of(&Speed::rounds(&outcome.benches)),
             failure: Some(failure.collect::<String>()).filter(|failure| !failure.is_empty()),
         };
+        state.is_planned = true;
         if state.latest.failure.is_some() && !state.failed_on.contains(&job.worker) {
             state.failed_on.push(job.worker);
             state.is_planned = state.failed_on.len() == MOST_WORKERS;
@@ -108,5 +109,7 @@ impl Logic for Build {
         serde_json::to_string(&self.state).expect("the state is plain data")
     }
 
-    fn rewind(&mut self) {}
+    fn rewind(&mut self) {
+        self.state = State { is_planned: self.state.is_planned, ..State::default() };
+    }
 }

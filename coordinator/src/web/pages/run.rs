@@ -75,7 +75,8 @@ pub(super) fn progress(report: &Report) -> Html {
     let rate = progress.per_second.map(|rate| format!("{} {}/s", amount(rate), progress.unit));
     let left = progress.seconds_left.map(|seconds| format!("{} left", duration(seconds.ceil())));
     let pace = rate.into_iter().chain(left).filter(|_| is_running);
-    let words: Vec<_> = progress.fraction.map(percent).into_iter().chain(pace).collect();
+    let words: Vec<_> =
+        progress.fraction.map(percent).into_iter().chain(pace).chain(report.remarks()).collect();
     when(
         matches!(run.status(), RunStatus::Running | RunStatus::Paused | RunStatus::Interrupted),
         || {

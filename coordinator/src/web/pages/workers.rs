@@ -1,11 +1,11 @@
 //! The workers, and what they add up to.
 
 use axum::response::Response;
-use plyfleet_proto::v1::Worker;
+use plyfleet_proto::v1::{Worker, WorkerState};
 use plyfleet_report::html;
 
 use crate::{
-    report::figures::{amount, percent},
+    report::figures::{amount, duration, percent},
     web::{
         html::{Html, PageLinks, join, when},
         parts::{
@@ -66,8 +66,15 @@ pub(in crate::web) async fn get(view: View) -> Result<Response, Problem> {
         ]),
         workers => table(names, workers.iter().map(|worker| cells(&view, worker))),
     };
-    let body =
-        html!("<h1>Workers</h1>{}{}", Fleet::of(&workers).tiles(), card("Connected", listing));
+    let lost = view.store.lost_workers().await?;
+    let lost =
+        card("Lost in the last ten minutes", table(names, lost.iter().map(|it| cells(&view, it))));
+    let body = html!(
+        "<h1>Workers</h1>{}{}{}",
+        Fleet::of(&workers).tiles(),
+        card("Connected", listing),
+        lost
+    );
     Ok(view.respond(&Page { title: "Workers".into(), body, is_live: true }))
 }
 
@@ -88,10 +95,13 @@ fn cells(view: &View, worker: &Worker) -> [Html; 6] {
         let run = link(view.run_link(first.run), format!("Run {}", first.run));
         html!("{}<small>job {} at {}{}</small>", run, first.job, percent(first.progress), others)
     });
+    let silence = when(worker.state() != WorkerState::Live, || {
+        html!("<b>{} for {}</b>", worker.state().word(), duration((worker.silent_ms / 1000) as f64))
+    });
     let rate = [(rates.games_per_minute, "games/min"), (rates.nodes_per_second, "nodes/s")];
     let rate = rate.iter().filter(|(rate, _)| *rate > 0.0);
     [
-        html!("{}<small>{}, {}</small>", info.name, info.version, allowed),
+        html!("{} {}<small>{}, {}</small>", info.name, silence, info.version, allowed),
         html!("{}<small>{}</small>", info.cpu, hardware),
         join([join(jobs), when(worker.jobs.is_empty(), || text("nothing"))]),
         join(rate.map(|(rate, unit)| html!("<div>{} {}</div>", amount(*rate), unit))),

@@ -46,6 +46,7 @@ pub(super) fn run(
     for (done, (packed, &depth)) in
         work.positions.chunks(PackedBoard::LEN).zip(&work.depths).enumerate()
     {
+        let _cpus = resources.cpu_lock.lock_shared();
         control.set_progress(done, work.depths.len());
         let board = Board::unpack(packed).map_err(unfit_worker)?;
         let figures = if work.stats {

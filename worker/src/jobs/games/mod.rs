@@ -43,9 +43,8 @@ pub(super) fn run(
         None => pool.insert(EnginePool::start(work, stop)?),
     };
     let mut games = Vec::new();
-    let is_timed = work.engines.iter().any(|engine| engine.limits.is_some_and(|it| it.is_timed()));
     for (pairing, done) in work.pairings.iter().zip(1..) {
-        let _cpus = is_timed.then(|| context.resources.cpu_lock.lock_for_timed_games());
+        let _cpus = context.resources.cpu_lock.lock_shared();
         games.extend(play_pairing(pool, pairing, stop)?);
         context.resources.games.fetch_add(pairing.first_is_white.len() as u64, Relaxed);
         context.control.set_progress(done, work.pairings.len());

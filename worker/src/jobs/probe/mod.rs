@@ -80,6 +80,7 @@ pub(super) fn run(
     let counter = Counter::new().table(&*table).stop_flag(&context.control.stop);
     let mut findings = Vec::<Finding>::new();
     for probe in &work.probes {
+        let _cpus = context.resources.cpu_lock.lock_shared();
         let engine = if probe.chess960 {
             chess960.as_mut().and_then(Option::as_mut)
         } else {
