@@ -82,6 +82,13 @@ impl Args {
         heading: String,
         mut text_of: impl FnMut(FinishedJob) -> Result<String>,
     ) -> Result<()> {
+        ensure!(
+            run.purges == 0 || run.folded_jobs > 0,
+            Outage(format!(
+                "a worker was purged, and run {} has yet to be counted again; `plyfleet resume` or `watch` waits for that",
+                run.id
+            ))
+        );
         let mut out: BufWriter<Box<dyn Write>> = BufWriter::new(match &self.output {
             Some(path) => Box::new(
                 File::create(path).with_context(|| format!("cannot write {}", path.display()))?,

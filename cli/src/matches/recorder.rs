@@ -67,6 +67,16 @@ impl Recorder {
         records: &Records,
         script: Option<Script>,
     ) -> Result<Self> {
+        for (asked, kept) in [(&records.pgn, &spec.pgn_file), (&records.epd, &spec.epd_file)] {
+            let Some(asked) = asked else { continue };
+            let kept = kept.as_ref().map(|file| std::path::PathBuf::from(&file.path));
+            if std::path::absolute(&asked.path).ok() != kept {
+                note!(
+                    "warning: {} is not written, since a match keeps the files that it began with; `plyfleet export` has the games",
+                    asked.path.display()
+                );
+            }
+        }
         let Files { pgn, epd, lock, .. } = Self::resumed(run, spec)?.files;
         Self::with_files(Files { pgn, epd, lock, ..Files::logs(records)? }, spec, records, script)
     }

@@ -135,6 +135,12 @@ fn a_total_in_unknown_words_is_found_by_its_value_or_by_a_key() {
     home.run(&reworded(&home, "none", "go perft", "/^Nodes/{w /dev/stderr\nd}"))
         .exits(0)
         .prints("2039");
+    let progress = r"s/^Nodes searched: 2039/info nodes 1000 nps 5\n&/";
+    home.run(&reworded(&home, "none", "go perft", progress)).exits(0).prints("2039");
+    let spaced = r"s/^\(Nodes searched: .\)\(...\)$/\1 \2/";
+    home.run(&reworded(&home, "none", "go perft", spaced)).exits(0).prints("2039");
+    let inner = reworded(&home, "none", "go perft", "s/: 8902$/: 9322/");
+    home.run(&format!("{inner} perft=go")).exits(2).notes("the nodes of every ply");
     // The total is held back until the next `readyok`.
     let held = r"/^Nodes/{h;d};/^readyok/{x;/./p;s/.*//;x}";
     home.run(&reworded(&home, "none", "go perft", held)).exits(0).prints("2039");

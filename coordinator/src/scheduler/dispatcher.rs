@@ -1,7 +1,7 @@
 //! Hands jobs to waiting workers, many workers in one transaction.
 
 use std::{
-    collections::{HashMap, VecDeque},
+    collections::{HashMap, HashSet, VecDeque},
     iter,
     sync::Arc,
     time::{Duration, Instant},
@@ -102,7 +102,8 @@ async fn serve(
     requests: &mut Vec<LeaseRequest>,
 ) -> Result<(), StoreError> {
     let mut open: Vec<_> = (0..claims.len()).collect();
-    while let Some((index, workers)) = next_round(overview, claims, &open, requests) {
+    let mut tried = HashSet::new();
+    while let Some((index, workers)) = next_round(overview, claims, &open, &tried, requests) {
         let run_workers = &overview.runs[index];
         let cores = run_workers.run.needs.cores;
         let chosen = || {
@@ -116,7 +117,12 @@ async fn serve(
         .take(MAX_JOBS_PER_TRANSACTION)
         .collect();
         let grants = lease(scheduler, run_workers, &mut wanted).await?;
-        if grants.is_empty() || !wanted.is_empty() {
+        let has_choosy_jobs = run_workers.run.choosy_jobs > 0
+            || run_workers.slots[1..].iter().any(|&slots| slots > 0);
+        if has_choosy_jobs && !wanted.is_empty() {
+            // What is left may suit the workers that were sent to another run first.
+            tried.extend(wanted.iter().map(|&(worker, _)| (worker, index)));
+        } else if grants.is_empty() || !wanted.is_empty() {
             open.retain(|&other| other != index);
         }
         claims[index].leased_cores += grants.len() as u64 * u64::from(cores);
@@ -177,17 +183,22 @@ async fn lease(
 }
 
 /// Shares the requests out among the open runs, and returns the first run with the requests that it got.
+/// No worker is sent to a run that it has `tried`.
 fn next_round(
     overview: &Overview,
     claims: &[Claim],
     open: &[usize],
+    tried: &HashSet<(i64, usize)>,
     requests: &[LeaseRequest],
 ) -> Option<(usize, Vec<usize>)> {
     let mut claims = claims.to_vec();
     let mut round: Option<(usize, Vec<usize>)> = None;
     for (place, request) in requests.iter().enumerate() {
         let Vacancy { idle_cores, ahead, last_run } = request.vacancy;
-        let servable = open.iter().filter(|&&index| overview.runs[index].can_use(&request.worker));
+        let servable = open.iter().filter(|&&index| {
+            overview.runs[index].can_use(&request.worker)
+                && !tried.contains(&(request.worker.id, index))
+        });
         let Some(run) = shares::choose(servable.map(|&index| &claims[index]), last_run) else {
             continue;
         };

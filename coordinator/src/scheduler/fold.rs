@@ -84,7 +84,10 @@ impl Fold {
             self.classified_ms = self.folding.elapsed_ms;
         }
         if self.logic.verdict().is_none() && stuck.is_none() {
-            self.plan(workers, queue, &mut new_jobs);
+            // Superseded jobs are about to leave the queue.
+            let is_superseded = self.folding.planned_jobs < stored_jobs;
+            let queued = if is_superseded { [0; CLASSES] } else { queue.by_class };
+            self.plan(workers, queued, &mut new_jobs);
         }
         if self.stage() != first_stage {
             self.speeds = Speeds::default();
@@ -92,9 +95,10 @@ impl Fold {
         self.drop_superseded(&new_jobs);
 
         let Self { logic, meter, folding, .. } = self;
-        let is_drained = new_jobs.is_empty() && folding.folded_jobs == folding.planned_jobs;
-        let ending = logic.verdict().or(stuck).or_else(|| is_drained.then(|| logic.conclusion()));
         let replaces_jobs = folding.planned_jobs < stored_jobs;
+        let is_drained =
+            new_jobs.is_empty() && folding.folded_jobs == folding.planned_jobs && !replaces_jobs;
+        let ending = logic.verdict().or(stuck).or_else(|| is_drained.then(|| logic.conclusion()));
         folding.planned_jobs += new_jobs.len() as u64;
 
         let mut progress = logic.progress();
@@ -186,11 +190,15 @@ impl Fold {
     }
 
     /// Plans for the class that has the fewest jobs for its slots, until all have enough.
-    fn plan(&mut self, workers: &RunWorkers, queue: &QueueState, new_jobs: &mut Vec<NewJob>) {
+    fn plan(
+        &mut self,
+        workers: &RunWorkers,
+        mut queued: [u64; CLASSES],
+        new_jobs: &mut Vec<NewJob>,
+    ) {
         let mut slots = self.speeds.classes.slots(&workers.capable);
         slots[0] += u64::from(slots == [0; CLASSES]);
         let (paces, all_slots) = (self.speeds.paces(&slots), slots.iter().sum::<u64>());
-        let mut queued = queue.by_class;
         queued[0] += new_jobs.len() as u64;
         let unfolded = self.folding.planned_jobs - self.folding.folded_jobs;
         let room = (UNFOLDED_PER_SLOT * all_slots).saturating_sub(unfolded).min(JOBS_PER_STEP);

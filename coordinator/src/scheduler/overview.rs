@@ -130,6 +130,9 @@ impl Overview {
                 it.run.failed_jobs > 0 || it.capable.is_empty() && !it.unfit.is_empty();
             it.run.needs_text == needs_text && !is_held_up
         });
+        let others = self.runs.iter().filter(|it| it.run.needs_text == needs_text).count()
+            - open.clone().count();
+        let open_runs = open_runs.min(MAX_OPEN_RUNS.saturating_sub(others));
         let open = open.map(|it| (Reverse(it.run.priority), it.run.id, Some(&it.run)));
         let mut line: Vec<_> = open
             .chain(parked.iter().map(|&(id, priority)| (Reverse(priority), id, None)))

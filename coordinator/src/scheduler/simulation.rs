@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     runs::{BadResult, Ending, Logic, NewJob, Pace},
-    store::{ActiveRun, Folding, QueueState},
+    store::{ActiveRun, Folding, QueueState, URGENT},
 };
 
 const TICK_MS: i64 = 100;
@@ -61,7 +61,7 @@ impl Logic for Units {
 struct Outcome {
     /// For each tick, the share of the cores that had a job.
     busy: Vec<f64>,
-    /// The longest time for which the fold waited for one job, after the first minute.
+    /// The longest time for which the fold waited for one job, once every worker was timed.
     longest_wait_ms: i64,
 }
 
@@ -89,8 +89,13 @@ fn simulate(speeds: &[f64]) -> Outcome {
             let open = choices(run.classes.of(worker as i64), &run.slots)
                 .into_iter()
                 .filter(|_| own.is_none());
-            let waiting =
-                |classes: u32| queue.iter().find(|(_, job)| !job.2 && classes >> job.0 & 1 == 1);
+            let first = queue.keys().next();
+            let waiting = |classes: u32| {
+                queue.iter().find(|(number, job)| {
+                    let is_urgent = classes & URGENT != 0 && Some(*number) == first;
+                    !job.2 && (classes >> job.0 & 1 == 1 || is_urgent)
+                })
+            };
             if let Some((&number, &(class, size, _))) = open.filter_map(waiting).next() {
                 let luck = 0.5 + f64::from(random.next_u32()) / f64::from(u32::MAX);
                 let elapsed_us = (1e6 * luck * size as f64 / speeds[worker]) as u64;
@@ -109,7 +114,7 @@ fn simulate(speeds: &[f64]) -> Outcome {
 
         let ready: Vec<_> =
             (fold.folding.folded_jobs..).map_while(|number| finished.remove(&number)).collect();
-        if !ready.is_empty() || now < 60_000 {
+        if !ready.is_empty() || now < 150_000 {
             last_fold_ms = now;
         }
         outcome.longest_wait_ms = outcome.longest_wait_ms.max(now - last_fold_ms);

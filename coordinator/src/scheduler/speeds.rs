@@ -8,7 +8,10 @@ use std::collections::HashMap;
 
 use plyfleet_proto::v1::FinishedJob;
 
-use crate::runs::{CLASSES, JobSpeed, Pace};
+use crate::{
+    runs::{CLASSES, JobSpeed, Pace},
+    store::URGENT,
+};
 
 const CLASS_RATIO: f64 = 3.0;
 
@@ -49,14 +52,15 @@ impl Classes {
 }
 
 /// The classes whose jobs a worker of `class` takes, as bits: first its own and those that have no
-/// worker left, and otherwise any smaller jobs.
+/// worker left, and otherwise any smaller jobs, and those larger ones that others may never take.
 pub(super) fn choices(class: usize, slots: &[u64; CLASSES]) -> [u32; 2] {
     let bits = |is_chosen: &dyn Fn(usize) -> bool| {
         (0..CLASSES).filter(|&it| is_chosen(it)).map(|it| 1 << it).sum()
     };
+    let urgent = if slots[..class].iter().any(|&slots| slots > 0) { URGENT } else { 0 };
     [
         bits(&|other| other == class || slots[other] == 0),
-        bits(&|other| other > class && slots[other] > 0),
+        bits(&|other| other > class && slots[other] > 0) | urgent,
     ]
 }
 
@@ -133,6 +137,9 @@ mod tests {
         let slots = speeds.classes.slots(&workers);
         let sizes = speeds.paces(&slots).map(|pace| pace.size(None, 1.0));
         assert_eq!((sizes[0] / 100, sizes[2] / 10), (38, 20));
-        assert_eq!([choices(0, &slots), choices(2, &slots)], [[0b11011, 0b00100], [0b11110, 0]]);
+        assert_eq!(
+            [choices(0, &slots), choices(2, &slots)],
+            [[0b11011, 0b00100], [0b11110, URGENT]]
+        );
     }
 }

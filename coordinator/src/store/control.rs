@@ -99,7 +99,9 @@ impl Store {
         let mut tx = self.begin().await?;
         let rewind = self.sql(
             "UPDATE runs SET folded_jobs = 0, purged_jobs = planned_jobs, epoch = epoch + 1,
-                status = CASE WHEN status IN ('queued', 'running') THEN status ELSE 'paused' END
+                status = CASE WHEN status IN ('queued', 'running') THEN status ELSE 'paused' END,
+                cause = CASE WHEN status IN ('queued', 'running') THEN cause
+                    ELSE 'its figures still count a purged worker, until it is resumed' END
              WHERE id = $1",
         );
         rewind.bind(id).execute(&mut *tx).await?;

@@ -32,7 +32,7 @@ pub(crate) use {
     control::Resumption,
     folding::{Checkpoint, FailingJob, Folding, QueueState},
     notices::Notice,
-    queue::{Completion, Grant, Heartbeat, Waiting},
+    queue::{Completion, Grant, Heartbeat, URGENT, Waiting},
     runs::{ActiveRun, Holder, NewRun, check_report},
     webhooks::Delivery,
     workers::{Departed, KnownWorker, LiveWorker, Unfit, heartbeat_ms},

@@ -18,6 +18,10 @@ use super::{ActiveRun, Notice, Result, Store, batches, decode, storable, worker_
 /// vanish for reasons that have nothing to do with their jobs.
 const STRIKES_PER_FAILURE: i64 = 4;
 
+/// Beside the bits of speed classes: a job of any class that the fold waits for, or that is not for
+/// every worker.
+pub(crate) const URGENT: u32 = 1 << 16;
+
 /// A job that nobody holds.
 pub(crate) struct Waiting {
     pub(crate) number: u64,
@@ -64,7 +68,8 @@ impl Store {
             "SELECT number, attempt, avoid, (SELECT work FROM jobs
                 WHERE jobs.run_id = $1 AND jobs.number = queue.number), failed_on
              FROM queue WHERE run_id = $1 AND deadline_ms IS NULL
-                AND (($3 >> CAST(class AS INTEGER)) & 1) = 1
+                AND ((($3 >> CAST(class AS INTEGER)) & 1) = 1 OR ($3 >> 16) = 1 AND (avoid <> ''
+                    OR failed_on <> '' OR number = (SELECT MIN(number) FROM queue WHERE run_id = $1)))
                 AND (SELECT needs FROM runs WHERE id = $1) = $4
              ORDER BY number LIMIT $2 {skip_locked}",
         );

@@ -80,10 +80,12 @@ fn check<'a>(
 /// Writes a line's position as a FEN, with any moves that follow it. Of EPD's operations, only
 /// the counters matter.
 fn as_fen(line: &str, plies: usize, fen: &mut String) -> Result<(), TwoPositions> {
-    let line = line.trim_start_matches('"');
+    let line = line.strip_prefix("[FEN ").unwrap_or(line).trim_start_matches('"');
     let end = line.bytes().position(|byte| matches!(byte, b';' | b',' | b'"' | b'|' | b'#'));
     let (position, rest) = line.split_at(end.unwrap_or(line.len()));
-    let mut words = position.split_whitespace().peekable();
+    // An address of Lichess has underscores for spaces.
+    let words = position.split(|c: char| c.is_whitespace() || c == '_');
+    let mut words = words.filter(|word| !word.is_empty()).peekable();
     fen.clear();
     let fields = if words.peek() == Some(&"startpos") { 1 } else { 4 };
     words.by_ref().take(fields).for_each(|field| fen.extend([field, " "]));

@@ -243,7 +243,7 @@ struct CheckedOpenings {
     openings: usize,
     /// Those that need Chess960: the line of each in the file, and its start in `text`.
     chess960_openings: Vec<(usize, usize)>,
-    /// A game's `Variant` tag names Chess960.
+    /// A game is one of Chess960 by its `Variant` tag alone.
     is_variant: bool,
     dropped_rights: RepeatedWarning,
     titles: RepeatedWarning,
@@ -314,7 +314,8 @@ impl CheckedOpenings {
             let opening = self.text[start..].lines().next().unwrap_or_default();
             let mut fields: Vec<_> = opening.split(' ').collect();
             let rights = standard_rights(&opening.parse::<Fen>().map_err(unreadable)?.start);
-            let given = std::mem::replace(&mut fields[2], &rights);
+            let mut from_placement = fields.iter_mut().skip_while(|field| !field.contains('/'));
+            let given = from_placement.nth(2).map_or("", |it| std::mem::replace(it, &rights));
             let change = format!("castling rights {given} become {rights}: the rest need Chess960");
             self.dropped_rights.record(line, Some(change));
             let repaired = fields.join(" ");
@@ -323,6 +324,7 @@ impl CheckedOpenings {
             copied = start + opening.len();
         }
         self.text.replace_range(..copied, &text);
+        self.is_variant = false;
         Ok(())
     }
 

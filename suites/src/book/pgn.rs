@@ -22,7 +22,7 @@ pub(super) fn read(text: &str, plies: usize) -> Result<CheckedOpenings, BookErro
         checked.repaired.record(line, repair);
 
         let mut board = *main_line.start();
-        checked.is_variant |= board.is_chess960() && game.tag("Variant").is_some();
+        checked.is_variant |= board.is_chess960() && !board.with_chess960(false).is_chess960();
         let mut opening =
             if board == Board::start() { "startpos".into() } else { board.to_string() };
         opening.push_str(" moves");

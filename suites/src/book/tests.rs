@@ -112,7 +112,8 @@ fn a_file_past_the_limit_is_refused() {
 #[test]
 fn what_is_odd_is_reported_once() {
     let text = "r6r/4k3/8/8/8/8/8/4K3 b kq - 0 1\n".repeat(2) + "4k3/8/8/8/8/8/8/5K1R w H -";
-    let (book, findings) = Book::parse(&text, &BookOptions::default()).unwrap();
+    let options = BookOptions { chess960: Some(true), ..BookOptions::default() };
+    let (book, findings) = Book::parse(&text, &options).unwrap();
     assert_eq!(book.opening(0).unwrap().start.to_string(), "r6r/4k3/8/8/8/8/8/4K3 b - - 0 1");
     assert!(findings.needs_chess960);
     assert!(matches!(&findings.warnings[..], [only] if only.contains("first of 2")));
@@ -171,7 +172,7 @@ fn public_data_books_open() {
 fn a_stray_chess960_right_is_dropped_and_switches_no_book() {
     let stray = "2r1k3/8/8/8/8/8/4P3/4K2R w Kq - 0 1";
     let read = |text: &str, chess960| {
-        Book::parse(text, &BookOptions { chess960, ..BookOptions::default() }).unwrap()
+        read(text.as_bytes(), &BookOptions { chess960, ..BookOptions::default() }).unwrap()
     };
     for (book, findings) in
         [read(&format!("\n{stray}\nstartpos"), None), read(&format!("\n{stray}"), Some(false))]
@@ -181,6 +182,15 @@ fn a_stray_chess960_right_is_dropped_and_switches_no_book() {
             findings.warnings,
             ["line 2: castling rights Kq become K: the rest need Chess960"]
         );
+        assert_eq!(book.opening(0).unwrap().board.to_string(), stray.replace("Kq", "K"));
+    }
+    for text in [
+        format!("{}\nstartpos\n", stray.replace(' ', "_")),
+        format!("{stray}\0\n[FEN \"4k3/8/8/8/8/8/4P3/4K3 w - - 0 1\"]\0\n"),
+        format!("[Variant \"From Position\"]\n[FEN \"{stray}\"]\n\n*\n\n1. e4 *\n"),
+    ] {
+        let (book, findings) = read(&text, None);
+        assert_eq!((book.size(), findings.needs_chess960), (2, false), "{text}");
         assert_eq!(book.opening(0).unwrap().board.to_string(), stray.replace("Kq", "K"));
     }
     assert!(read(&format!("{stray}\nstartpos"), Some(true)).1.needs_chess960);

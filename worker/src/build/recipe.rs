@@ -64,7 +64,7 @@ pub(super) fn build(
     context: &Context,
 ) -> Result<Built, JobError> {
     let short = &source.commit[..8];
-    let tree =
+    let (tree, gap) =
         context.control.during(format!("fetching {short}"), || source.check_out(git, context))?;
     let net = match git.net.as_str() {
         "" => (!git.net_name.is_empty()).then(|| tree.join(&git.net_name)),
@@ -74,11 +74,14 @@ pub(super) fn build(
     let built = context
         .control
         .during(format!("building {short}"), || run(&recipe, &tree, &name, net, context));
-    built.map_err(|error| match error {
-        JobError::Failed(failure, cause) => {
+    built.map_err(|error| match (error, gap) {
+        (JobError::Failed(_, cause), Some(gap)) => crate::job_error::unfit_worker(format!(
+            "{short} does not build without the sources that could not be fetched: {gap}\n{cause}"
+        )),
+        (JobError::Failed(failure, cause), None) => {
             JobError::Failed(failure, format!("{short} does not build: {cause}"))
         }
-        JobError::Stopped => error,
+        (stopped, _) => stopped,
     })
 }
 

@@ -71,17 +71,17 @@ impl Source {
         Ok(source)
     }
 
-    /// Writes the files, and returns their folder. It is no repository, as with OpenBench.
+    /// Writes the files, and returns their folder. It is no repository, as with OpenBench. If some
+    /// could not be fetched, it also returns why.
     pub(super) fn check_out(
         &self,
         git: &GitProgram,
         context: &Context,
-    ) -> Result<PathBuf, JobError> {
+    ) -> Result<(PathBuf, Option<String>), JobError> {
         let tree = self.scratch.path().join("tree");
         self.write_commit(&self.commit, &tree, context)?;
-        if git.pack.is_empty() {
-            self.fetch_parts(&git.url, &tree, context)?;
-        }
+        let gap =
+            if git.pack.is_empty() { self.fetch_parts(&git.url, &tree, context)? } else { None };
         let parts = git.part_paths.iter().zip(&git.part_artifacts).zip(&git.part_commits);
         for ((path, artifact), commit) in parts {
             if commit.is_empty() {
@@ -96,7 +96,7 @@ impl Source {
                 self.write_commit(commit, &tree.join(path), context)?;
             }
         }
-        Ok(tree)
+        Ok((tree, gap))
     }
 
     fn write_commit(&self, commit: &str, folder: &Path, context: &Context) -> Result<(), JobError> {
@@ -108,7 +108,12 @@ impl Source {
     }
 
     /// Gets submodules and files in Git LFS for sources that came from their repository.
-    fn fetch_parts(&self, url: &str, tree: &Path, context: &Context) -> Result<(), JobError> {
+    fn fetch_parts(
+        &self,
+        url: &str,
+        tree: &Path,
+        context: &Context,
+    ) -> Result<Option<String>, JobError> {
         let work_tree = format!("--work-tree={}", path_text(tree));
         let in_tree =
             |words: &[&str]| self.git_in(tree, &[&[&*work_tree], words].concat(), context);
@@ -117,7 +122,7 @@ impl Source {
                 .is_ok();
         let has_submodules = tree.join(".gitmodules").is_file();
         if !has_lfs && !has_submodules {
-            return Ok(());
+            return Ok(None);
         }
         self.git(&["config", "core.bare", "false"], context)?;
         self.git(&["config", "remote.origin.url", url], context)?;
@@ -142,13 +147,15 @@ impl Source {
             commands
                 .extend([vec!["lfs", "install", "--local", "--skip-repo"], vec!["lfs", "pull"]]);
         }
+        let mut gap = None;
         for command in commands {
             // The build may not need them, and says so if it does.
             if let Err(JobError::Failed(_, cause)) = in_tree(&command) {
                 tracing::warn!("building without some of the sources: {cause}");
+                gap.get_or_insert(cause);
             }
         }
-        context.check_stop()
+        context.check_stop().map(|()| gap)
     }
 
     fn add_pack(&self, artifact: &str, context: &Context) -> Result<(), JobError> {

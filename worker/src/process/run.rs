@@ -17,6 +17,9 @@ const IDLE_INTERVAL: Duration = Duration::from_millis(250);
 /// A program that is idle for this many looks has not taken its input, and waits for ever.
 const MAX_IDLE_LOOKS: u32 = 20;
 
+/// After so long a silence, a program that has written something is taken to have finished.
+const LONG_SILENCE: Duration = Duration::from_secs(10);
+
 /// How a program ended, and what it wrote.
 pub(crate) struct Output {
     /// `None` if it ran out of time, stayed idle, or was stopped.
@@ -48,7 +51,7 @@ pub(crate) fn run_to_end(
     let mut watch = (!when_idle.is_empty()).then(|| IdleWatch::new(process.child.id()));
     let (mut last_look, mut idle_looks) = (Instant::now(), 0);
     let (began, mut output, mut buffer) = (Instant::now(), Tail::new(OUTPUT_TAIL_BYTES), [0; 8192]);
-    let mut status = None;
+    let (mut status, mut last_output) = (None, None::<Instant>);
     while began.elapsed() < limit && !stop() {
         if last_look.elapsed() > IDLE_INTERVAL {
             last_look = Instant::now();
@@ -57,12 +60,19 @@ pub(crate) fn run_to_end(
             match idle_looks {
                 // It may be gone already.
                 1 => _ = pipes.write(when_idle),
+                // One that spins while it waits for input never looks idle.
+                0 if last_output.take_if(|last| last.elapsed() > LONG_SILENCE).is_some() => {
+                    _ = pipes.write(when_idle)
+                }
                 MAX_IDLE_LOOKS if status.is_none() => break,
                 _ => {}
             }
         }
         match pipes.read(&mut buffer, Duration::from_millis(50)) {
-            Received::Bytes(count) => output.push(&buffer[..count]),
+            Received::Bytes(count) => {
+                output.push(&buffer[..count]);
+                last_output = watch.is_some().then(Instant::now);
+            }
             _ if status.is_some() => break,
             received => {
                 status = process.exited();

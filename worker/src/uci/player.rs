@@ -109,10 +109,12 @@ impl Player for UciPlayer {
             if may_stop && self.reader.ignores_node_limit() {
                 may_stop = false;
                 self.engine.channel.interrupt("stop\n");
-                wait.shorten(
-                    "bestmove after `stop`, which was sent as it ignores nodes=,",
-                    STOP_GRACE,
-                );
+                if self.engine.waits.search_ms == 0 {
+                    wait.shorten(
+                        "bestmove after `stop`, which was sent as it ignores nodes=,",
+                        STOP_GRACE,
+                    );
+                }
             }
         };
         let reply = self.reader.finish(best_move, self.command.lines().1);

@@ -1,10 +1,10 @@
 //! No single machine ends a run while a fit one is at hand.
 
-use plyfleet_proto::v1::Failure;
+use plyfleet_proto::v1::{Counting, Failure};
 
 use super::guarded;
 use crate::{
-    protocol::{do_one_job, ending, join, submit_small, with_coordinator},
+    protocol::{do_one_job, ending, join, perft, submit, submit_small, with_coordinator},
     stores::{TestStore, on_both_stores},
     support::{Home, wait_for},
 };
@@ -102,4 +102,24 @@ fn a_bench_has_the_cores_to_itself() {
     let ticks: Vec<u32> = home.read("ticks").lines().map(|line| line.parse().unwrap()).collect();
     // A thread that counted would take about 20 each time.
     assert!(ticks.len() >= 6 && ticks.iter().sum::<u32>() < 4 * ticks.len() as u32, "{ticks:?}");
+}
+
+on_both_stores!(a_slow_worker_takes_the_large_jobs_that_the_fast_one_must_not);
+
+fn a_slow_worker_takes_the_large_jobs_that_the_fast_one_must_not(store: &TestStore) {
+    with_coordinator(store, "1h", async |connection, _| {
+        let (fast, slow) = (join(&connection, "fast").await, join(&connection, "slow").await);
+        let run = submit(&connection, perft(3, Counting { verify: true, ..<_>::default() })).await;
+        let job = fast.lease().await;
+        let id = |name| format!("(SELECT id FROM workers WHERE name = '{name}')");
+        let classify = format!("UPDATE runs SET speed_classes = {} || ':2'", id("slow"));
+        let classify =
+            || std::thread::scope(|it| it.spawn(|| store.execute(&classify)).join().unwrap());
+        classify();
+        // Time for the scheduler to read that.
+        tokio::time::sleep(std::time::Duration::from_millis(1200)).await;
+        assert!(fast.complete(&job, crate::scripted::count(&job, 0), 1000).await);
+        do_one_job(&slow, 0).await;
+        assert_eq!(ending(&connection, run).await["verification"]["jobs_on_two_workers"], 1);
+    });
 }

@@ -109,6 +109,8 @@ fn a_purged_worker_stays_out_of_a_local_resume() {
     let name =
         serde_json::from_str::<Value>(export.lines().nth(1).unwrap()).unwrap()["worker"].take();
     home.run(&format!("purge 1 --worker {name}")).exits(0);
+    home.run("export 1").exits(4).notes("a worker was purged");
+    home.run("show 1").prints("its figures still count a purged worker");
     let resumed = home.start("resume 1 --listen 127.0.0.1:0");
     let invitation = wait_for("the run to wait", || {
         Some(resumed.stderr()).filter(|it| it.contains("was purged"))

@@ -30,7 +30,7 @@ fn the_dashboard_agrees_with_the_command_line(store: &TestStore) {
     assert_eq!(get("/api/v1/runs/1").json(), result);
     assert_eq!(get("/api/v1/runs").json(), run("runs --json").json());
     assert_eq!(get("/api/v1/runs?search=branch%3Dmain&status=failed").json()["runs"][0]["run"], 2);
-    assert_eq!(get("/api/v1/workers").json(), json!({ "workers": [] }));
+    assert_eq!(get("/api/v1/workers").json(), json!({ "workers": [], "lost": [] }));
     assert_eq!(get("/api/v1/series").json(), json!({ "series": [] }));
     assert!(get("/").body.contains("8,902 nodes, 8,903 expected"));
     assert!(get("/runs/2").body.contains("8,902"));

@@ -1,6 +1,8 @@
 //! The stage that builds and benches revisions. A failure stands only once every worker that is
 //! there or has just left has had its try, or three have: one may just have an old compiler.
 
+use std::collections::BTreeSet;
+
 use plyfleet_proto::{
     is_commit_hash,
     v1::{BuildWork, FinishedJob, Progress, RunStatus, Work, outcome, work},
@@ -18,6 +20,9 @@ const MOST_WORKERS: usize = 3;
 pub(super) struct State {
     is_planned: bool,
     failed_on: Vec<i64>,
+    /// Their names without a final number, which is often that of the process.
+    #[serde(default)]
+    failed_machines: BTreeSet<String>,
     #[serde(rename = "report")]
     latest: Attempt,
 }
@@ -77,7 +82,9 @@ impl Logic for Build {
         state.is_planned = true;
         if state.latest.failure.is_some() && !state.failed_on.contains(&job.worker) {
             state.failed_on.push(job.worker);
-            state.is_planned = state.failed_on.len() == MOST_WORKERS;
+            let machine = job.worker_name.trim_end_matches(|c: char| c.is_ascii_digit());
+            state.failed_machines.insert(machine.into());
+            state.is_planned = state.failed_machines.len() >= MOST_WORKERS;
         }
         Ok(None)
     }

@@ -17,6 +17,13 @@ use crate::{
 pub(super) const SAMPLE_DEPTH: u32 = 3;
 const SAMPLE_NODES: u128 = 8902;
 
+/// The same with the plies above, without the root and with it.
+const WITH_INNER_NODES: [u128; 2] = [9322, 9323];
+
+/// What may stand between groups of three digits. Spaces do so only where the sample has one.
+const MARKS: &str = ",.'_";
+const SPACES: &str = " \u{a0}\u{202f}";
+
 /// The silence after which an engine is asked whether it is ready.
 const BEFORE_ASKING: Duration = Duration::from_millis(200);
 
@@ -32,6 +39,8 @@ pub(super) struct Reading {
     pub(super) needs_flush: bool,
     /// It writes its counts to standard error, as Laser does.
     pub(super) uses_stderr: bool,
+    /// Its total has a line of its own, so `info nodes N` only tells of its progress.
+    pub(super) has_total_line: bool,
 }
 
 /// More rows than this are no divide.
@@ -61,7 +70,7 @@ fn next_line(
 /// Reads an answer up to its total. If it `needs_flush`, `isready` has followed the command.
 pub(super) fn read(
     channel: &mut Channel,
-    Reading { pattern, needs_flush, .. }: &Reading,
+    Reading { pattern, needs_flush, has_total_line, .. }: &Reading,
     depth: u32,
     limit: Duration,
     stop: Stop,
@@ -74,6 +83,7 @@ pub(super) fn read(
             Some(pattern) => {
                 pattern.captures(&line).and_then(|found| count(found.get(1)?.as_str()))
             }
+            None if *has_total_line => total_line(&line),
             None => usual_total(&line, depth),
         };
         match (total, error, DivideLine::parse(&line)) {
@@ -109,7 +119,7 @@ pub(super) fn learn(
 ) -> Result<Reading, EngineError> {
     let (mut wait, mut earlier) = (Wait::new("count", limit, stop), Vec::<String>::new());
     let (mut reading, mut has_wrong_total) = (Reading::default(), false);
-    let mut has_asked = !speaks_uci;
+    let (mut has_asked, mut counts_inner_nodes) = (!speaks_uci, false);
     let error = loop {
         if !has_asked && !channel.has_line_within(BEFORE_ASKING, stop) {
             // `readyok` also shows when a command was passed over in silence.
@@ -122,11 +132,12 @@ pub(super) fn learn(
         };
         let total = usual_total(&line, SAMPLE_DEPTH);
         if total == Some(SAMPLE_NODES) && !has_wrong_total {
-            return Ok(reading);
+            return Ok(Reading { has_total_line: total_line(&line).is_some(), ..reading });
         } else if let Some(pattern) = pattern_of(&line, &earlier) {
             return Ok(Reading { pattern, ..reading });
         }
         has_wrong_total |= total.is_some();
+        counts_inner_nodes |= total.is_some_and(|total| WITH_INNER_NODES.contains(&total));
         match error {
             Some(error) => break error,
             None if line == "readyok" => {
@@ -140,7 +151,14 @@ pub(super) fn learn(
         earlier.truncate(MAX_ROWS);
         earlier.push(line);
     };
-    if has_wrong_total && !matches!(error, EngineError::Stopped) { Ok(reading) } else { Err(error) }
+    match error {
+        EngineError::Failed(..) if counts_inner_nodes => Err(EngineError::Failed(
+            Ending::Stall,
+            "its total counts the nodes of every ply, where perft counts only the leaves".into(),
+        )),
+        EngineError::Failed(..) if has_wrong_total => Ok(reading),
+        error => Err(error),
+    }
 }
 
 pub(super) fn has_sample_count(text: &str) -> bool {
@@ -149,10 +167,17 @@ pub(super) fn has_sample_count(text: &str) -> bool {
 
 /// A pattern for lines like this one, if it has the sample's count. It finds none of `earlier`.
 fn pattern_of(line: &str, earlier: &[String]) -> Option<String> {
-    let regex = |pattern| Regex::new(pattern).expect("the pattern is valid");
+    let regex = |pattern: &str| Regex::new(pattern).expect("the pattern is valid");
     let numbers = regex(r"\d+(?:[,.'_]\d+)*");
-    let total =
-        numbers.find_iter(line).find(|found| count(found.as_str()) == Some(SAMPLE_NODES))?;
+    let spaced = regex(&format!(r"\d+(?:[{SPACES}]\d\d\d\b)*"));
+    let (total, separators) =
+        [(&numbers, MARKS), (&spaced, SPACES)].into_iter().find_map(|(form, separators)| {
+            Some((
+                form.find_iter(line).find(|found| count(found.as_str()) == Some(SAMPLE_NODES))?,
+                separators,
+            ))
+        })?;
+    let time_unit = regex(r"^(?:[nuµm]?s|m?sec(?:ond)?s?|min(?:ute)?s?)\b");
     let (before, after) = (&line[..total.start()], &line[total.end()..]);
     // A total without words before it is known by the word that follows, or by there being none.
     let unit =
@@ -175,11 +200,14 @@ fn pattern_of(line: &str, earlier: &[String]) -> Option<String> {
                 pattern += r"\d[\d,.'_]*";
             } else if piece.trim().is_empty() {
                 pattern += r"\s+";
+            } else if let Some(unit) = time_unit.find(piece) {
+                // A longer count may be timed in another unit.
+                pattern += &format!("[a-zµ]+{}", escape(&piece[unit.end()..]));
             } else {
                 pattern += &escape(piece);
             }
         }
-        pattern += &format!(r"\s*(\d+(?:[,.'_]\d\d\d)*){end}");
+        pattern += &format!(r"\s*(\d+(?:[{separators}]\d\d\d)*){end}");
         let compiled = compile(&pattern, SAMPLE_DEPTH).ok()?;
         (!earlier.iter().any(|line| compiled.is_match(line))).then_some(pattern)
     })
@@ -193,9 +221,16 @@ fn compile(pattern: &str, depth: u32) -> Result<Regex, EngineError> {
 
 /// A number whose digits may be grouped in threes.
 fn count(text: &str) -> Option<u128> {
-    let mut groups = text.split([',', '.', '\'', '_']);
+    let mut groups = text.split(|c| MARKS.contains(c) || SPACES.contains(c));
     let is_grouped = groups.clone().skip(1).all(|group| group.len() == 3);
     groups.by_ref().collect::<String>().parse().ok().filter(|_| is_grouped)
+}
+
+fn total_line(line: &str) -> Option<u128> {
+    match DivideLine::parse(line)? {
+        DivideLine::Total(total) => Some(total),
+        _ => None,
+    }
 }
 
 fn usual_total(line: &str, depth: u32) -> Option<u128> {
@@ -227,6 +262,9 @@ mod tests {
             ("Moves: 20", "Leaves: 8902 in 3 ms", "Leaves: 197281 in 70 ms", Some(197_281)),
             ("Moves: 20", "Leaves: 8902 in 3 ms", "Moves: 48", None),
             ("20 moves", "8,902 leaves", "197,281 leaves", Some(197_281)),
+            ("", "Nodes: 8 902", "Nodes: 4 865 609", Some(4_865_609)),
+            ("", "Nodes: 8\u{202f}902", "Nodes: 400", Some(400)),
+            ("", "Time 3 ms, leaves 8902", "Time 1.2 s, leaves 197281", Some(197_281)),
             ("20 moves", "8,902 leaves", "48 moves", None),
             ("", "took 0.3 s for   8902", "took 12.25 s for 197281", Some(197_281)),
             ("perft(2) = 400", "perft(3) = 8902", "perft(4) = 197281", Some(197_281)),

@@ -52,9 +52,10 @@ fn with_openings(spec: MatchSpec, places: impl IntoIterator<Item = usize>) -> (M
     let line = |place| format!("{}\n", bundled.opening(place).unwrap().board);
     let text: String = places.into_iter().map(line).collect();
     let packed = Book::parse(&text, &Default::default()).unwrap().0.pack();
-    let source = Some(Source::Artifact("book".into()));
+    let name = plyfleet_proto::sha256_hex(&packed);
+    let source = Some(Source::Artifact(name.clone()));
     let book = Some(BookSpec { source, sequential: true, ..BookSpec::default() });
-    (MatchSpec { book, ..spec }, Inputs::from([("book".into(), packed)]))
+    (MatchSpec { book, ..spec }, Inputs::from([(name, packed)]))
 }
 
 fn open(spec: &MatchSpec) -> Match {
