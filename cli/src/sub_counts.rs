@@ -1,4 +1,4 @@
-//! The export of a perft run, in JSON Lines: a heading, and then every sub-count.
+//! The export of a perft run, in JSON Lines: a heading, and then every sub-count or every job of rows.
 
 use anyhow::{Context, Result};
 use plyfleet_engine::{Board, PackedBoard};
@@ -35,8 +35,28 @@ pub(crate) struct SubCount {
     pub(crate) verified_by: Option<String>,
 }
 
-/// The sub-counts that a job added to the count at `depth`.
-pub(crate) fn of_job(job: FinishedJob, depth: u32) -> Result<Vec<SubCount>> {
+/// A job of rows, with all that it takes to count it again.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct RowJob {
+    pub(crate) job: u64,
+    pub(crate) first_row: usize,
+    pub(crate) rows: Vec<String>,
+    pub(crate) nodes: Nodes,
+    pub(crate) paths: Nodes,
+    pub(crate) worker: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) verified_by: Option<String>,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(untagged)]
+pub(crate) enum Line {
+    SubCount(SubCount),
+    Rows(RowJob),
+}
+
+/// What a job added to the count at `depth`.
+pub(crate) fn of_job(job: FinishedJob, depth: u32) -> Result<Vec<Line>> {
     let (Some(work::Kind::Count(work)), Some(outcome::Kind::Count(outcome))) =
         (job.work.and_then(|work| work.kind), job.outcome.and_then(|outcome| outcome.kind))
     else {
@@ -53,19 +73,33 @@ pub(crate) fn of_job(job: FinishedJob, depth: u32) -> Result<Vec<SubCount>> {
     if note.place != u64::from(depth) || outcome.overflow {
         return Ok(Vec::new());
     }
+    if let Some(rows) = work.rows {
+        let figure = |text: Option<&String>| {
+            anyhow::Ok(Nodes::try_from(text.context("a job lacks a count")?.clone())?)
+        };
+        return Ok(vec![Line::Rows(RowJob {
+            job: job.number,
+            first_row: rows.first as usize,
+            rows: rows.levels,
+            nodes: figure(outcome.counts.first())?,
+            paths: figure(outcome.counts.last())?,
+            worker,
+            verified_by,
+        })]);
+    }
     let figures_each = (outcome.counts.len() / work.depths.len().max(1)).max(1);
     let mut counts = outcome.counts.into_iter().step_by(figures_each);
     let mut paths = note.paths.iter();
     let units = work.positions.chunks(PackedBoard::LEN).zip(work.depths).zip(note.spans);
     let sub_count = |((packed, depth), span)| {
-        Ok(SubCount {
+        Ok(Line::SubCount(SubCount {
             fen: Board::unpack(packed)?.to_string(),
             depth,
             nodes: counts.next().context("a job lacks a count")?.try_into()?,
             multiplicity: paths.by_ref().take(span as usize).sum(),
             worker: worker.clone(),
             verified_by: verified_by.clone(),
-        })
+        }))
     };
     units.map(sub_count).collect()
 }

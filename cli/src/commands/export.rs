@@ -20,7 +20,7 @@ use crate::{
     outage::Outage,
     output,
     session::Session,
-    sub_counts::{self, Heading},
+    sub_counts::{self, Heading, Line, SubCount},
 };
 
 /// Write all that a run found: a perft's sub-counts as JSON Lines, a match's games as PGN
@@ -35,6 +35,9 @@ pub(crate) struct Args {
     /// Of a match, write the evidence of every forfeited game in place of the games
     #[arg(long)]
     faults: bool,
+    /// Of a perft that was counted by rows, write each job in place of the one sub-count
+    #[arg(long, conflicts_with = "faults")]
+    jobs: bool,
     #[command(flatten)]
     place: Place,
 }
@@ -50,8 +53,24 @@ impl Args {
         ensure!(!report.run.pruned, "the results of run {} were pruned", self.run);
         let Some(details) = &report.details else { bail!("run {} has no results yet", self.run) };
         if let Some(heading) = Heading::of(details) {
+            // Rows share their work, so the finest sub-count that they allow is the root's own.
+            let mut whole = heading.nodes.map(|nodes| SubCount {
+                fen: heading.fen.clone(),
+                depth: heading.depth,
+                nodes,
+                multiplicity: 1,
+                worker: "all".into(),
+                verified_by: None,
+            });
+            let mut line = |line: &Line| match line {
+                Line::Rows(_) if !self.jobs => whole.take().map_or(Ok(String::new()), |whole| {
+                    note!("it was counted by rows, so it has one sub-count; --jobs lists the jobs");
+                    json_line(&whole)
+                }),
+                line => json_line(line),
+            };
             let lines =
-                |job| sub_counts::of_job(job, heading.depth)?.iter().map(json_line).collect();
+                |job| sub_counts::of_job(job, heading.depth)?.iter().map(&mut line).collect();
             return self.write(connection, &report.run, json_line(&heading)?, lines).await;
         }
         let spec = rpc!(connection, runs.get_spec(RunId { run: self.run })).await?;

@@ -25,6 +25,7 @@ mod proxy;
 mod released;
 #[cfg(unix)]
 mod revisions;
+mod rows;
 mod scripted;
 #[cfg(unix)]
 mod slurm;

@@ -1,6 +1,9 @@
 //! A worker whose every call the test decides.
 
-use plyfleet_engine::{Board, PackedBoard, perft::Counter};
+use plyfleet_engine::{
+    Board, PackedBoard,
+    perft::{Counter, RowGraph},
+};
 use plyfleet_proto::{
     Connection, PROTOCOL, random_secret, rpc,
     v1::{
@@ -22,7 +25,7 @@ pub(crate) fn info(name: &str) -> WorkerInfo {
     WorkerInfo { name: name.into(), protocol: PROTOCOL, threads: 1, ..WorkerInfo::default() }
 }
 
-/// The result of a counting job, with `error` added to each count.
+/// The result of a counting job, with `error` added to each count; or for rows, to their paths.
 pub(crate) fn count(job: &LeasedJob, error: u128) -> Outcome {
     let Some(work::Kind::Count(work)) = &job.work.as_ref().unwrap().kind else {
         panic!("not a counting job");
@@ -30,7 +33,13 @@ pub(crate) fn count(job: &LeasedJob, error: u128) -> Outcome {
     let count = |(packed, &depth)| {
         (Counter::new().count(&Board::unpack(packed).unwrap(), depth).unwrap() + error).to_string()
     };
-    let counts = work.positions.chunks(PackedBoard::LEN).zip(&work.depths).map(count).collect();
+    let mut counts: Vec<_> =
+        work.positions.chunks(PackedBoard::LEN).zip(&work.depths).map(count).collect();
+    if let Some(rows) = &work.rows {
+        let graph = RowGraph::parse(&Board::unpack(&rows.root).unwrap(), rows.depth, &rows.levels);
+        let sums = Counter::new().rows(&graph.unwrap(), 64 << 20).total(false).unwrap();
+        counts = vec![sums.stats.nodes.to_string(), (sums.paths + error).to_string()];
+    }
     Outcome { kind: Some(outcome::Kind::Count(CountOutcome { counts, ..<_>::default() })) }
 }
 

@@ -8,7 +8,7 @@ use std::error::Error;
 
 use plyfleet_engine::{
     Board, PackedBoard,
-    perft::{Counter, Kernel, Table},
+    perft::{Counter, Kernel, RowGraph, Table},
 };
 use plyfleet_proto::v1::{
     CountNote, CountWork, Counting, EarlierCount, FinishedJob, Work, outcome, work,
@@ -51,7 +51,8 @@ pub(crate) fn is_recount(work: &Work) -> bool {
 }
 
 pub(super) enum Counted {
-    /// For each sub-tree its nodes, and under `stats` the other figures.
+    /// For each sub-tree its nodes, and under `stats` the other figures. Rows are like one
+    /// sub-tree, whose last figure is their paths.
     Settled(Vec<Vec<u128>>, CountNote),
     Recount(Box<NewJob>),
     /// The run cannot go on, for this cause.
@@ -109,21 +110,29 @@ pub(super) fn judge(
 }
 
 fn parse(work: &CountWork, texts: &[String]) -> Result<Vec<Vec<u128>>, BadResult> {
-    let width = if work.stats { 1 + STAT_NAMES.len() } else { 1 };
-    if texts.len() != work.depths.len() * width {
-        let (found, asked) = (texts.len(), work.depths.len() * width);
+    let figures = if work.stats { 1 + STAT_NAMES.len() } else { 1 };
+    let (depths, width) = match &work.rows {
+        Some(rows) => (std::slice::from_ref(&rows.depth), figures + 1),
+        None => (&work.depths[..], figures),
+    };
+    if texts.len() != depths.len() * width {
+        let (found, asked) = (texts.len(), depths.len() * width);
         return Err(BadResult::WrongNumber { what: "counts", found, asked });
     }
     let parse_row = |(texts, &depth): (&[String], &u32)| {
         let row: Option<Vec<u128>> = texts.iter().map(|text| canonical(text)).collect();
         let row = row.ok_or(BadResult::NotACount)?;
-        let most = MOST_MOVES.saturating_pow(depth);
-        if row[0] > most || depth == 0 && row[0] == 0 || row.iter().any(|&part| part > row[0]) {
+        let most = match row.get(figures) {
+            Some(&paths) => u128::from(u64::try_from(paths).unwrap_or(0)) * MOST_MOVES.pow(2),
+            None => MOST_MOVES.saturating_pow(depth),
+        };
+        let has_large_part = row[..figures].iter().any(|&part| part > row[0]);
+        if row[0] > most || depth == 0 && row[0] == 0 || has_large_part {
             return Err(BadResult::ImpossibleCounts(depth, row));
         }
         Ok(row)
     };
-    texts.chunks(width).zip(&work.depths).map(parse_row).collect()
+    texts.chunks(width).zip(depths).map(parse_row).collect()
 }
 
 /// Counts are compared as text, so each may have one spelling only.
@@ -140,9 +149,14 @@ fn arbitrate(
     let [(_, first), (_, second)] = &rivals;
     let disputed = (0..first.len()).filter(|&index| first[index] != second[index]);
     let index = disputed.min_by_key(|&index| first[index][0].max(second[index][0])).unwrap_or(0);
-    let packed = work.positions.chunks(PackedBoard::LEN).nth(index).unwrap_or_default();
+    let (packed, depth) = match &work.rows {
+        Some(rows) => (&rows.root[..], rows.depth),
+        None => (
+            work.positions.chunks(PackedBoard::LEN).nth(index).unwrap_or_default(),
+            work.depths[index],
+        ),
+    };
     let board = Board::unpack(packed)?;
-    let depth = work.depths[index];
     let truth = third_count(&board, depth, work)?;
 
     let (mut standing, mut wrong) = (None, Vec::new());
@@ -171,6 +185,11 @@ fn arbitrate(
 }
 
 fn third_count(board: &Board, depth: u32, work: &CountWork) -> Result<Vec<u128>, Box<dyn Error>> {
+    if let Some(rows) = &work.rows {
+        let (graph, counter) = (RowGraph::parse(board, depth, &rows.levels)?, Counter::new());
+        let sums = counter.kernel(Kernel::PORTABLE).rows(&graph, 64 << 20).total(work.stats)?;
+        return Ok(sums.figures(work.stats));
+    }
     let table = Table::new(64 << 20)?;
     let counter = Counter::new().kernel(Kernel::PORTABLE).table(&table).seed(!work.key_seed);
     Ok(if work.stats {

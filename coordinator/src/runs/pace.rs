@@ -11,6 +11,8 @@ pub(crate) const CLASSES: usize = 5;
 pub(crate) struct Pace {
     /// How many of the run's jobs can run at once; at least 1.
     pub(crate) slots: u64,
+    /// How much of the protocol every one of its workers understands.
+    pub(crate) level: u32,
     size_per_second: Option<f64>,
     /// The speed of the workers that the job is for, over that of the average slot.
     share: f64,
@@ -19,12 +21,16 @@ pub(crate) struct Pace {
 
 impl Pace {
     pub(crate) fn new(slots: u64, size_per_second: Option<f64>) -> Self {
-        Self { slots, size_per_second, share: 1.0, most: u64::MAX }
+        Self { slots, level: plyfleet_proto::LEVEL, size_per_second, share: 1.0, most: u64::MAX }
     }
 
     /// The same for workers of this speed, which is `share` times the average.
     pub(crate) fn for_class(slots: u64, size_per_second: f64, share: f64) -> Self {
         Self { share, ..Self::new(slots, Some(size_per_second)) }
+    }
+
+    pub(crate) fn at_level(self, level: u32) -> Self {
+        Self { level, ..self }
     }
 
     /// The same, with no job larger than this.

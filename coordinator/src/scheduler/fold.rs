@@ -207,8 +207,8 @@ impl Fold {
                 (0..CLASSES).filter(|&class| queued[class] < QUEUED_PER_SLOT * slots[class]);
             let emptiest =
                 wanting.min_by(|&a, &b| (queued[a] * slots[b]).cmp(&(queued[b] * slots[a])));
-            let Some((class, job)) =
-                emptiest.and_then(|it| Some((it, self.logic.plan(&paces[it])?)))
+            let Some((class, job)) = emptiest
+                .and_then(|it| Some((it, self.logic.plan(&paces[it].at_level(workers.level))?)))
             else {
                 return;
             };

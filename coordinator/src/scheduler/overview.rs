@@ -35,6 +35,8 @@ pub(super) struct RunWorkers {
     pub(super) capable: Arc<[(i64, u64)]>,
     /// Those that could, and have gone a short time ago.
     pub(super) awaited: Vec<KnownWorker>,
+    /// The lowest level of the pool's live workers.
+    pub(super) level: u32,
     pub(super) classes: Classes,
     pub(super) slots: [u64; CLASSES],
 }
@@ -84,11 +86,13 @@ impl Overview {
         }
         // One that has started again is there, or has gone again, under another id.
         let is_away = |gone: &&Departed| restarts[gone.known.lasting_name()] <= gone.seen_ms;
+        let level =
+            workers.iter().map(|it| it.known.info.level).fold(plyfleet_proto::LEVEL, u32::min);
         let mut by_needs = HashMap::new();
         let with_workers = |run: ActiveRun| {
             let unfit = unfit.iter().filter(|unfit| unfit.run == run.id).cloned().collect();
             let classes = Classes::parse(&run.speed_classes);
-            let mut it = RunWorkers { run, unfit, classes, ..RunWorkers::default() };
+            let mut it = RunWorkers { run, unfit, level, classes, ..RunWorkers::default() };
             let capable = || {
                 let usable =
                     workers.iter().map(|worker| &worker.known).filter(|worker| it.can_use(worker));

@@ -6,6 +6,7 @@ use super::estimate::{self, Estimate};
 use super::kernel::Kernel;
 use super::key::Keys;
 use super::position::Position;
+use super::rows::{RowCounter, RowGraph};
 use super::stats::Stats;
 use super::table::{Memory, Table};
 use super::walk::Settings;
@@ -112,6 +113,13 @@ impl<'a> Counter<'a> {
     ) -> Result<Estimate, PerftError> {
         let settings = Settings { memory: None, ..self.settings(depth)? };
         estimate::sample(&settings, Position::of(board), depth, samples, self.seed)
+    }
+
+    /// Counts the rows of `graph`, on one thread and in about this much memory.
+    #[doc(hidden)]
+    pub fn rows<'b>(&'b self, graph: &'b RowGraph, bytes: u64) -> RowCounter<'b> {
+        let settings = Settings { kernel: self.kernel, memory: None, stop: self.stop };
+        RowCounter::new(graph, settings, bytes)
     }
 
     fn settings(&self, depth: u32) -> Result<Settings<'_>, PerftError> {

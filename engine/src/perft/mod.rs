@@ -23,6 +23,7 @@ mod lanes;
 mod levels;
 mod moves;
 mod position;
+mod rows;
 mod self_check;
 mod stats;
 mod table;
@@ -31,5 +32,7 @@ mod walk;
 pub use counter::{Counter, MAX_DEPTH, PerftError};
 pub use estimate::Estimate;
 pub use kernel::{Kernel, KernelError};
+#[doc(hidden)]
+pub use rows::{RowCounter, RowGraph, RowGraphError, RowPlan, RowSums};
 pub use stats::Stats;
 pub use table::{Table, TableError};

@@ -259,12 +259,17 @@ impl MoveList {
         }
     }
 
+    /// Visits each legal move.
+    #[inline(always)]
+    pub(super) fn visit(&mut self, position: &Position, visit: impl FnMut(Move)) {
+        let sets = self.fill(position);
+        self.drain(position, sets, visit);
+    }
+
     /// Appends the position after each legal move to `children`.
     pub(super) fn expand(&mut self, position: &Position, children: &mut Vec<Position>) {
-        let sets = self.fill(position);
-        self.drain(
+        self.visit(
             position,
-            sets,
             #[inline(always)]
             |mv| children.push(position.play(mv)),
         );

@@ -64,6 +64,14 @@ pub(super) struct Settings<'a> {
 }
 
 impl Settings<'_> {
+    pub(super) fn check_stop(&self) -> Result<(), PerftError> {
+        if self.stop.is_some_and(|stop| stop.load(Relaxed)) {
+            Err(PerftError::Stopped)
+        } else {
+            Ok(())
+        }
+    }
+
     /// Walks `depth` plies below `root` on up to `threads` threads.
     pub(super) fn walk<S: Sum>(
         &self,
@@ -131,9 +139,7 @@ impl<'a> Walker<'a> {
         position: &Position,
         depth: u32,
     ) -> Result<S, PerftError> {
-        if self.settings.stop.is_some_and(|stop| stop.load(Relaxed)) {
-            return Err(PerftError::Stopped);
-        }
+        self.settings.check_stop()?;
         let memory = self.settings.memory.as_ref().filter(|_| depth >= 3);
         if let Some(sum) = memory.and_then(|memory| S::recall(memory, position, depth)) {
             return Ok(sum);

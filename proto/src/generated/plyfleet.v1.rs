@@ -1578,10 +1578,29 @@ pub struct CountWork {
     /// The kernel of the round before.
     #[prost(string, tag = "8")]
     pub earlier_kernel: ::prost::alloc::string::String,
+    /// In place of positions. A worker of level 0 is planned none.
+    #[prost(message, optional, tag = "9")]
+    pub rows: ::core::option::Option<Rows>,
+}
+/// Some rows of a tree, two plies above its leaves. docs/rows.md has the method and the text.
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct Rows {
+    /// The packed position.
+    #[prost(bytes = "vec", tag = "1")]
+    pub root: ::prost::alloc::vec::Vec<u8>,
+    #[prost(uint32, tag = "2")]
+    pub depth: u32,
+    /// The edges of the rows and of their ancestors, from the root down.
+    #[prost(string, repeated, tag = "3")]
+    pub levels: ::prost::alloc::vec::Vec<::prost::alloc::string::String>,
+    /// The number of the first among all the tree's rows.
+    #[prost(uint64, tag = "4")]
+    pub first: u64,
 }
 #[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
 pub struct CountOutcome {
-    /// For each position its nodes, followed under `stats` by the eight figures.
+    /// For each position its nodes, followed under `stats` by the eight figures. For rows, the
+    /// same for all of them together, and then the number of paths that their positions stand for.
     #[prost(string, repeated, tag = "1")]
     pub counts: ::prost::alloc::vec::Vec<::prost::alloc::string::String>,
     /// A count does not fit 128 bits.

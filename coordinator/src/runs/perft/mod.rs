@@ -1,10 +1,15 @@
 //! A perft run: the tree is cut at a frontier, and each position's count is multiplied by the
-//! number of paths that reach it.
+//! number of paths that reach it. A large tree is counted by rows instead, after the count two plies
+//! shallower, to which their paths must add up.
 
 mod frontier;
+mod rows;
 mod tally;
 
-use plyfleet_engine::{Board, perft::Counter};
+use plyfleet_engine::{
+    Board,
+    perft::{Counter, RowPlan},
+};
 use plyfleet_proto::v1::{
     CountNote, CountWork, Counting, FinishedJob, PerftSpec, Progress, RunStatus,
 };
@@ -18,6 +23,7 @@ use super::{
 };
 use crate::report::{DepthCount, Details, Nodes, PerftReport, Verification};
 use frontier::{Frontier, root_moves};
+use rows::RowQueue;
 use tally::Tally;
 
 /// The tree is cut where the average sub-tree is no larger, so that even a lopsided one ends in
@@ -51,7 +57,7 @@ impl RunKind for PerftSpec {
 struct State {
     /// One for each depth whose plan has begun.
     tallies: Vec<Tally>,
-    /// How many units of the last of them are planned.
+    /// How many units or rows of the last of them are planned.
     planned_units: u64,
     verification: Verification,
     /// Why the run cannot go on.
@@ -66,7 +72,19 @@ struct Perft {
     seed: u64,
     state: State,
     /// That of the last tally.
-    frontier: Frontier,
+    cut: Cut,
+}
+
+/// How a tree is cut into jobs.
+enum Cut {
+    Frontier(Frontier),
+    Rows(RowQueue),
+}
+
+/// Rows cannot tell the first moves apart.
+fn suits_rows(spec: &PerftSpec, root: &Board, depth: u32) -> bool {
+    let merges = spec.counting.as_ref().is_none_or(|counting| counting.hash_bytes != Some(0));
+    merges && !spec.divide && RowPlan::suits(root, depth)
 }
 
 impl Perft {
@@ -74,20 +92,30 @@ impl Perft {
         let (root, expected) = plyfleet_client::Perft::read(spec)?;
         let counting = spec.counting.clone().unwrap_or_default();
         let merge = counting.hash_bytes != Some(0);
-        let frontier = match state.tallies.last() {
+        let cut = match state.tallies.last() {
+            Some(tally) if tally.has_rows => {
+                let rows = RowQueue::new(&root, tally.depth, state.planned_units as usize);
+                let damaged =
+                    || <serde_json::Error as serde::de::Error>::custom("it has no such rows");
+                Cut::Rows(rows.ok_or_else(damaged)?)
+            }
             Some(tally) => {
                 let mut frontier = Frontier::new(&root, merge, |ply, _| ply < tally.ply);
                 for _ in 0..state.planned_units {
                     frontier.next_unit();
                 }
-                frontier
+                Cut::Frontier(frontier)
             }
             None => {
-                let depth = if spec.each_depth { spec.depth.min(1) } else { spec.depth };
-                begin(&root, merge, depth, &mut state)
+                let depth = match spec.depth {
+                    depth if spec.each_depth => depth.min(1),
+                    depth if suits_rows(spec, &root, depth) => depth - 2,
+                    depth => depth,
+                };
+                Cut::Frontier(begin(&root, merge, depth, &mut state))
             }
         };
-        Ok(Self { spec: spec.clone(), counting, root, expected, seed, state, frontier })
+        Ok(Self { spec: spec.clone(), counting, root, expected, seed, state, cut })
     }
 
     fn last_tally(&self) -> &Tally {
@@ -104,7 +132,6 @@ impl Perft {
         let tally = self.last_tally();
         let (depth, rest) = (tally.depth, tally.depth - tally.ply);
         let guess = NODES_PER_SECOND / tally.nodes_per_path();
-        let size = pace.size(self.frontier.units_left(), guess) as usize;
         let mut work = CountWork {
             stats: self.spec.stats,
             counting: Some(self.counting.clone()),
@@ -113,8 +140,17 @@ impl Perft {
             ..CountWork::default()
         };
         let mut note = CountNote { place: depth.into(), ..CountNote::default() };
+        let frontier = match &mut self.cut {
+            Cut::Frontier(frontier) => frontier,
+            Cut::Rows(queue) => {
+                let (size, rows) = queue.next(pace)?;
+                self.state.planned_units = queue.taken as u64;
+                return Some(counts::job(size, CountWork { rows: Some(rows), ..work }, &note));
+            }
+        };
+        let size = pace.size(frontier.units_left(), guess) as usize;
         while work.depths.len() < size.min(MAX_SUBTREES_PER_JOB)
-            && let Some(unit) = self.frontier.next_unit()
+            && let Some(unit) = frontier.next_unit()
         {
             work.positions.extend(unit[0].board.to_bytes());
             work.depths.push(rest);
@@ -126,12 +162,36 @@ impl Perft {
         self.state.planned_units += units;
         (units > 0).then(|| counts::job(units, work, &note))
     }
+
+    /// Starts the plan of a later depth.
+    fn begin_next(&mut self, depth: u32, pace: &Pace) -> Cut {
+        let suits = pace.level > 0 && suits_rows(&self.spec, &self.root, depth);
+        let Some(rows) = suits.then(|| RowQueue::new(&self.root, depth, 0)).flatten() else {
+            let merge = self.counting.hash_bytes != Some(0);
+            return Cut::Frontier(begin(&self.root, merge, depth, &mut self.state));
+        };
+        self.state.tallies.push(Tally::of_rows(depth, estimate(&self.root, depth)));
+        self.state.planned_units = 0;
+        self.pass_on_paths();
+        Cut::Rows(rows)
+    }
+
+    /// Tells rows what their paths must add up to, which a purge may change.
+    fn pass_on_paths(&mut self) {
+        for place in 1..self.state.tallies.len() {
+            let (earlier, later) = self.state.tallies.split_at_mut(place);
+            earlier.iter().for_each(|other| later[0].expect_paths(other));
+        }
+    }
 }
 
-/// Starts the plan of one depth.
+fn estimate(root: &Board, depth: u32) -> f64 {
+    Counter::new().estimate(root, depth, 256).map_or(f64::MAX, |guess| guess.nodes)
+}
+
+/// Starts the plan of one depth, by a frontier.
 fn begin(root: &Board, merge: bool, depth: u32, state: &mut State) -> Frontier {
-    let counter = Counter::new();
-    let estimate = counter.estimate(root, depth, 256).map_or(f64::MAX, |guess| guess.nodes);
+    let (counter, estimate) = (Counter::new(), estimate(root, depth));
     // The last ply stays with the workers, who classify its moves for `--stats`.
     let go_on =
         |ply, paths| ply + 1 < depth && (ply == 0 || estimate / paths as f64 > NODES_PER_UNIT);
@@ -161,8 +221,8 @@ impl Logic for Perft {
             if !self.last_tally().is_complete() {
                 return None;
             }
-            let merge = self.counting.hash_bytes != Some(0);
-            self.frontier = begin(&self.root, merge, depth + 1, &mut self.state);
+            let next = if self.spec.each_depth { depth + 1 } else { self.spec.depth };
+            self.cut = self.begin_next(next, pace);
         }
     }
 
@@ -180,6 +240,7 @@ impl Logic for Perft {
                 {
                     self.state.dead_end = Some(OVERFLOW.into());
                 }
+                self.pass_on_paths();
             }
         }
         Ok(None)
@@ -204,9 +265,16 @@ impl Logic for Perft {
     fn progress(&self) -> Progress {
         let tally = self.last_tally();
         let is_last_depth = tally.depth == self.spec.depth;
+        let is_shown = |it: &&Tally| self.spec.each_depth || it.depth == self.spec.depth;
         Progress {
             fraction: Some(if is_last_depth { tally.fraction() } else { 0.0 }),
-            amount: self.state.tallies.iter().map(|tally| tally.nodes().0 as f64).sum(),
+            amount: self
+                .state
+                .tallies
+                .iter()
+                .filter(is_shown)
+                .map(|tally| tally.nodes().0 as f64)
+                .sum(),
             unit: "nodes".into(),
             ..Progress::default()
         }

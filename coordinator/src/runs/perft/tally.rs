@@ -14,6 +14,9 @@ pub(super) struct Tally {
     pub(super) ply: u32,
     /// A sampled guess at the nodes.
     pub(super) estimate: f64,
+    /// It is counted by rows. Their paths and nodes are not kept apart by root move.
+    #[serde(default)]
+    pub(super) has_rows: bool,
     /// For each root move, the paths to that ply, counted without the plan.
     paths: Vec<u64>,
     /// The same, added up from the folded jobs.
@@ -27,11 +30,26 @@ impl Tally {
     pub(super) fn new(depth: u32, ply: u32, estimate: f64, paths: Vec<u64>) -> Self {
         let (folded_paths, nodes_by_root) = (vec![0; paths.len()], vec![Nodes(0); paths.len()]);
         let estimate = estimate.min(f64::MAX);
-        Self { depth, ply, estimate, paths, folded_paths, nodes_by_root, figures: [Nodes(0); 9] }
+        let figures = [Nodes(0); 9];
+        Self { depth, ply, estimate, has_rows: false, paths, folded_paths, nodes_by_root, figures }
+    }
+
+    /// Their paths are to be [expected](Self::expect_paths).
+    pub(super) fn of_rows(depth: u32, estimate: f64) -> Self {
+        Self { has_rows: true, ..Self::new(depth, depth - 2, estimate, vec![u64::MAX]) }
+    }
+
+    /// If it has rows, and `other` is the finished count at their ply, they must add up to that.
+    pub(super) fn expect_paths(&mut self, other: &Self) {
+        if self.has_rows && other.depth == self.ply {
+            let paths = other.nodes().0.try_into().ok().filter(|_| other.is_complete());
+            self.paths = vec![paths.unwrap_or(u64::MAX)];
+        }
     }
 
     pub(super) fn rewind(&mut self) {
-        *self = Self::new(self.depth, self.ply, self.estimate, self.paths.clone());
+        let empty = Self::new(self.depth, self.ply, self.estimate, self.paths.clone());
+        *self = Self { has_rows: self.has_rows, ..empty };
     }
 
     /// Adds a job's sub-trees; if a sum overflows, nothing.
@@ -41,6 +59,14 @@ impl Tally {
             Some(())
         };
         let mut sums = self.clone();
+        if let (true, [row]) = (self.has_rows, counts) {
+            let (&paths, figures) = row.split_last()?;
+            sums.folded_paths[0] = sums.folded_paths[0].checked_add(paths.try_into().ok()?)?;
+            sums.figures
+                .iter_mut()
+                .zip(figures)
+                .try_for_each(|(sum, &count)| add(sum, count, 1))?;
+        }
         let mut arrivals = note.roots.iter().zip(&note.paths);
         for (row, &span) in counts.iter().zip(&note.spans) {
             for (&root, &paths) in arrivals.by_ref().take(span as usize) {

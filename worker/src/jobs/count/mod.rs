@@ -1,5 +1,6 @@
 //! Counting the sub-trees of a perft run or a suite.
 
+mod rows;
 mod table_cache;
 
 use std::{
@@ -32,6 +33,11 @@ pub(super) fn run(
     };
     if kernel.name() == work.earlier_kernel {
         kernel = Kernel::available().into_iter().find(|&other| other != kernel).unwrap_or(kernel);
+    }
+    if let Some(rows) = &work.rows {
+        // The rows take the table's memory.
+        tables.release();
+        return rows::run(rows, work, kernel, context);
     }
     let table =
         tables.for_run(run, counting.hash_bytes, work.fitting_hash_bytes, &resources.config);
