@@ -89,7 +89,8 @@ fn as_fen(line: &str, plies: usize, fen: &mut String) -> Result<(), TwoPositions
     fen.clear();
     let fields = if words.peek() == Some(&"startpos") { 1 } else { 4 };
     words.by_ref().take(fields).for_each(|field| fen.extend([field, " "]));
-    let is_counter = |word: &&str| word.starts_with(|c: char| c.is_ascii_digit() || c == '-');
+    let is_counter =
+        |word: &&str| *word != "-" && word.starts_with(|c: char| c.is_ascii_digit() || c == '-');
     let mut counters = [words.next_if(is_counter), words.next_if(is_counter)];
 
     let has_moves = words.next_if_eq(&"moves").is_some();

@@ -42,6 +42,9 @@ pub enum BookError {
     /// There is nothing to play.
     #[error("it holds no openings")]
     Empty,
+    /// It is a table of moves by position.
+    #[error("it is a Polyglot book, and only EPD and PGN are read")]
+    Polyglot,
 }
 
 /// The notation of a book.
@@ -115,9 +118,14 @@ impl Book {
     pub fn read(path: &Path, options: &BookOptions) -> Result<(Self, Findings), BookError> {
         let bytes = unpack(&read_file(path)?)?;
         let Text { text, warning, .. } = Text::decode(&bytes, options.encoding);
+        // Entries of 16 bytes, in the order of their keys. Text is not in order for long.
+        let is_polyglot = bytes.len() % 16 == 0
+            && bytes.len() >= 1024
+            && bytes.chunks(16).map(|entry| &entry[..8]).is_sorted();
         drop(bytes);
         let (book, mut findings) =
             Self::parse(&text, options).map_err(|error| match (error, &warning) {
+                _ if is_polyglot => BookError::Polyglot,
                 (BookError::Line { line, cause }, Some(warning)) => {
                     BookError::Line { line, cause: format!("{cause}; {warning}") }
                 }

@@ -20,6 +20,8 @@ pub(super) enum LineError {
     TooLong,
     #[error("`{0}` is no position; comments start with #")]
     NoPosition(String),
+    #[error("`{0}` is none of `id NAME`, `epd FEN` and `perft DEPTH NODES`")]
+    NoBlockLine(String),
     #[error("it names a best move and no count, so this is a tactics suite and no perft suite")]
     BestMove,
     #[error("`{0}` is no count; expected one like `D3 8902`")]

@@ -1,5 +1,6 @@
 //! Perft suites: positions with their known counts, as JSON, as EPD or as rows of a table.
 
+mod blocks;
 mod error;
 mod json;
 mod lines;
@@ -83,6 +84,7 @@ impl Suite {
             Some(first) if !text.lines().take(first).any(lines::has_board) => {
                 json::parse(&text, first)?
             }
+            _ if blocks::is_form_of(&text) => blocks::parse(&text)?,
             _ => lines::parse(&text)?,
         };
         if suite.cases.is_empty() { Err(SuiteError::NoCounts) } else { Ok(suite) }

@@ -134,3 +134,14 @@ fn published_layouts_are_read_and_a_tactics_suite_is_named() {
     let error = Suite::parse(&format!("{START} bm e4; id \"WAC.001\";")).unwrap_err();
     assert!(error.to_string().contains("tactics suite"), "{error}");
 }
+
+#[test]
+fn blocks_of_a_position_and_its_counts_are_read() {
+    let text = "# Kings\nid one\nepd 4k3/8/8/8/8/8/8/4K3 w - -\nperft 1 5\nperft 2 25 # both\n\n\
+                id two\nepd 4k3/8/8/8/8/8/8/K7 w - -\nperft 1 3\n";
+    let suite = Suite::parse(text).unwrap();
+    let cases: Vec<_> = suite.cases.iter().map(|case| (case.line, case.counts.clone())).collect();
+    assert_eq!(cases, [(3, vec![(1, 5), (2, 25)]), (8, vec![(1, 3)])]);
+    let error = Suite::parse(&format!("{text}perft 2\n")).unwrap_err();
+    assert!(error.to_string().starts_with("line 10: `perft 2` is none of"), "{error}");
+}
