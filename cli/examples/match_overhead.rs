@@ -1,7 +1,7 @@
 //! What a match runner itself costs: plyfleet's CPU time per ply, beside that of fastchess.
 //!
-//! Both get one command line, play the same games of Stockfish at one node a move, and write them as
-//! PGN; plyfleet also stores them. The engines' own time is left out. It needs Linux's `/proc`.
+//! Both get one command line, play the same games of Stockfish at one node a move or at `LIMIT`,
+//! check every variation, and write the games as PGN; plyfleet also stores them. The engines' own time is left out. It needs Linux's `/proc`.
 
 use std::{
     env,
@@ -13,7 +13,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-const USAGE: &str = "usage: match_overhead PLYFLEET FASTCHESS STOCKFISH BOOK.epd [ROUNDS]";
+const USAGE: &str = "usage: match_overhead PLYFLEET FASTCHESS STOCKFISH BOOK.epd [ROUNDS [LIMIT]]";
 
 /// `/proc` counts time in these on every architecture.
 const TICK: Duration = Duration::from_millis(10);
@@ -41,10 +41,10 @@ fn main() -> Result<()> {
     let mut flags =
         vec!["-engine", &engine, "name=A", "-engine", &engine, "name=B", "-openings", &book];
     flags.extend(
-        "-each nodes=1 option.Hash=1 -concurrency 2 -pgnout file=games.pgn append=false -rounds"
-            .split(' '),
+        "-concurrency 2 -check-mate-pvs -pgnout file=games.pgn append=false -rounds".split(' '),
     );
     flags.push(rest.first().map_or("200", String::as_str));
+    flags.extend(["-each", "option.Hash=1", rest.get(1).map_or("nodes=1", String::as_str)]);
 
     let folder = env::temp_dir().join(format!("match-overhead-{}", process::id()));
     fs::create_dir(&folder)?;

@@ -5,7 +5,7 @@ use super::geometry::{
 };
 use super::key::Key;
 use super::lanes::Lanes;
-use super::moves::{KingSafety, count_moves, danger, generate};
+use super::moves::{KingSafety, MoveList, count_moves, danger, generate};
 use super::position::{Move, MoveKind, Position};
 use super::table::Memory;
 use super::walk::{Sum, Walker};
@@ -84,13 +84,44 @@ impl Stats {
         }
         Some(Self::from_array(figures))
     }
+}
+
+/// The figures of at most two plies, which need no wide or checked arithmetic.
+#[derive(Default)]
+struct LastMoves {
+    nodes: u32,
+    captures: u32,
+    en_passant: u32,
+    castles: u32,
+    promotions: u32,
+    checks: u32,
+    discovered_checks: u32,
+    double_checks: u32,
+    checkmates: u32,
+}
+
+impl LastMoves {
+    fn to_stats(&self) -> Stats {
+        let figures = [
+            self.nodes,
+            self.captures,
+            self.en_passant,
+            self.castles,
+            self.promotions,
+            self.checks,
+            self.discovered_checks,
+            self.double_checks,
+            self.checkmates,
+        ];
+        Stats::from_array(figures.map(u128::from))
+    }
 
     /// Plays `mv` to see what it is.
     #[inline(always)]
     fn examine(&mut self, position: &Position, mv: Move) {
         let mut moved = 1 << mv.to;
         self.nodes += 1;
-        self.captures += u128::from(position.them & moved != 0);
+        self.captures += u32::from(position.them & moved != 0);
         match mv.kind {
             MoveKind::Plain | MoveKind::OffersEnPassant => {}
             MoveKind::EnPassant => {
@@ -106,21 +137,23 @@ impl Stats {
         self.examine_check(&position.play(mv), moved.swap_bytes());
     }
 
+    #[inline(always)]
     fn examine_check(&mut self, child: &Position, moved: u64) {
         let king = child.kings() & child.us;
         let sliders = child.sliding_attackers(first(king), child.occupied());
         let checkers = sliders | child.leaping_attackers(king);
         if checkers != 0 {
             self.checks += 1;
-            self.double_checks += u128::from(size(checkers) > 1);
-            self.discovered_checks += u128::from(size(checkers) == 1 && checkers != moved);
-            self.checkmates += u128::from(count_moves(child) == 0);
+            self.double_checks += u32::from(size(checkers) > 1);
+            self.discovered_checks += u32::from(size(checkers) == 1 && checkers != moved);
+            self.checkmates += u32::from(count_moves(child) == 0);
         }
     }
 }
 
 /// Counts by sets the moves that cannot give check, and plays only the others.
-fn last_ply(walker: &mut Walker, position: &Position) -> Stats {
+#[inline(always)]
+fn last_ply(list: &mut MoveList, position: &Position, sum: &mut LastMoves) {
     let (king, occupied) = (first(position.kings() & position.them), position.occupied());
     let mut screens = 0;
     for sniper in Squares(position.snipers(king, position.us)) {
@@ -135,7 +168,7 @@ fn last_ply(walker: &mut Walker, position: &Position) -> Stats {
         #[inline(always)]
         |piece: Piece, from, _, targets| {
             let suspects = piece.attacks(king, occupied) | only_if(screens & 1 << from != 0, !0);
-            walker.list.push(from as i32, targets & suspects);
+            list.push(from as i32, targets & suspects);
             nodes += size(targets & !suspects);
             captures += size(targets & !suspects & position.them);
         },
@@ -148,9 +181,14 @@ fn last_ply(walker: &mut Walker, position: &Position) -> Stats {
         captures += size(harmless & position.them);
     }
 
-    let mut stats = Stats { nodes: nodes as u128, captures: captures as u128, ..Stats::default() };
-    walker.list.drain(position, sets, |mv| stats.examine(position, mv));
-    stats
+    sum.nodes += nodes as u32;
+    sum.captures += captures as u32;
+    list.drain(
+        position,
+        sets,
+        #[inline(always)]
+        |mv| sum.examine(position, mv),
+    );
 }
 
 /// The key of one of a position's figures, or of their header. None is that of its plain count.
@@ -161,10 +199,26 @@ fn key(memory: &Memory, position: &Position, depth: u32, figure: usize) -> Key {
 const HEADER: usize = 9;
 
 impl Sum for Stats {
-    const NEAR: u32 = 1;
+    const NEAR: u32 = 2;
 
     fn near_leaves(walker: &mut Walker, position: &Position, depth: u32) -> Self {
-        if depth == 0 { Self { nodes: 1, ..Self::default() } } else { last_ply(walker, position) }
+        let Walker { settings, list, stack, .. } = walker;
+        let (start, mut sum) = (stack.len(), LastMoves::default());
+        match depth {
+            0 => sum.nodes = 1,
+            1 => stack.push(*position),
+            _ => list.expand(position, stack),
+        }
+        settings.kernel.run_scalar(
+            #[inline(always)]
+            || {
+                for parent in &stack[start..] {
+                    last_ply(list, parent, &mut sum);
+                }
+            },
+        );
+        stack.truncate(start);
+        sum.to_stats()
     }
 
     fn plus(self, other: Self) -> Option<Self> {

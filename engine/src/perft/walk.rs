@@ -122,10 +122,10 @@ fn add<S: Sum>(sum: S, more: S) -> Result<S, PerftError> {
 
 /// One thread's walk.
 pub(super) struct Walker<'a> {
-    settings: &'a Settings<'a>,
+    pub(super) settings: &'a Settings<'a>,
     pub(super) list: MoveList,
     /// The children of every position on the current path.
-    stack: Vec<Position>,
+    pub(super) stack: Vec<Position>,
     levels: Levels,
 }
 

@@ -33,7 +33,7 @@ pub(super) fn text(
     text += &engine(openbench, found)?;
     text += &match found.map(|found| &found.perft) {
         None => "\n# Remove this if the engine has no perft command.\n[perft]\ndepth = 3\n".into(),
-        Some(Some(subject)) => perft(subject),
+        Some(Some(subject)) => perft(subject, found.is_some_and(is_script)),
         Some(None) => {
             "\n# The engine gave no perft count. If it has a command for that, name it here.\n\
             # [perft]\n# depth = 3\n# command = \"perft {depth}\"\n"
@@ -84,14 +84,19 @@ fn engine(openbench: &OpenBench, found: Option<&Survey>) -> Result<String> {
     Ok(text + &line("options", options, "{ Threads = 1, Hash = 16 }"))
 }
 
-fn perft(subject: &Subject) -> String {
+fn is_script(found: &Survey) -> bool {
+    found.revision.recipe.as_ref().is_some_and(|recipe| !recipe.run.is_empty())
+}
+
+/// A script would take many minutes for the bundled suite at depth 3.
+fn perft(subject: &Subject, is_script: bool) -> String {
     let dialect =
         subject.dialect().as_str_name().trim_start_matches("PERFT_DIALECT_").to_lowercase();
     let dialect = if subject.dialect() == PerftDialect::Unknown { "" } else { &dialect };
     let keys = [("dialect", dialect), ("command", &subject.command), ("pattern", &subject.pattern)];
     let keys = keys.into_iter().filter(|(_, value)| !value.is_empty());
     let keys: String = keys.map(|(key, value)| line(key, Some(quoted(value)), "")).collect();
-    format!("\n[perft]\ndepth = 3\n{keys}")
+    format!("\n[perft]\ndepth = {}\n{keys}", if is_script { 2 } else { 3 })
 }
 
 fn games(openbench: &OpenBench, preset: &str, usual_clock: &str) -> String {

@@ -99,6 +99,15 @@ impl Kernel {
         }
     }
 
+    /// Runs scalar code with the CPU's own population count, unless this kernel is the portable one.
+    pub(super) fn run_scalar<T>(self, action: impl FnOnce() -> T) -> T {
+        #[cfg(target_arch = "x86_64")]
+        if let Some(cpu) = avx2::Avx2::detect().filter(|_| self != Self::PORTABLE) {
+            return cpu.run(action);
+        }
+        action()
+    }
+
     /// perft(2) of each of `parents`, which must all have come about by a legal move.
     pub(super) fn count_two_plies<'a>(
         self,

@@ -23,6 +23,16 @@ impl Avx2 {
         unsafe { count_two_plies(scratch, parents) }
     }
 
+    /// Runs scalar code, which may use these instructions as far as it is inlined.
+    pub(in crate::perft) fn run<T>(self, action: impl FnOnce() -> T) -> T {
+        #[target_feature(enable = "avx2,popcnt")]
+        fn run<T>(action: impl FnOnce() -> T) -> T {
+            action()
+        }
+        // SAFETY: `self` exists, so the function's features were detected.
+        unsafe { run(action) }
+    }
+
     #[cfg(test)]
     pub(super) fn check_lanes(self) {
         super::tests::check_against_one_lane::<Four>();
