@@ -89,6 +89,7 @@ impl Player for UciPlayer {
         let best_move = loop {
             let line = match self.engine.channel.line(&mut wait) {
                 Err(EngineError::Failed(Ending::Stall, _)) if allowed.is_some() => {
+                    self.reader.read_unread(state.game);
                     break BestMove::Missing;
                 }
                 line => line?,
@@ -102,7 +103,7 @@ impl Player for UciPlayer {
             match words.next() {
                 Some("info") => self.reader.add_info(line, state.game),
                 Some("bestmove") => {
-                    break self.reader.best_move(words.next().unwrap_or(""), state.game.board());
+                    break self.reader.best_move(words.next().unwrap_or(""), state.game);
                 }
                 _ => {}
             }

@@ -13,6 +13,8 @@ use crate::{
     player::{BestMove, Reply},
 };
 
+const MAX_UNREAD_BYTES: usize = 4096;
+
 /// The most that is kept of an engine's line.
 const MAX_LINE_BYTES: usize = 1024;
 
@@ -34,6 +36,8 @@ pub(super) struct SearchReader {
     variations: VariationCheck,
     /// The latest line with the best variation, unless its score was a bound.
     best_line: String,
+    /// `info` lines that are yet to be read.
+    unread: String,
     search: Search,
 }
 
@@ -67,6 +71,7 @@ impl SearchReader {
     pub(super) fn begin(&mut self) {
         self.search = Search { matches: vec![None; self.patterns.len()], ..Search::default() };
         self.best_line.clear();
+        self.unread.clear();
     }
 
     /// Keeps any line of the search for the patterns that find it.
@@ -79,8 +84,24 @@ impl SearchReader {
         }
     }
 
-    /// Takes in a whole `info` line of a search of `game`.
+    /// Takes in a whole `info` line of a search of `game`. Between two lines the engine empties the
+    /// CPU's caches, so they are read together, unless one may show that it ignores its node limit.
     pub(super) fn add_info(&mut self, text: &str, game: &Game) {
+        self.unread.extend([text, "\n"]);
+        if self.node_limit > 0 || self.unread.len() > MAX_UNREAD_BYTES {
+            self.read_unread(game);
+        }
+    }
+
+    /// Takes in the lines that were put aside.
+    pub(super) fn read_unread(&mut self, game: &Game) {
+        let mut unread = std::mem::take(&mut self.unread);
+        unread.lines().for_each(|line| self.read_info(line, game));
+        unread.clear();
+        self.unread = unread;
+    }
+
+    fn read_info(&mut self, text: &str, game: &Game) {
         let mut line = InfoLine::parse(text);
         if self.white_pov && game.board().side_to_move() == Color::Black {
             line.score = line.score.map(flipped);
@@ -116,7 +137,9 @@ impl SearchReader {
     }
 
     /// Reads the word after `bestmove`. Control characters in it are ignored.
-    pub(super) fn best_move(&mut self, word: &str, board: &Board) -> BestMove {
+    pub(super) fn best_move(&mut self, word: &str, game: &Game) -> BestMove {
+        self.read_unread(game);
+        let board = game.board();
         let read = |word: &str| read_move(board, word, self.takes_either_castling);
         let Some(mv) = read(word).or_else(|| read(&excerpt(word))) else {
             return BestMove::Illegal(format!("bestmove {}", excerpt(word)).trim_end().into());
