@@ -26,7 +26,7 @@ impl Store {
                 self.sql("INSERT INTO schedule_artifacts VALUES ($1, $2) ON CONFLICT DO NOTHING");
             keep.bind(&schedule.name).bind(storable(sha256)).execute(&mut *tx).await?;
         }
-        Ok(tx.commit().await?)
+        tx.commit().await
     }
 
     /// Whether there was one.
