@@ -19,13 +19,13 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     for line in text.lines() {
         let mut words = line.split_ascii_whitespace();
         match words.next() {
-            Some("info") => search.update(words, text.len() % 2 == 0),
+            Some("info") => search.update(&info::InfoLine::parse(line), text.len() % 50),
             Some("option") => declared.push(options::DeclaredOption::parse(words)),
             Some("bestmove") => {
                 let Ok(mv) = board.parse_uci(words.next().unwrap_or("")) else { continue };
                 assert!(board.legal_moves().contains(&mv));
                 board.play_unchecked(mv);
-                search.flip();
+                search.score = search.score.map(info::flipped);
             }
             _ => {}
         }
