@@ -62,11 +62,16 @@ impl Args {
                 worker: "all".into(),
                 verified_by: None,
             });
+            let mut has_rows = false;
             let mut line = |line: &Line| match line {
-                Line::Rows(_) if !self.jobs => whole.take().map_or(Ok(String::new()), |whole| {
-                    note!("it was counted by rows, so it has one sub-count; --jobs lists the jobs");
-                    json_line(&whole)
-                }),
+                Line::Rows(_) if !self.jobs => {
+                    if !std::mem::replace(&mut has_rows, true) {
+                        note!(
+                            "it is counted by rows, so its one sub-count is the whole; --jobs lists the jobs"
+                        );
+                    }
+                    whole.take().map_or(Ok(String::new()), |whole| json_line(&whole))
+                }
                 line => json_line(line),
             };
             let lines =

@@ -49,6 +49,7 @@ fn a_count_by_rows_survives_a_kill_and_its_jobs_can_be_audited() {
     audit(0, &|jobs| jobs.push(jobs[1].clone())).exits(1).prints("is in 2 jobs");
     audit(0, &|jobs| jobs[1]["first_row"] = 7.into()).exits(1).prints("are not those of the tree");
     audit(0, &|jobs| jobs[1]["rows"][0] = "0:Xe2e4;".into()).exits(2).notes("line 2");
+    audit(0, &|jobs| jobs[1]["rows"] = ["", "", ""].into()).exits(2).notes("has no rows");
     let miscount = |jobs: &mut Vec<Value>| {
         jobs.truncate(2);
         jobs[1]["nodes"] = "5".into();
@@ -86,8 +87,11 @@ fn lost_paths_end_the_run_in_an_error_until_their_worker_is_purged() {
                 break;
             }
         }
+        // It joins too late to have the run planned without rows.
+        let old = crate::protocol::join(&connection, "old").await;
         let finish = async || {
             tokio::select! {
+                _ = old.lease() => panic!("a worker of level 0 was given rows"),
                 () = async { loop { do_one_job(&sound, 0).await } } => unreachable!(),
                 report = ending(&connection, run) => report,
             }

@@ -27,6 +27,9 @@ pub(super) const NODES_PER_SECOND: f64 = 1e9;
 /// More than the legal moves of any position.
 const MOST_MOVES: u128 = 512;
 
+/// Far more than lead to the rows of any tree that is counted by them.
+const MOST_PATHS: u128 = 1 << 52;
+
 const MAX_ROUNDS: u32 = 6;
 
 pub(super) fn needs(counting: &Counting) -> Needs {
@@ -123,7 +126,10 @@ fn parse(work: &CountWork, texts: &[String]) -> Result<Vec<Vec<u128>>, BadResult
         let row: Option<Vec<u128>> = texts.iter().map(|text| canonical(text)).collect();
         let row = row.ok_or(BadResult::NotACount)?;
         let most = match row.get(figures) {
-            Some(&paths) => u128::from(u64::try_from(paths).unwrap_or(0)) * MOST_MOVES.pow(2),
+            Some(&paths) if paths > MOST_PATHS => {
+                return Err(BadResult::ImpossibleCounts(depth, row));
+            }
+            Some(&paths) => paths * MOST_MOVES.pow(2),
             None => MOST_MOVES.saturating_pow(depth),
         };
         let has_large_part = row[..figures].iter().any(|&part| part > row[0]);
@@ -176,6 +182,7 @@ fn arbitrate(
                 jobs: 1,
                 fen: board.to_string(),
                 depth,
+                first_row: work.rows.as_ref().map(|rows| rows.first),
                 claimed: Nodes(claimed),
                 correct: Nodes(correct),
             })),

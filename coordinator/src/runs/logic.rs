@@ -81,6 +81,12 @@ pub(crate) trait Logic: Send {
         None
     }
 
+    /// How much of the protocol the jobs that it now plans need, beyond its [`Outline`]. When that
+    /// changes, so does the measure of their sizes.
+    fn level(&self) -> u32 {
+        0
+    }
+
     /// An ending that no further result can change.
     fn verdict(&self) -> Option<Ending>;
 

@@ -114,6 +114,7 @@ impl Fold {
         let first_wanted = stage.as_ref().and_then(|stage| Some(stage.jobs.as_ref()?.start));
         let needs = &workers.run.needs;
         let cores = stage.map_or(needs.cores, |stage| stage.cores);
+        let level = logic.level().max(needs.level);
         let has_other_cores = self.stored_cores.replace(cores).unwrap_or(needs.cores) != cores;
         let classes = &self.speeds.classes;
         let has_other_classes =
@@ -126,7 +127,8 @@ impl Fold {
             folding: folding.clone(),
             new_jobs,
             replaces_jobs,
-            needs: has_other_cores.then(|| Needs { cores, ..needs.clone() }.to_text()),
+            needs: (has_other_cores || level > needs.level)
+                .then(|| Needs { cores, level, ..needs.clone() }.to_text()),
             speed_classes: has_other_classes.then(|| classes.to_text()),
             state: logic.save(),
             details: details.to_json(),
@@ -201,6 +203,7 @@ impl Fold {
         let (paces, all_slots) = (self.speeds.paces(&slots), slots.iter().sum::<u64>());
         queued[0] += new_jobs.len() as u64;
         let unfolded = self.folding.planned_jobs - self.folding.folded_jobs;
+        let level = self.logic.level();
         let room = (UNFOLDED_PER_SLOT * all_slots).saturating_sub(unfolded).min(JOBS_PER_STEP);
         while (new_jobs.len() as u64) < room {
             let wanting =
@@ -214,6 +217,10 @@ impl Fold {
             };
             queued[class] += 1;
             new_jobs.push(NewJob { class, ..job });
+            if self.logic.level() != level {
+                self.speeds = Speeds::default();
+                return self.plan(workers, queued, new_jobs);
+            }
         }
     }
 }

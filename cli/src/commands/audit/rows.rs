@@ -1,6 +1,6 @@
 //! Checking jobs of rows.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use plyfleet_engine::{
     Board,
     perft::{Counter, RowGraph, RowPlan},
@@ -33,6 +33,8 @@ impl RowJobs {
     fn read(&self, line: &Value) -> Result<(RowJob, RowGraph)> {
         let job = RowJob::deserialize(line).context("expected a job of rows")?;
         let graph = RowGraph::parse(&self.root, self.depth, &job.rows)?;
+        // Empty lines would crowd the others out of the sample.
+        ensure!(graph.rows() > 0, "the job has no rows");
         Ok((job, graph))
     }
 }
@@ -64,7 +66,8 @@ impl Check for RowJobs {
             faults
                 .push(format!("the paths add up to {paths}, which is not the count at ply {ply}"));
         }
-        for line in sample {
+        // Edges that are not the plan's may stand for any amount of work.
+        for line in sample.iter().filter(|_| self.stray.is_none()) {
             let (RowJob { job, nodes, paths, worker, .. }, graph) = self.read(line)?;
             let found = counter.rows(&graph, 256 << 20).total(false)?;
             if (found.stats.nodes, found.paths) != (nodes.0, paths.0) {

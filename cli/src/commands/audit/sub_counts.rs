@@ -39,6 +39,8 @@ impl Check for SubCounts {
     fn add(&mut self, line: Value) -> Result<u128> {
         let SubCount { fen, depth, nodes, multiplicity, .. } =
             SubCount::deserialize(line).context("expected a sub-count")?;
+        // Such lines would crowd the others out of the sample.
+        ensure!(multiplicity > 0, "its multiplicity is 0");
         let board: Board = fen.parse()?;
         let ply = self.depth.checked_sub(depth).filter(|&ply| ply <= MAX_PLY);
         ensure!(ply.is_some() && self.ply.or(ply) == ply, "its depth of {depth} does not fit");

@@ -211,13 +211,15 @@ fn begin(root: &Board, merge: bool, depth: u32, state: &mut State) -> Frontier {
 
 impl Logic for Perft {
     fn plan(&mut self, pace: &Pace) -> Option<NewJob> {
+        let (level, unmeasured) = (self.level(), Pace::new(pace.slots, None));
         loop {
-            let job = self.plan_at_last_depth(pace);
+            let job =
+                self.plan_at_last_depth(if self.level() == level { pace } else { &unmeasured });
             let depth = self.last_tally().depth;
             if job.is_some() || depth == self.spec.depth {
                 return job;
             }
-            // Each depth is shown as it ends, and its jobs are sized by their own speed.
+            // Each depth is shown as it ends, and rows are checked against an earlier one.
             if !self.last_tally().is_complete() {
                 return None;
             }
@@ -244,6 +246,10 @@ impl Logic for Perft {
             }
         }
         Ok(None)
+    }
+
+    fn level(&self) -> u32 {
+        self.last_tally().has_rows.into()
     }
 
     fn verdict(&self) -> Option<Ending> {

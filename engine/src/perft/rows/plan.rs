@@ -29,7 +29,8 @@ pub struct RowPlan {
 }
 
 impl RowPlan {
-    /// Whether rows count this tree faster than a table does, and can be planned.
+    /// Whether rows count this tree faster than a table does, and can be planned. `audit` accepts the
+    /// jobs of no other tree, so a later release may only widen this.
     pub fn suits(root: &Board, depth: u32) -> bool {
         let nodes = |depth| Counter::new().estimate(root, depth, 256).map_or(0.0, |it| it.nodes);
         (6..=MAX_PLY + 2).contains(&depth)

@@ -89,8 +89,10 @@ pub(crate) fn verification(verification: &Option<Verification>) -> Html {
     );
     let wrong = found.wrong_workers.iter().map(|it| {
         warning(format!(
-            "{} was wrong in {} jobs, which were counted again. It gave {} for {} at depth {} of {}",
-            it.worker, it.jobs, it.claimed, it.correct, it.depth, it.fen
+            "{} was wrong in {} jobs, which were counted again. It gave {}",
+            it.worker,
+            it.jobs,
+            it.example()
         ))
     });
     card("Verification", join([remark(agreed), join(wrong)]))

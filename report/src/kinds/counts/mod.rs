@@ -63,21 +63,33 @@ pub struct WrongCount {
     pub fen: String,
     /// The depth of that count.
     pub depth: u32,
+    /// If that count is of a job of rows, and so only of a part of the tree, the first of them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub first_row: Option<u64>,
     /// What it reported.
     pub claimed: Nodes,
     /// What the third count gave.
     pub correct: Nodes,
 }
 
+impl WrongCount {
+    /// Completes "it gave".
+    fn example(&self) -> String {
+        let Self { fen, depth, claimed, correct, .. } = self;
+        let part = self.first_row.map(|row| format!(" in the job from row {row},"));
+        format!("{claimed} for {correct}{} at depth {depth} of {fen}", part.unwrap_or_default())
+    }
+}
+
 impl fmt::Display for Verification {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { jobs, jobs_on_two_workers, .. } = self;
         writeln!(f, "Verified: {jobs} jobs counted twice, {jobs_on_two_workers} on two workers")?;
-        for WrongCount { worker, jobs, fen, depth, claimed, correct } in &self.wrong_workers {
+        for wrong @ WrongCount { worker, jobs, .. } in &self.wrong_workers {
+            let example = wrong.example();
             writeln!(
                 f,
-                "Worker {worker} was wrong in {jobs} jobs, which were counted again: \
-                 it gave {claimed} for {correct} at depth {depth} of {fen}"
+                "Worker {worker} was wrong in {jobs} jobs, which were counted again: it gave {example}"
             )?;
         }
         Ok(())
