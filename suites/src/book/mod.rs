@@ -121,6 +121,7 @@ impl Book {
         // Entries of 16 bytes, in the order of their keys. Text is not in order for long.
         let is_polyglot = bytes.len() % 16 == 0
             && bytes.len() >= 1024
+            && bytes[0] < bytes[bytes.len() - 16]
             && bytes.chunks(16).map(|entry| &entry[..8]).is_sorted();
         drop(bytes);
         let (book, mut findings) =
