@@ -54,10 +54,11 @@ impl Store {
     pub(crate) const MAX_STRIKES: i64 = 3 * STRIKES_PER_FAILURE;
 
     /// Shows `assign` the run's first waiting jobs of the speed classes whose bits are set, and
-    /// leases those for which it names a worker. None is shown if the run's needs have changed.
+    /// leases those for which it names a worker. None is shown if the run's needs or its epoch have
+    /// changed, since the caller may then not know of a purge.
     pub(crate) async fn lease(
         &self,
-        ActiveRun { id: run, needs_text, .. }: &ActiveRun,
+        ActiveRun { id: run, needs_text, epoch, .. }: &ActiveRun,
         classes: u32,
         limit: usize,
         lease_ms: i64,
@@ -70,12 +71,12 @@ impl Store {
              FROM queue WHERE run_id = $1 AND deadline_ms IS NULL
                 AND ((($3 >> CAST(class AS INTEGER)) & 1) = 1 OR ($3 >> 16) = 1 AND (avoid <> ''
                     OR failed_on <> '' OR number = (SELECT MIN(number) FROM queue WHERE run_id = $1)))
-                AND (SELECT needs FROM runs WHERE id = $1) = $4
+                AND (SELECT needs FROM runs WHERE id = $1 AND epoch = $5) = $4
              ORDER BY number LIMIT $2 {skip_locked}",
         );
         let mut grants = Vec::new();
         let select = select.bind(run).bind(limit as i64).bind(i64::from(classes)).bind(needs_text);
-        for row in select.fetch_all(&mut *tx).await? {
+        for row in select.bind(epoch).fetch_all(&mut *tx).await? {
             let waiting = Waiting {
                 number: row.try_get::<i64, _>(0)? as u64,
                 avoid: worker_ids(&row.try_get::<String, _>(2)?),
