@@ -43,7 +43,10 @@ impl Case<'_> {
             let sound_workers = job.failed_on.iter().filter(|id| self.proven.contains(id)).count();
             let has_been_everywhere =
                 !has_other && awaited.is_none() && !workers.capable.is_empty();
-            if job.strikes >= Store::MAX_STRIKES && (sound_workers >= 2 || has_been_everywhere) {
+            // Workers also go silent for reasons that have nothing to do with their jobs.
+            let is_proven_bad = sound_workers >= 2
+                && (!job.cause.ends_with("went silent") || job.strikes >= 3 * Store::MAX_STRIKES);
+            if job.strikes >= Store::MAX_STRIKES && (is_proven_bad || has_been_everywhere) {
                 return Outlook::Ends(keeps_failing(job));
             } else if let Some(worker) = awaited.filter(|_| !has_other) {
                 return self.waits_for(worker, "a job has failed on every other");

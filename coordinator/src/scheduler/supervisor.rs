@@ -64,12 +64,15 @@ async fn load_overview(scheduler: &Scheduler) -> Result<Overview, StoreError> {
     }
     let unfit = store.unfit_workers().await?;
     let before = scheduler.overview.borrow().clone();
+    let has_runs = !runs.is_empty();
+    let read_departed = || store.departed_workers(holder.pool(), scheduler.worker_wait);
+    // They are read before the live ones and after, so that one that comes or goes is not missed.
+    let mut departed = if has_runs { read_departed().await? } else { Vec::new() };
     let workers = store.live_workers(holder.pool(), &before.workers).await?;
     log_changes(scheduler, &before.workers, &workers).await?;
-    let departed = match runs.is_empty() {
-        true => Vec::new(),
-        false => store.departed_workers(holder.pool(), scheduler.worker_wait).await?,
-    };
+    if has_runs {
+        departed.extend(read_departed().await?);
+    }
     let mut overview = Overview::new(runs, workers, &departed, &unfit);
     if !holder.is_local {
         let parked = take_turns(scheduler, &overview).await?;

@@ -40,7 +40,12 @@ fn a_frozen_postgres_gives_errors_and_the_cluster_goes_on_when_it_thaws() {
             [503, 200]
         );
         wait_for("the cause", || watcher.stderr().contains("waiting for the store").then_some(()));
-        limited.wait().exits(4).notes("--max-time has passed");
+        // The freeze may come before it has begun to follow its run.
+        let stderr = limited.wait().exits(4).stderr;
+        assert!(
+            stderr.contains("--max-time has passed") || stderr.contains("no answer"),
+            "{stderr}"
+        );
     });
     let _worker = home.worker(&url, "");
     watcher.wait().exits(0).prints("4865609");
