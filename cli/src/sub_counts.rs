@@ -39,8 +39,13 @@ pub(crate) struct SubCount {
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct RowJob {
     pub(crate) job: u64,
-    pub(crate) first_row: usize,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) first_row: Option<usize>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) rows: Vec<String>,
+    /// In place of those two.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) region: Option<String>,
     pub(crate) nodes: Nodes,
     pub(crate) paths: Nodes,
     pub(crate) worker: String,
@@ -79,8 +84,9 @@ pub(crate) fn of_job(job: FinishedJob, depth: u32) -> Result<Vec<Line>> {
         };
         return Ok(vec![Line::Rows(RowJob {
             job: job.number,
-            first_row: rows.first as usize,
+            first_row: rows.region.is_none().then_some(rows.first as usize),
             rows: rows.levels,
+            region: rows.region,
             nodes: figure(outcome.counts.first())?,
             paths: figure(outcome.counts.last())?,
             worker,

@@ -60,8 +60,8 @@ static SQLITE_STEPS: [Migration; 5] = [
         "fleet",
         include_str!("../sqlite/0005_fleet.sql"),
         &hex!(
-            "6441ffec1bbf5d23d6a9e4cbd9c0f910bcd249ffeb9a684b"
-            "08f5c297542cf947f5d3c2322349e3f20da2faf81ed77693"
+            "2bfa9a4866b3ddb8db49d5525431c516f32434c309e265a4"
+            "7f29c90a11fd3d769c039c401e44de8f71bc1f67d9cc1916"
         ),
     ),
 ];
@@ -107,8 +107,8 @@ static POSTGRES_STEPS: [Migration; 5] = [
         "fleet",
         include_str!("../postgres/0005_fleet.sql"),
         &hex!(
-            "6441ffec1bbf5d23d6a9e4cbd9c0f910bcd249ffeb9a684b"
-            "08f5c297542cf947f5d3c2322349e3f20da2faf81ed77693"
+            "2bfa9a4866b3ddb8db49d5525431c516f32434c309e265a4"
+            "7f29c90a11fd3d769c039c401e44de8f71bc1f67d9cc1916"
         ),
     ),
 ];

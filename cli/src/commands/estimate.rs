@@ -1,12 +1,16 @@
 //! `plyfleet perft --estimate`: the size of a tree from random lines, and the time that counting it
 //! would take, from the times of sample rows or of shallower counts.
 
-use std::time::Instant;
+use std::{
+    sync::atomic::{AtomicUsize, Ordering::Relaxed},
+    thread,
+    time::Instant,
+};
 
 use anyhow::Result;
 use plyfleet_engine::{
     Board,
-    perft::{Counter, RowPlan, RowSums, Table},
+    perft::{Counter, RowPlan, RowPlanning, RowRegion, RowSums, Table},
 };
 use plyfleet_proto::{Connection, rpc, v1::ListWorkersRequest};
 use serde_json::json;
@@ -25,26 +29,31 @@ const SAMPLES: u32 = 50_000;
 const TRIAL_SECONDS: f64 = 0.15;
 
 /// Rows are sampled for this long, in stretches of this many, since neighbours share their ancestors.
-const SAMPLING_SECONDS: f64 = 4.0;
+const SAMPLING_SECONDS: f64 = 8.0;
 const STRETCH: usize = 24;
+
+/// What a position costs in a region, against one in a plan of all rows. It was measured at depth 12.
+const REGION_COST: f64 = 1.4;
 
 pub(super) async fn run(
     board: &Board,
     depth: u32,
-    (divides, with_stats): (bool, bool),
     count: &CountOptions,
     options: &RunOptions,
 ) -> Result<Exit> {
     let execution = &options.execution;
     let counter = Counter::new().kernel(count.kernel()?).seed(options.seed.unwrap_or_default());
     let estimate = counter.estimate(board, depth, SAMPLES)?;
-    let uses_rows = !divides && count.hash != Some(0) && RowPlan::suits(board, depth);
-    let core_seconds = match uses_rows.then(|| RowPlan::new(board, depth)).flatten() {
-        Some(plan) => seconds_for_rows(&plan, &counter, with_stats)?,
+    let threads = local_worker::threads(execution);
+    let core_seconds = match (count.hash != Some(0))
+        .then(|| seconds_by_rows(board, depth, &counter, threads))
+        .flatten()
+    {
+        Some(seconds) => seconds,
         None => core_seconds(board, depth, estimate.nodes, &counter, count.hash)?,
     };
     let cores = match execution.place.cluster() {
-        None => local_worker::threads(execution),
+        None => threads,
         Some(_) => {
             let list = async |connection: &Connection| {
                 Ok(rpc!(connection, fleet.list_workers(ListWorkersRequest {})).await?)
@@ -78,8 +87,22 @@ pub(super) async fn run(
     Ok(Exit::Success)
 }
 
-/// Times stretches of rows at points that are spread evenly over their sizes.
-fn seconds_for_rows(plan: &RowPlan, counter: &Counter, with_stats: bool) -> Result<f64> {
+/// The time of a count by rows, if that is how the tree is counted. One that is too deep to plan here
+/// is scaled up from the deepest that is not, by their distinct positions.
+fn seconds_by_rows(board: &Board, depth: u32, counter: &Counter, threads: u32) -> Option<f64> {
+    if RowPlanning::of(board, depth)? == RowPlanning::Whole {
+        return Some(seconds_for_plan(&RowPlan::new(board, depth)?, counter, threads));
+    }
+    let is_planned = |&depth: &u32| RowPlanning::of(board, depth) != Some(RowPlanning::ByRegion);
+    let shallower = (0..depth).rev().skip(1).step_by(2).find(is_planned)?;
+    let size = |depth| Some(RowRegion::parse(board, depth, "").ok()?.size(SAMPLES as usize));
+    let seconds = seconds_for_plan(&RowPlan::new(board, shallower)?, counter, threads);
+    Some(seconds * REGION_COST * size(depth)? / size(shallower)?)
+}
+
+/// Times stretches of rows at points that are spread evenly over their sizes. All threads do so at
+/// once, since two that share a core are each slower than one alone.
+fn seconds_for_plan(plan: &RowPlan, counter: &Counter, threads: u32) -> f64 {
     let (sizes, began) = (plan.sizes(), Instant::now());
     let ends: Vec<_> = sizes
         .iter()
@@ -89,20 +112,29 @@ fn seconds_for_rows(plan: &RowPlan, counter: &Counter, with_stats: bool) -> Resu
         })
         .collect();
     let total = ends.last().copied().unwrap_or(0) as f64;
-    let (mut counter, mut rates) = (counter.rows(plan.graph(), 256 << 20), Vec::new());
-    while rates.len() < sizes.len().div_ceil(STRETCH)
-        && began.elapsed().as_secs_f64() < SAMPLING_SECONDS
-    {
-        // Multiples of the golden ratio are spread evenly, however many there are.
-        let point = (0.5 + rates.len() as f64 * 0.618_033_988_75).fract() * total;
-        let first = ends.partition_point(|&end| (end as f64) < point) / STRETCH * STRETCH;
-        let (rows, start) = (first..sizes.len().min(first + STRETCH), Instant::now());
-        for row in rows.clone() {
-            counter.add(row, with_stats, &mut RowSums::default())?;
+    let taken = AtomicUsize::new(0);
+    let sample = || {
+        let (mut counter, mut rates) = (counter.rows(plan.graph(), 256 << 20), Vec::new());
+        while began.elapsed().as_secs_f64() < SAMPLING_SECONDS
+            && let number = taken.fetch_add(1, Relaxed)
+            && number < sizes.len().div_ceil(STRETCH)
+        {
+            // Multiples of the golden ratio are spread evenly, however many there are.
+            let point = (0.5 + number as f64 * 0.618_033_988_75).fract() * total;
+            let first = ends.partition_point(|&end| (end as f64) < point) / STRETCH * STRETCH;
+            let (rows, start) = (first..sizes.len().min(first + STRETCH), Instant::now());
+            for row in rows.clone() {
+                counter.add(row, false, &mut RowSums::default()).expect("a row cannot overflow");
+            }
+            rates.push(start.elapsed().as_secs_f64() / sizes[rows].iter().sum::<u64>() as f64);
         }
-        rates.push(start.elapsed().as_secs_f64() / sizes[rows].iter().sum::<u64>() as f64);
-    }
-    Ok(total * rates.iter().sum::<f64>() / rates.len().max(1) as f64)
+        rates
+    };
+    let rates: Vec<_> = thread::scope(|scope| {
+        let samplers: Vec<_> = (0..threads).map(|_| scope.spawn(sample)).collect();
+        samplers.into_iter().flat_map(|it| it.join().expect("sampling does not panic")).collect()
+    });
+    total * rates.iter().sum::<f64>() / rates.len().max(1) as f64
 }
 
 /// Without a table, time grows in step with the nodes. With one it grows as a lower power of them,

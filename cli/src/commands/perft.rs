@@ -61,14 +61,7 @@ impl Args {
     pub(super) async fn run(self) -> Result<Exit> {
         let board = self.position.board()?;
         if self.estimate {
-            return estimate::run(
-                &board,
-                self.depth,
-                (self.divide, self.stats),
-                &self.count,
-                &self.run,
-            )
-            .await;
+            return estimate::run(&board, self.depth, &self.count, &self.run).await;
         }
         if let Some(file) = &self.against {
             return against::run(&board, self.depth, file, &self.count, &self.run.execution);

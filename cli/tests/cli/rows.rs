@@ -122,3 +122,38 @@ fn a_fleet_with_a_worker_of_the_first_release_is_planned_no_rows() {
         assert_eq!((moves, work(&job).rows.is_some()), (20, false));
     });
 }
+
+#[test]
+fn regions_are_audited_from_their_file_alone() {
+    let home = Home::new();
+    // Stockfish's counts below 1. e4, at depths 3 and 1.
+    let (e4, rest) = ("e2=10000000", "e2=ffffffffefffffff");
+    let audit = |jobs: &[(&str, u32, u32)]| {
+        let job = |(region, nodes, paths): &(&str, u32, u32)| {
+            format!(
+                r#"{{"job":0,"region":"{region}","nodes":"{nodes}","paths":"{paths}","worker":"w"}}"#
+            )
+        };
+        let heading = r#"{"fen":"rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq -","depth":4,"nodes":"197281"}"#;
+        home.write(
+            "jobs.jsonl",
+            format!("{heading}\n{}", Vec::from_iter(jobs.iter().map(job)).join("\n")),
+        );
+        home.run("audit jobs.jsonl")
+    };
+    audit(&[(e4, 13_160, 20), (rest, 184_121, 380)]).exits(0).prints("2 were counted again");
+    audit(&[(e4, 13_161, 20), (rest, 184_120, 380)]).exits(1).prints("gave 13161");
+    audit(&[(e4, 13_160, 20), ("", 184_121, 380)])
+        .exits(1)
+        .prints("overlap")
+        .prints("0 were counted");
+}
+
+#[test]
+fn a_deep_count_of_an_outside_engine_is_split_into_jobs() {
+    let home = Home::new();
+    let line = format!("perft 6 --engine 'cmd={}' args=uci", env!("CARGO_BIN_EXE_plyfleet"));
+    let report = home.run(&format!("{line} --expect 119060324 --json")).exits(0).json();
+    assert_eq!((&report["nodes"], &report["counted_depth"]), (&"119060324".into(), &6.into()));
+    home.run(&format!("{line} --expect 119060325")).exits(1).prints("119060324");
+}

@@ -8,7 +8,7 @@ use std::error::Error;
 
 use plyfleet_engine::{
     Board, PackedBoard,
-    perft::{Counter, Kernel, RowGraph, Table},
+    perft::{Counter, Kernel, RowSource, Table},
 };
 use plyfleet_proto::v1::{
     CountNote, CountWork, Counting, EarlierCount, FinishedJob, Work, outcome, work,
@@ -28,7 +28,7 @@ pub(super) const NODES_PER_SECOND: f64 = 1e9;
 const MOST_MOVES: u128 = 512;
 
 /// Far more than lead to the rows of any tree that is counted by them.
-const MOST_PATHS: u128 = 1 << 52;
+const MOST_PATHS: u128 = 1 << 100;
 
 const MAX_ROUNDS: u32 = 6;
 
@@ -182,7 +182,7 @@ fn arbitrate(
                 jobs: 1,
                 fen: board.to_string(),
                 depth,
-                first_row: work.rows.as_ref().map(|rows| rows.first),
+                first_row: work.rows.as_ref().filter(|it| it.region.is_none()).map(|it| it.first),
                 claimed: Nodes(claimed),
                 correct: Nodes(correct),
             })),
@@ -193,8 +193,9 @@ fn arbitrate(
 
 fn third_count(board: &Board, depth: u32, work: &CountWork) -> Result<Vec<u128>, Box<dyn Error>> {
     if let Some(rows) = &work.rows {
-        let (graph, counter) = (RowGraph::parse(board, depth, &rows.levels)?, Counter::new());
-        let sums = counter.kernel(Kernel::PORTABLE).rows(&graph, 64 << 20).total(work.stats)?;
+        let (counter, bytes) = (Counter::new().kernel(Kernel::PORTABLE), 64 << 20);
+        let source = RowSource::parse(board, depth, &rows.levels, rows.region.as_deref())?;
+        let sums = counter.rows(&source.into_graph(&counter, bytes)?, bytes).total(work.stats)?;
         return Ok(sums.figures(work.stats));
     }
     let table = Table::new(64 << 20)?;

@@ -61,7 +61,8 @@ impl Outline {
 /// A run's plan and fold. The scheduler numbers the jobs as they are planned and folds each exactly once,
 /// in that order, whatever order their results came in.
 pub(crate) trait Logic: Send {
-    /// The next job, or `None` if there is none to plan before more results are in.
+    /// The next job, or `None` if there is none to plan before more results are in. It also returns
+    /// `None` once when it changes its [measure](Self::measure), since `pace` is of the one before.
     fn plan(&mut self, pace: &Pace) -> Option<NewJob>;
 
     /// Takes in the next job's result, and may ask for a follow-up job. A result that cannot be true
@@ -81,10 +82,14 @@ pub(crate) trait Logic: Send {
         None
     }
 
-    /// How much of the protocol the jobs that it now plans need, beyond its [`Outline`]. When that
-    /// changes, so does the measure of their sizes.
+    /// How much of the protocol the jobs that it now plans need, beyond its [`Outline`].
     fn level(&self) -> u32 {
         0
+    }
+
+    /// Changes whenever the sizes of its jobs get another measure, of which earlier speeds say nothing.
+    fn measure(&self) -> u32 {
+        self.stage().map_or(0, |stage| stage.place)
     }
 
     /// An ending that no further result can change.

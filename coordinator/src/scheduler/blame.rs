@@ -11,8 +11,13 @@ use plyfleet_report::figures::duration;
 use super::overview::{RunWorkers, first_line};
 use crate::{
     runs::Ending,
-    store::{FailingJob, KnownWorker, Store, Unfit},
+    store::{FailingJob, KnownWorker, Unfit},
 };
+
+const MAX_FAILURES: i64 = 3;
+
+/// Workers also go silent for reasons that have nothing to do with their jobs.
+const MAX_EXPIRIES: i64 = 12;
 
 #[derive(Debug, PartialEq)]
 pub(super) enum Outlook {
@@ -37,18 +42,20 @@ pub(super) struct Case<'a> {
 impl Case<'_> {
     pub(super) fn outlook(&self) -> Outlook {
         let workers = self.workers;
-        if let Some(job) = self.worst_job.as_ref().filter(|job| !job.failed_on.is_empty()) {
-            let awaited = workers.awaited_other_than(&job.failed_on);
-            let has_other = workers.has_other_than(&job.failed_on);
-            let sound_workers = job.failed_on.iter().filter(|id| self.proven.contains(id)).count();
-            let has_been_everywhere =
-                !has_other && awaited.is_none() && !workers.capable.is_empty();
-            // Workers also go silent for reasons that have nothing to do with their jobs.
-            let is_proven_bad = sound_workers >= 2
-                && (!job.cause.ends_with("went silent") || job.strikes >= 3 * Store::MAX_STRIKES);
-            if job.strikes >= Store::MAX_STRIKES && (is_proven_bad || has_been_everywhere) {
-                return Outlook::Ends(keeps_failing(job));
-            } else if let Some(worker) = awaited.filter(|_| !has_other) {
+        if let Some(job) = &self.worst_job {
+            let tried = [&job.failed_on[..], &job.avoid].concat();
+            if job.failures >= MAX_FAILURES
+                && (self.has_two_sound(&job.failed_on) || self.is_everybody(&job.failed_on))
+            {
+                return Outlook::Ends(keeps_failing(job, &job.cause));
+            } else if job.expiries >= MAX_EXPIRIES && self.is_everybody(&tried)
+                || job.expiries >= 3 * MAX_EXPIRIES && self.has_two_sound(&job.avoid)
+            {
+                return Outlook::Ends(keeps_failing(job, "its worker went silent"));
+            } else if !job.failed_on.is_empty()
+                && !workers.has_other_than(&job.failed_on)
+                && let Some(worker) = workers.awaited_other_than(&job.failed_on)
+            {
                 return self.waits_for(worker, "a job has failed on every other");
             }
         }
@@ -79,9 +86,21 @@ impl Case<'_> {
             (Failure::BadRevision, _) if !has_worked => {
                 Ending { cause, ..RunStatus::Failed.into() }
             }
-            (Failure::Attempt, Some(job)) if job.strikes > 0 => keeps_failing(job),
+            (Failure::Attempt, Some(job)) if job.failures > 0 => keeps_failing(job, &job.cause),
             _ => Ending::error(cause),
         })
+    }
+
+    fn has_two_sound(&self, workers: &[i64]) -> bool {
+        self.proven.iter().filter(|id| workers.contains(id)).count() >= 2
+    }
+
+    /// Whether these are all the workers that are at hand or waited for, and some are at hand.
+    fn is_everybody(&self, ids: &[i64]) -> bool {
+        let workers = self.workers;
+        !workers.capable.is_empty()
+            && !workers.has_other_than(ids)
+            && workers.awaited_other_than(ids).is_none()
     }
 
     fn waits_for(&self, worker: &KnownWorker, reason: &str) -> Outlook {
@@ -93,8 +112,8 @@ impl Case<'_> {
     }
 }
 
-fn keeps_failing(job: &FailingJob) -> Ending {
-    Ending::error(format!("job {} keeps failing: {}", job.number, job.cause))
+fn keeps_failing(job: &FailingJob, cause: &str) -> Ending {
+    Ending::error(format!("job {} keeps failing: {cause}", job.number))
 }
 
 #[cfg(test)]
@@ -116,6 +135,17 @@ mod tests {
         failed_on: &[i64],
         proven: &[i64],
     ) -> String {
+        let job = FailingJob { failures: 3, failed_on: failed_on.into(), ..<_>::default() };
+        outlook_of(present, away, unfit, Some(job).filter(|_| !failed_on.is_empty()), proven)
+    }
+
+    fn outlook_of(
+        present: &[i64],
+        away: &[i64],
+        unfit: &[(i64, Failure)],
+        worst_job: Option<FailingJob>,
+        proven: &[i64],
+    ) -> String {
         let known = |id: i64| known(id, &id.to_string());
         let present = present.iter().map(|&id| live(id, &id.to_string(), 0)).collect();
         let away: Vec<_> =
@@ -123,14 +153,9 @@ mod tests {
         let bar = |&(id, failure)| Unfit { worker: known(id), failure, cause: "no".into(), run: 0 };
         let unfit: Vec<_> = unfit.iter().map(bar).collect();
         let overview = Overview::new(vec![ActiveRun::default()], present, &away, &unfit);
-        let job = FailingJob {
-            strikes: Store::MAX_STRIKES,
-            failed_on: failed_on.into(),
-            ..<_>::default()
-        };
         let case = Case {
             workers: &overview.runs[0],
-            worst_job: Some(job).filter(|_| !failed_on.is_empty()),
+            worst_job,
             proven: proven.into(),
             worker_wait: Duration::from_secs(600),
             is_local: false,
@@ -151,6 +176,17 @@ mod tests {
         assert_eq!(outlook(&[], &[], &[], &[1], &[]), "waits for a worker");
         assert_eq!(outlook(&[1], &[], &[], &[1], &[]), "error");
         assert_eq!(outlook(&[1, 2, 3], &[], &[], &[1, 2], &[1, 2]), "error");
+    }
+
+    #[test]
+    fn a_lease_that_expired_is_no_failure_of_the_job() {
+        let outlook = |present: &[i64], expiries| {
+            let (failed_on, avoid) = (vec![1], vec![2, 3]);
+            let job = FailingJob { failures: 3, failed_on, expiries, avoid, ..<_>::default() };
+            outlook_of(present, &[], &[], Some(job), &[2, 3])
+        };
+        assert_eq!([11, 12].map(|times| outlook(&[1, 2, 3], times)), ["goes on", "error"]);
+        assert_eq!([35, 36].map(|times| outlook(&[1, 2, 3, 4], times)), ["goes on", "error"]);
     }
 
     #[test]

@@ -40,6 +40,8 @@ pub(super) struct Rejection {
 pub(super) struct Fold {
     logic: Box<dyn Logic>,
     speeds: Speeds,
+    /// That of the sizes in `speeds`.
+    measure: u32,
     classified_ms: i64,
     /// What the store has.
     stored_classes: Option<Classes>,
@@ -54,6 +56,7 @@ impl Fold {
     pub(super) fn new(logic: Box<dyn Logic>, folding: Folding) -> Self {
         let (speeds, meter, recounts, stored_classes, stored_cores, classified_ms) = <_>::default();
         Self {
+            measure: logic.measure(),
             logic,
             speeds,
             classified_ms,
@@ -74,7 +77,7 @@ impl Fold {
         queue: &QueueState,
         stuck: Option<Ending>,
     ) -> (Checkpoint, Option<Rejection>) {
-        let (stored_jobs, first_stage) = (self.folding.planned_jobs, self.stage());
+        let stored_jobs = self.folding.planned_jobs;
         let mut new_jobs = Vec::new();
         let rejection = self.fold(jobs, &mut new_jobs).err();
         let last_worker =
@@ -86,11 +89,14 @@ impl Fold {
         if self.logic.verdict().is_none() && stuck.is_none() {
             // Superseded jobs are about to leave the queue.
             let is_superseded = self.folding.planned_jobs < stored_jobs;
-            let queued = if is_superseded { [0; CLASSES] } else { queue.by_class };
-            self.plan(workers, queued, &mut new_jobs);
-        }
-        if self.stage() != first_stage {
-            self.speeds = Speeds::default();
+            let mut queued = if is_superseded { [0; CLASSES] } else { queue.by_class };
+            queued[0] += new_jobs.len() as u64;
+            while self.logic.verdict().is_none() {
+                self.plan(workers, &mut queued, &mut new_jobs);
+                if !self.follow_measure() {
+                    break;
+                }
+            }
         }
         self.drop_superseded(&new_jobs);
 
@@ -144,6 +150,16 @@ impl Fold {
         self.logic.stage().map(|stage| stage.place)
     }
 
+    /// Forgets the speeds, and says so, if the sizes of jobs have got another measure.
+    fn follow_measure(&mut self) -> bool {
+        let measure = self.logic.measure();
+        let has_changed = std::mem::replace(&mut self.measure, measure) != measure;
+        if has_changed {
+            self.speeds = Speeds::default();
+        }
+        has_changed
+    }
+
     /// Forgets the stored jobs that a stage no longer counts among its own.
     fn drop_superseded(&mut self, new_jobs: &[NewJob]) {
         if let Some(wanted) = self.logic.stage().and_then(|stage| stage.jobs) {
@@ -177,9 +193,7 @@ impl Fold {
                     next => new_jobs.extend(next),
                 }
             }
-            if self.stage() != stage {
-                self.speeds = Speeds::default();
-            } else if stage.is_none() || job.stage() == stage {
+            if !self.follow_measure() && (stage.is_none() || job.stage() == stage) {
                 self.speeds.add(job);
             }
             self.folding.folded_jobs += 1;
@@ -195,15 +209,13 @@ impl Fold {
     fn plan(
         &mut self,
         workers: &RunWorkers,
-        mut queued: [u64; CLASSES],
+        queued: &mut [u64; CLASSES],
         new_jobs: &mut Vec<NewJob>,
     ) {
         let mut slots = self.speeds.classes.slots(&workers.capable);
         slots[0] += u64::from(slots == [0; CLASSES]);
         let (paces, all_slots) = (self.speeds.paces(&slots), slots.iter().sum::<u64>());
-        queued[0] += new_jobs.len() as u64;
         let unfolded = self.folding.planned_jobs - self.folding.folded_jobs;
-        let level = self.logic.level();
         let room = (UNFOLDED_PER_SLOT * all_slots).saturating_sub(unfolded).min(JOBS_PER_STEP);
         while (new_jobs.len() as u64) < room {
             let wanting =
@@ -217,10 +229,6 @@ impl Fold {
             };
             queued[class] += 1;
             new_jobs.push(NewJob { class, ..job });
-            if self.logic.level() != level {
-                self.speeds = Speeds::default();
-                return self.plan(workers, queued, new_jobs);
-            }
         }
     }
 }

@@ -11,7 +11,7 @@ use plyfleet_proto::v1::RunStatus;
 use tokio::task::{AbortHandle, JoinSet};
 
 use super::{Scheduler, driver, overview::Overview};
-use crate::store::{ActiveRun, Holder, LiveWorker, Notice, StoreError};
+use crate::store::{ActiveRun, Departed, Holder, LiveWorker, Notice, StoreError};
 
 const OUT_OF_TIME: &str = "it reached its --max-time";
 
@@ -64,15 +64,10 @@ async fn load_overview(scheduler: &Scheduler) -> Result<Overview, StoreError> {
     }
     let unfit = store.unfit_workers().await?;
     let before = scheduler.overview.borrow().clone();
-    let has_runs = !runs.is_empty();
-    let read_departed = || store.departed_workers(holder.pool(), scheduler.worker_wait);
-    // They are read before the live ones and after, so that one that comes or goes is not missed.
-    let mut departed = if has_runs { read_departed().await? } else { Vec::new() };
-    let workers = store.live_workers(holder.pool(), &before.workers).await?;
-    log_changes(scheduler, &before.workers, &workers).await?;
-    if has_runs {
-        departed.extend(read_departed().await?);
-    }
+    // Without runs nobody is waited for, and those that have gone are only logged.
+    let within = if runs.is_empty() { Duration::from_secs(5) } else { scheduler.worker_wait };
+    let (workers, departed) = store.pool_workers(holder.pool(), &before.workers, within).await?;
+    log_changes(&before.workers, &workers, &departed);
     let mut overview = Overview::new(runs, workers, &departed, &unfit);
     if !holder.is_local {
         let parked = take_turns(scheduler, &overview).await?;
@@ -111,30 +106,17 @@ async fn take_turns(scheduler: &Scheduler, overview: &Overview) -> Result<Vec<i6
     Ok(parked_now)
 }
 
-/// Logs the workers that have fallen silent or were lost. Both lists are in the order of the ids.
-async fn log_changes(
-    scheduler: &Scheduler,
-    before: &[LiveWorker],
-    now: &[LiveWorker],
-) -> Result<(), StoreError> {
-    let mut gone = Vec::new();
+/// Logs the workers that have fallen silent or were lost. The live ones are in the order of their ids.
+fn log_changes(before: &[LiveWorker], now: &[LiveWorker], departed: &[Departed]) {
     for worker in before {
         let (id, name) = (worker.known.id, &worker.known.info.name);
         match now.binary_search_by_key(&id, |it| it.known.id).map(|place| now[place].is_silent) {
             Ok(true) if !worker.is_silent => tracing::warn!(worker = id, name, "worker silent"),
             Ok(false) if worker.is_silent => tracing::info!(worker = id, name, "worker back"),
-            Ok(_) => {}
-            Err(_) => gone.push(id),
+            Err(_) if departed.iter().any(|it| it.is_lost && it.known.id == id) => {
+                tracing::warn!(worker = id, name, "worker lost");
+            }
+            _ => {}
         }
     }
-    if !gone.is_empty() {
-        let departed = scheduler
-            .store
-            .departed_workers(scheduler.holder.pool(), Duration::from_secs(60))
-            .await?;
-        for worker in departed.iter().filter(|it| it.is_lost && gone.contains(&it.known.id)) {
-            tracing::warn!(worker = worker.known.id, name = worker.known.info.name, "worker lost");
-        }
-    }
-    Ok(())
 }

@@ -65,9 +65,13 @@ pub(crate) struct QueueState {
 #[derive(Debug, Default)]
 pub(crate) struct FailingJob {
     pub(crate) number: i64,
-    pub(crate) strikes: i64,
+    /// How often a worker has said that it failed, the latest cause, and those workers.
+    pub(crate) failures: i64,
     pub(crate) cause: String,
     pub(crate) failed_on: Vec<i64>,
+    /// How often its worker went silent. Those workers are among the ones that it avoids.
+    pub(crate) expiries: i64,
+    pub(crate) avoid: Vec<i64>,
 }
 
 /// The most that one read of results holds, unless its first job alone is larger.
@@ -121,15 +125,17 @@ impl Store {
 
     pub(crate) async fn worst_job(&self, run: i64) -> Result<Option<FailingJob>> {
         let select = self.sql(
-            "SELECT number, strikes, cause, failed_on FROM queue WHERE run_id = $1
-             ORDER BY strikes DESC, failed_on DESC, number LIMIT 1",
+            "SELECT number, strikes - expiries, cause, failed_on, expiries, avoid FROM queue
+             WHERE run_id = $1 ORDER BY strikes DESC, failed_on DESC, number LIMIT 1",
         );
         let Some(row) = select.bind(run).fetch_optional(&self.readers).await? else {
             return Ok(None);
         };
         Ok(Some(FailingJob {
             number: row.try_get(0)?,
-            strikes: row.try_get(1)?,
+            failures: row.try_get::<i64, _>(1)? / super::queue::STRIKES_PER_FAILURE,
+            expiries: row.try_get(4)?,
+            avoid: worker_ids(&row.try_get::<String, _>(5)?),
             cause: row.try_get(2)?,
             failed_on: worker_ids(&row.try_get::<String, _>(3)?),
         }))

@@ -16,7 +16,7 @@ use super::{ActiveRun, Notice, Result, Store, batches, decode, storable, worker_
 
 /// What a failed attempt costs a job, against one strike for an expired lease: workers also
 /// vanish for reasons that have nothing to do with their jobs.
-const STRIKES_PER_FAILURE: i64 = 4;
+pub(super) const STRIKES_PER_FAILURE: i64 = 4;
 
 /// Beside the bits of speed classes: a job of any class that the fold waits for, or that is not for
 /// every worker.
@@ -242,8 +242,8 @@ impl Store {
     /// Returns the run's expired leases to the queue, and the names of the workers that had them.
     pub(crate) async fn expire_leases(&self, run: i64) -> Result<Vec<String>> {
         let expire = self.sql(
-            "UPDATE queue SET deadline_ms = NULL, strikes = strikes + 1,
-                cause = 'its worker went silent', failed_on = failed_on || ' ' || worker_id
+            "UPDATE queue SET deadline_ms = NULL, strikes = strikes + 1, expiries = expiries + 1,
+                avoid = avoid || ' ' || worker_id
              WHERE run_id = $1 AND deadline_ms < {now}
              RETURNING (SELECT name FROM workers WHERE id = worker_id)",
         );

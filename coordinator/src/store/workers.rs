@@ -92,21 +92,38 @@ impl Store {
         row.as_ref().map(read_known).transpose()
     }
 
-    /// The pool's live workers, in the order of their ids. Those that are `known` are not read again.
-    pub(crate) async fn live_workers(
+    /// The pool's live workers in the order of their ids, and the latest that have gone `within` this
+    /// time. One statement reads both, so that none is missed as it comes or goes. Those that are
+    /// `known` are not read again.
+    pub(crate) async fn pool_workers(
         &self,
         pool: &str,
         known: &[LiveWorker],
-    ) -> Result<Vec<LiveWorker>> {
+        within: Duration,
+    ) -> Result<(Vec<LiveWorker>, Vec<Departed>)> {
         let select = self.sql(
-            "SELECT id, CASE WHEN id > $2 THEN info END, joined_ms, {now} - seen_ms, alive_until_ms - seen_ms
-             FROM workers WHERE alive_until_ms > {now} AND pool = $1",
+            "SELECT id, CASE WHEN id > $2 THEN info END, joined_ms, seen_ms, alive_until_ms,
+                {now} AS now_ms
+             FROM workers WHERE alive_until_ms > {now} AND pool = $1
+             UNION ALL SELECT * FROM (
+                SELECT id, info, joined_ms, seen_ms, alive_until_ms, {now} AS now_ms FROM workers
+                WHERE alive_until_ms <= {now} AND alive_until_ms > {now} - $3 AND pool = $1
+                ORDER BY alive_until_ms DESC LIMIT $4) AS gone",
         );
         let select = select.bind(pool).bind(known.last().map_or(0, |last| last.known.id));
+        let select = select.bind(within.as_millis().min(1 << 52) as i64).bind(MAX_LOST);
         let rows = select.fetch_all(&self.readers).await?;
-        let mut workers = Vec::new();
+        let (mut live, mut departed) = (Vec::new(), Vec::new());
         for row in &rows {
-            let id = row.try_get(0)?;
+            let [id, joined_ms, seen_ms, until_ms, now_ms] =
+                [0, 2, 3, 4, 5].map(|it| row.try_get::<i64, _>(it));
+            let (id, joined_ms, seen_ms, until_ms, now_ms) =
+                (id?, joined_ms?, seen_ms?, until_ms?, now_ms?);
+            if until_ms <= now_ms {
+                let is_lost = until_ms > seen_ms;
+                departed.push(Departed { known: read_known(row)?, joined_ms, seen_ms, is_lost });
+                continue;
+            }
             let known = match known.binary_search_by_key(&id, |worker| worker.known.id) {
                 Ok(place) => known[place].known.clone(),
                 Err(_) if row.try_get::<Option<Vec<u8>>, _>(1)?.is_some() => {
@@ -117,34 +134,12 @@ impl Store {
                     read_known(&select.fetch_one(&self.readers).await?)?.into()
                 }
             };
-            let is_silent = is_silent(row.try_get(3)?, row.try_get(4)?, rows.len());
-            workers.push(LiveWorker { known, joined_ms: row.try_get(2)?, is_silent });
+            let is_silent = is_silent(now_ms - seen_ms, until_ms - seen_ms, rows.len());
+            live.push(LiveWorker { known, joined_ms, is_silent });
         }
-        workers.sort_by_key(|worker| worker.known.id);
-        Ok(workers)
-    }
-
-    /// The latest of the pool's workers that have gone within this time.
-    pub(crate) async fn departed_workers(
-        &self,
-        pool: &str,
-        within: Duration,
-    ) -> Result<Vec<Departed>> {
-        let select = self.sql(
-            "SELECT id, info, joined_ms, seen_ms, alive_until_ms - seen_ms FROM workers
-             WHERE alive_until_ms <= {now} AND alive_until_ms > {now} - $2 AND pool = $1
-             ORDER BY alive_until_ms DESC LIMIT $3",
-        );
-        let select = select.bind(pool).bind(within.as_millis().min(1 << 52) as i64).bind(MAX_LOST);
-        let read = |row: &AnyRow| {
-            Ok(Departed {
-                known: read_known(row)?,
-                joined_ms: row.try_get(2)?,
-                seen_ms: row.try_get(3)?,
-                is_lost: row.try_get::<i64, _>(4)? > 0,
-            })
-        };
-        select.fetch_all(&self.readers).await?.iter().map(read).collect()
+        live.sort_by_key(|worker| worker.known.id);
+        departed.sort_by_key(|worker| -worker.seen_ms);
+        Ok((live, departed))
     }
 
     /// The workers of a cluster that have lately gone without a word.

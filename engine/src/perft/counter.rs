@@ -122,7 +122,7 @@ impl<'a> Counter<'a> {
         RowCounter::new(graph, settings, bytes)
     }
 
-    fn settings(&self, depth: u32) -> Result<Settings<'_>, PerftError> {
+    pub(super) fn settings(&self, depth: u32) -> Result<Settings<'_>, PerftError> {
         if depth > MAX_DEPTH {
             return Err(PerftError::TooDeep(depth));
         }

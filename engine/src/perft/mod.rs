@@ -33,6 +33,8 @@ pub use counter::{Counter, MAX_DEPTH, PerftError};
 pub use estimate::Estimate;
 pub use kernel::{Kernel, KernelError};
 #[doc(hidden)]
-pub use rows::{RowCounter, RowGraph, RowGraphError, RowPlan, RowSums};
+pub use rows::{
+    RowCounter, RowGraph, RowGraphError, RowPlan, RowPlanning, RowRegion, RowSource, RowSums,
+};
 pub use stats::Stats;
 pub use table::{Table, TableError};

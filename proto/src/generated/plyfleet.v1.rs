@@ -1596,6 +1596,9 @@ pub struct Rows {
     /// The number of the first among all the tree's rows.
     #[prost(uint64, tag = "4")]
     pub first: u64,
+    /// In place of those two: a region, whose rows the worker finds.
+    #[prost(string, optional, tag = "5")]
+    pub region: ::core::option::Option<::prost::alloc::string::String>,
 }
 #[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
 pub struct CountOutcome {

@@ -44,9 +44,15 @@ trait Check {
     /// Takes in a line, and returns its share of the nodes.
     fn add(&mut self, line: Value) -> Result<u128>;
 
-    /// Checks that the lines make up the tree, and counts these again. Returns the faults, and the ply
-    /// at which the tree was cut.
-    fn finish(&self, sample: &[Value]) -> Result<(Vec<String>, u32)>;
+    /// Checks that the lines make up the tree, and counts these again.
+    fn finish(&self, sample: &[Value]) -> Result<Checked>;
+}
+
+struct Checked {
+    faults: Vec<String>,
+    /// Where the tree was cut.
+    ply: u32,
+    recounted: usize,
 }
 
 /// What one pass over an export gives.
@@ -77,8 +83,9 @@ impl Reading {
 
     fn add(&mut self, line: &str) -> Result<()> {
         let line: Value = serde_json::from_str(line).context("expected a sub-count")?;
-        if self.lines == 0 && line.get("rows").is_some() {
-            self.check = Box::new(rows::RowJobs::new(self.root, self.heading.depth)?);
+        if self.lines == 0 && line.get("paths").is_some() {
+            let has_regions = line.get("region").is_some();
+            self.check = Box::new(rows::RowJobs::new(self.root, self.heading.depth, has_regions)?);
             self.noun = "jobs";
         }
         let nodes = self.nodes.checked_add(self.check.add(line.clone())?);
@@ -99,14 +106,13 @@ impl Args {
             Some(claimed) => faults.push(format!("the {noun} add up to {nodes}, not {claimed}")),
             None => faults.push("the run was not finished".into()),
         }
-        let (more, ply) = check.finish(&sample)?;
+        let Checked { faults: more, ply, recounted } = check.finish(&sample)?;
         faults.extend(more);
 
         let status = if faults.is_empty() { "passed" } else { "failed" };
         let text = format!(
-            "{}{status}: {lines} {noun} at ply {ply} add up to {nodes}; {} were counted again\n",
+            "{}{status}: {lines} {noun} at ply {ply} add up to {nodes}; {recounted} were counted again\n",
             faults.iter().map(|fault| format!("FAILED: {fault}\n")).collect::<String>(),
-            sample.len(),
         );
         let json = json!({
             "status": status,
@@ -114,7 +120,7 @@ impl Args {
             "depth": heading.depth,
             "nodes": nodes.to_string(),
             "sub_counts": lines,
-            "recounted": sample.len(),
+            "recounted": recounted,
             "faults": faults,
         });
         self.output.write(&text, &json)?;

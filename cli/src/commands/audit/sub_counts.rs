@@ -11,7 +11,7 @@ use plyfleet_worker::Machine;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::Check;
+use super::{Check, Checked};
 use crate::sub_counts::SubCount;
 
 /// No plan is cut deeper, or has more paths to its cut.
@@ -51,7 +51,7 @@ impl Check for SubCounts {
         nodes.0.checked_mul(multiplicity.into()).context("the sum does not fit 128 bits")
     }
 
-    fn finish(&self, sample: &[Value]) -> Result<(Vec<String>, u32)> {
+    fn finish(&self, sample: &[Value]) -> Result<Checked> {
         let Self { root, hasher, paths, .. } = self;
         let (mut faults, ply) = (Vec::new(), self.ply.unwrap_or(self.depth.min(MAX_PLY)));
         let counter = Counter::new().threads(Machine::cores() as usize);
@@ -76,7 +76,7 @@ impl Check for SubCounts {
                 ));
             }
         }
-        Ok((faults, ply))
+        Ok(Checked { faults, ply, recounted: sample.len() })
     }
 }
 

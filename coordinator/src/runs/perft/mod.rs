@@ -3,12 +3,13 @@
 //! shallower, to which their paths must add up.
 
 mod frontier;
+mod regions;
 mod rows;
 mod tally;
 
 use plyfleet_engine::{
     Board,
-    perft::{Counter, RowPlan},
+    perft::{Counter, RowPlanning},
 };
 use plyfleet_proto::v1::{
     CountNote, CountWork, Counting, FinishedJob, PerftSpec, Progress, RunStatus,
@@ -23,6 +24,7 @@ use super::{
 };
 use crate::report::{DepthCount, Details, Nodes, PerftReport, Verification};
 use frontier::{Frontier, root_moves};
+use regions::Regions;
 use rows::RowQueue;
 use tally::Tally;
 
@@ -59,6 +61,9 @@ struct State {
     tallies: Vec<Tally>,
     /// How many units or rows of the last of them are planned.
     planned_units: u64,
+    /// What is left of it, if it is planned by regions.
+    #[serde(default)]
+    regions: Option<Regions>,
     verification: Verification,
     /// Why the run cannot go on.
     dead_end: Option<String>,
@@ -78,13 +83,15 @@ struct Perft {
 /// How a tree is cut into jobs.
 enum Cut {
     Frontier(Frontier),
-    Rows(RowQueue),
+    Rows(Box<RowQueue>),
+    /// They are in the state.
+    Regions,
 }
 
 /// Rows cannot tell the first moves apart.
-fn suits_rows(spec: &PerftSpec, root: &Board, depth: u32) -> bool {
+fn row_planning(spec: &PerftSpec, root: &Board, depth: u32) -> Option<RowPlanning> {
     let merges = spec.counting.as_ref().is_none_or(|counting| counting.hash_bytes != Some(0));
-    merges && !spec.divide && RowPlan::suits(root, depth)
+    RowPlanning::of(root, depth).filter(|_| merges && !spec.divide)
 }
 
 impl Perft {
@@ -93,11 +100,12 @@ impl Perft {
         let counting = spec.counting.clone().unwrap_or_default();
         let merge = counting.hash_bytes != Some(0);
         let cut = match state.tallies.last() {
+            _ if state.regions.is_some() => Cut::Regions,
             Some(tally) if tally.has_rows => {
                 let rows = RowQueue::new(&root, tally.depth, state.planned_units as usize);
                 let damaged =
                     || <serde_json::Error as serde::de::Error>::custom("it has no such rows");
-                Cut::Rows(rows.ok_or_else(damaged)?)
+                Cut::Rows(rows.ok_or_else(damaged)?.into())
             }
             Some(tally) => {
                 let mut frontier = Frontier::new(&root, merge, |ply, _| ply < tally.ply);
@@ -107,11 +115,10 @@ impl Perft {
                 Cut::Frontier(frontier)
             }
             None => {
-                let depth = match spec.depth {
-                    depth if spec.each_depth => depth.min(1),
-                    depth if suits_rows(spec, &root, depth) => depth - 2,
-                    depth => depth,
-                };
+                let mut depth = if spec.each_depth { spec.depth.min(1) } else { spec.depth };
+                while row_planning(spec, &root, depth).is_some() {
+                    depth -= 2;
+                }
                 Cut::Frontier(begin(&root, merge, depth, &mut state))
             }
         };
@@ -147,6 +154,10 @@ impl Perft {
                 self.state.planned_units = queue.taken as u64;
                 return Some(counts::job(size, CountWork { rows: Some(rows), ..work }, &note));
             }
+            Cut::Regions => {
+                let (size, rows) = self.state.regions.as_mut()?.next(&self.root, depth, pace)?;
+                return Some(counts::job(size, CountWork { rows: Some(rows), ..work }, &note));
+            }
         };
         let size = pace.size(frontier.units_left(), guess) as usize;
         while work.depths.len() < size.min(MAX_SUBTREES_PER_JOB)
@@ -165,15 +176,22 @@ impl Perft {
 
     /// Starts the plan of a later depth.
     fn begin_next(&mut self, depth: u32, pace: &Pace) -> Cut {
-        let suits = pace.level > 0 && suits_rows(&self.spec, &self.root, depth);
-        let Some(rows) = suits.then(|| RowQueue::new(&self.root, depth, 0)).flatten() else {
+        let planning = row_planning(&self.spec, &self.root, depth).filter(|_| pace.level > 0);
+        self.state.regions = (planning == Some(RowPlanning::ByRegion)).then(Regions::whole);
+        let cut = planning.and_then(|planning| match planning {
+            RowPlanning::Whole => {
+                RowQueue::new(&self.root, depth, 0).map(|it| Cut::Rows(it.into()))
+            }
+            RowPlanning::ByRegion => Some(Cut::Regions),
+        });
+        let Some(cut) = cut else {
             let merge = self.counting.hash_bytes != Some(0);
             return Cut::Frontier(begin(&self.root, merge, depth, &mut self.state));
         };
         self.state.tallies.push(Tally::of_rows(depth, estimate(&self.root, depth)));
         self.state.planned_units = 0;
         self.pass_on_paths();
-        Cut::Rows(rows)
+        cut
     }
 
     /// Tells rows what their paths must add up to, which a purge may change.
@@ -198,7 +216,7 @@ fn begin(root: &Board, merge: bool, depth: u32, state: &mut State) -> Frontier {
     let frontier = Frontier::new(root, merge, go_on);
     let paths_below = |mv| {
         let paths = counter.count(&root.after_unchecked(mv), frontier.ply - 1);
-        paths.expect("a frontier is shallow") as u64
+        paths.expect("a frontier is shallow")
     };
     let paths = match frontier.ply {
         0 => vec![1],
@@ -211,10 +229,9 @@ fn begin(root: &Board, merge: bool, depth: u32, state: &mut State) -> Frontier {
 
 impl Logic for Perft {
     fn plan(&mut self, pace: &Pace) -> Option<NewJob> {
-        let (level, unmeasured) = (self.level(), Pace::new(pace.slots, None));
-        loop {
-            let job =
-                self.plan_at_last_depth(if self.level() == level { pace } else { &unmeasured });
+        let measure = self.measure();
+        while self.measure() == measure {
+            let job = self.plan_at_last_depth(pace);
             let depth = self.last_tally().depth;
             if job.is_some() || depth == self.spec.depth {
                 return job;
@@ -223,9 +240,9 @@ impl Logic for Perft {
             if !self.last_tally().is_complete() {
                 return None;
             }
-            let next = if self.spec.each_depth { depth + 1 } else { self.spec.depth };
-            self.cut = self.begin_next(next, pace);
+            self.cut = self.begin_next(depth + if self.spec.each_depth { 1 } else { 2 }, pace);
         }
+        None
     }
 
     fn fold(&mut self, job: &FinishedJob) -> Result<Option<NewJob>, BadResult> {
@@ -250,6 +267,10 @@ impl Logic for Perft {
 
     fn level(&self) -> u32 {
         self.last_tally().has_rows.into()
+    }
+
+    fn measure(&self) -> u32 {
+        Some(self.last_tally()).filter(|tally| tally.has_rows).map_or(0, |tally| tally.depth)
     }
 
     fn verdict(&self) -> Option<Ending> {
@@ -314,5 +335,42 @@ impl Logic for Perft {
     fn rewind(&mut self) {
         self.state.tallies.iter_mut().for_each(Tally::rewind);
         (self.state.dead_end, self.state.verification) = <_>::default();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use plyfleet_engine::perft::RowSource;
+    use plyfleet_proto::v1::{CountOutcome, Outcome, outcome, work};
+
+    use super::*;
+
+    #[test]
+    fn a_count_by_regions_goes_on_from_its_saved_state() {
+        let (root, counter) = (Board::start(), Counter::new());
+        let spec = PerftSpec { fen: root.to_string(), depth: 6, ..PerftSpec::default() };
+        let mut tally = Tally::of_rows(6, 1e8);
+        let mut shallower = Tally::new(4, 0, 0.0, vec![1]);
+        let note = CountNote { spans: vec![1], roots: vec![0], paths: vec![1], ..<_>::default() };
+        shallower.add(&[vec![197_281]], &note);
+        tally.expect_paths(&shallower);
+        let state =
+            State { tallies: vec![tally], regions: Some(Regions::whole()), ..<_>::default() };
+        let (mut run, mut jobs) = (Perft::open(&spec, 0, state).unwrap(), 0);
+        while let Some(job) = run.plan(&Pace::new(2, Some(1e4))) {
+            let Some(work::Kind::Count(CountWork { rows: Some(rows), .. })) = &job.work.kind else {
+                panic!("it has no rows")
+            };
+            let source = RowSource::parse(&root, 6, &[], rows.region.as_deref()).unwrap();
+            let graph = source.into_graph(&counter, 1 << 20).unwrap();
+            let sums = counter.rows(&graph, 1 << 20).total(false).unwrap();
+            let counts = sums.figures(false).iter().map(u128::to_string).collect();
+            let kind = Some(outcome::Kind::Count(CountOutcome { counts, ..<_>::default() }));
+            let (work, outcome) = (Some(job.work), Some(Outcome { kind }));
+            run.fold(&FinishedJob { work, outcome, note: job.note, ..<_>::default() }).unwrap();
+            run = Perft::open(&spec, 0, restore(Some(&run.save())).unwrap()).unwrap();
+            jobs += 1;
+        }
+        assert_eq!((run.total().map(Tally::nodes), jobs > 10), (Some(Nodes(119_060_324)), true));
     }
 }

@@ -44,6 +44,7 @@ impl RowQueue {
             depth: self.depth,
             levels: self.plan.graph().part(first..self.taken).to_text(),
             first: first as u64,
+            region: None,
         };
         (self.taken > first).then(|| (size, rows()))
     }

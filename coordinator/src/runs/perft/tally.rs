@@ -18,16 +18,16 @@ pub(super) struct Tally {
     #[serde(default)]
     pub(super) has_rows: bool,
     /// For each root move, the paths to that ply, counted without the plan.
-    paths: Vec<u64>,
+    paths: Vec<u128>,
     /// The same, added up from the folded jobs.
-    folded_paths: Vec<u64>,
+    folded_paths: Vec<u128>,
     nodes_by_root: Vec<Nodes>,
     /// The nodes, and then the figures of `--stats`.
     figures: [Nodes; 9],
 }
 
 impl Tally {
-    pub(super) fn new(depth: u32, ply: u32, estimate: f64, paths: Vec<u64>) -> Self {
+    pub(super) fn new(depth: u32, ply: u32, estimate: f64, paths: Vec<u128>) -> Self {
         let (folded_paths, nodes_by_root) = (vec![0; paths.len()], vec![Nodes(0); paths.len()]);
         let estimate = estimate.min(f64::MAX);
         let figures = [Nodes(0); 9];
@@ -36,14 +36,13 @@ impl Tally {
 
     /// Their paths are to be [expected](Self::expect_paths).
     pub(super) fn of_rows(depth: u32, estimate: f64) -> Self {
-        Self { has_rows: true, ..Self::new(depth, depth - 2, estimate, vec![u64::MAX]) }
+        Self { has_rows: true, ..Self::new(depth, depth - 2, estimate, vec![u128::MAX]) }
     }
 
     /// If it has rows, and `other` is the finished count at their ply, they must add up to that.
     pub(super) fn expect_paths(&mut self, other: &Self) {
         if self.has_rows && other.depth == self.ply {
-            let paths = other.nodes().0.try_into().ok().filter(|_| other.is_complete());
-            self.paths = vec![paths.unwrap_or(u64::MAX)];
+            self.paths = vec![if other.is_complete() { other.nodes().0 } else { u128::MAX }];
         }
     }
 
@@ -61,7 +60,7 @@ impl Tally {
         let mut sums = self.clone();
         if let (true, [row]) = (self.has_rows, counts) {
             let (&paths, figures) = row.split_last()?;
-            sums.folded_paths[0] = sums.folded_paths[0].checked_add(paths.try_into().ok()?)?;
+            sums.folded_paths[0] = sums.folded_paths[0].checked_add(paths)?;
             sums.figures
                 .iter_mut()
                 .zip(figures)
@@ -70,7 +69,7 @@ impl Tally {
         let mut arrivals = note.roots.iter().zip(&note.paths);
         for (row, &span) in counts.iter().zip(&note.spans) {
             for (&root, &paths) in arrivals.by_ref().take(span as usize) {
-                sums.folded_paths[root as usize] += paths;
+                sums.folded_paths[root as usize] += u128::from(paths);
                 add(&mut sums.nodes_by_root[root as usize], row[0], paths)?;
                 sums.figures
                     .iter_mut()
@@ -89,12 +88,12 @@ impl Tally {
 
     pub(super) fn fraction(&self) -> f64 {
         let [folded, all] =
-            [&self.folded_paths, &self.paths].map(|paths| paths.iter().sum::<u64>());
+            [&self.folded_paths, &self.paths].map(|paths| paths.iter().sum::<u128>());
         if all == 0 { 1.0 } else { folded as f64 / all as f64 }
     }
 
     pub(super) fn nodes_per_path(&self) -> f64 {
-        (self.estimate / self.paths.iter().sum::<u64>().max(1) as f64).max(1.0)
+        (self.estimate / self.paths.iter().sum::<u128>().max(1) as f64).max(1.0)
     }
 
     pub(super) fn nodes(&self) -> Nodes {

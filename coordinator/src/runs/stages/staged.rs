@@ -34,8 +34,6 @@ pub(in crate::runs) struct State {
     unfolded_jobs: u64,
     /// Store format 3 lacks it.
     planned_jobs: Option<u64>,
-    /// Kinds measure their jobs differently, so the speed of the stage before says nothing.
-    is_timed: bool,
     /// After a purge, the plans of the stages that came later.
     later: VecDeque<SavedPlan>,
 }
@@ -193,26 +191,19 @@ impl<P: StagePlan> Staged<P> {
 
 impl<P: StagePlan> Logic for Staged<P> {
     fn plan(&mut self, pace: &Pace) -> Option<NewJob> {
-        loop {
-            let logic = &mut self.current.as_mut().ok()?.logic;
-            let State { is_timed, unfolded_jobs, ref later, .. } = self.state;
-            if unfolded_jobs > 0 && !later.is_empty() {
-                return None;
-            }
-            if let Some(job) =
-                logic.plan(&if is_timed { *pace } else { Pace::new(pace.slots, None) })
-            {
-                return Some(self.issue(job));
-            }
-            let ending = logic.conclusion();
-            if unfolded_jobs > 0 || logic.verdict().is_some() || ending.status == RunStatus::Error {
-                return None;
-            }
-            self.advance(&ending);
-            if self.state.unfolded_jobs > 0 {
-                return None;
-            }
+        let logic = &mut self.current.as_mut().ok()?.logic;
+        let State { unfolded_jobs, ref later, .. } = self.state;
+        if unfolded_jobs > 0 && !later.is_empty() {
+            return None;
         }
+        if let Some(job) = logic.plan(pace) {
+            return Some(self.issue(job));
+        }
+        let ending = logic.conclusion();
+        if unfolded_jobs == 0 && logic.verdict().is_none() && ending.status != RunStatus::Error {
+            self.advance(&ending);
+        }
+        None
     }
 
     fn fold(&mut self, job: &FinishedJob) -> Result<Option<NewJob>, BadResult> {
@@ -221,18 +212,20 @@ impl<P: StagePlan> Logic for Staged<P> {
         };
         let follow_up = current.logic.fold(job)?;
         self.state.unfolded_jobs = self.state.unfolded_jobs.saturating_sub(1);
-        self.state.is_timed = true;
         if let Some(ending) = current.logic.verdict() {
             self.advance(&ending);
             return Ok(None);
-        } else if follow_up.is_none()
-            && self.state.unfolded_jobs == 0
-            && !self.state.later.is_empty()
-        {
-            // The next job is of a later stage, so this one has to end now or to go on instead.
-            return Ok(self.plan(&Pace::new(1, None)));
         }
-        Ok(follow_up.map(|job| self.issue(job)))
+        let mut next = follow_up.map(|job| self.issue(job));
+        // If the next job is of a later stage, this one has to end now or to go on instead.
+        while self.state.unfolded_jobs == 0 && !self.state.later.is_empty() {
+            let place = self.place();
+            next = self.plan(&Pace::new(1, None));
+            if self.place() == place {
+                break;
+            }
+        }
+        Ok(next)
     }
 
     fn stage(&self) -> Option<Stage> {

@@ -1,12 +1,12 @@
 //! Some rows and all their ancestors, as edges, and the text in which they travel.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use super::owner_move::OwnerMove;
 use crate::{Board, Color};
 
-/// Past this ply a position's paths might not fit 64 bits.
-pub(super) const MAX_PLY: u32 = 9;
+/// Deeper than this, a position's paths might not fit 64 bits.
+pub(super) const DEPTHS: RangeInclusive<u32> = 4..=18;
 
 /// Why a text is no graph of rows.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -18,6 +18,9 @@ pub enum RowGraphError {
     /// An edge is not `PARENT:MOVE`, or its parent does not exist.
     #[error("{0:?} is no edge of a row")]
     Edge(String),
+    /// A word is not `SQUARE=SET` for a piece of the owner, or `replies=SET`.
+    #[error("{0:?} is no part of a region")]
+    Region(String),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,15 +60,21 @@ pub struct RowGraph {
     pub(super) depth: u32,
     /// Above the first is one row: the root, or all of ply 1 if the owner moves second.
     pub(super) levels: Vec<Level>,
+    /// The [classes](super::region::reply_class) of the positions that its first level keeps.
+    pub(super) replies: u64,
 }
 
 impl RowGraph {
+    pub(super) fn empty(root: &Board, depth: u32) -> Self {
+        Self { root: *root, depth, levels: Vec::new(), replies: u64::MAX }
+    }
+
     /// Reads what [`to_text`](Self::to_text) wrote for this tree.
     pub fn parse(root: &Board, depth: u32, levels: &[String]) -> Result<Self, RowGraphError> {
-        if !(4..=MAX_PLY + 2).contains(&depth) || levels.len() != depth as usize / 2 - 1 {
+        if !DEPTHS.contains(&depth) || levels.len() != depth as usize / 2 - 1 {
             return Err(RowGraphError::Levels(levels.len(), depth));
         }
-        let mut graph = Self { root: *root, depth, levels: Vec::new() };
+        let mut graph = Self::empty(root, depth);
         for text in levels {
             let (parents, mut level) = (graph.rows(), Level::default());
             let edge = |text: &str| {
@@ -119,14 +128,14 @@ impl RowGraph {
             levels.insert(0, part);
             kept = parents;
         }
-        Self { root: self.root, depth: self.depth, levels }
+        Self { levels, ..*self }
     }
 
     fn owner(&self) -> Color {
-        if self.depth.is_multiple_of(2) {
-            self.root.side_to_move()
-        } else {
-            !self.root.side_to_move()
-        }
+        owner(&self.root, self.depth)
     }
+}
+
+pub(super) fn owner(root: &Board, depth: u32) -> Color {
+    if depth.is_multiple_of(2) { root.side_to_move() } else { !root.side_to_move() }
 }

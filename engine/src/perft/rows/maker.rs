@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use super::graph::RowGraph;
 use super::merger::{BYTES_PER_POSITION, Merger, Row, hash};
+use super::region::reply_class;
 use crate::perft::PerftError;
 use crate::perft::moves::MoveList;
 use crate::perft::position::Position;
@@ -61,6 +62,24 @@ impl Maker {
             }
             return sink(self, &Row { paths: vec![1; positions.len()], positions });
         }
+        if level == 1 && graph.replies != u64::MAX {
+            return self.make_from_edges(graph, level, number, &mut |maker, piece| {
+                let all = piece.positions.iter().zip(&piece.paths);
+                let (positions, paths) =
+                    all.filter(|(it, _)| graph.replies >> reply_class(it) & 1 == 1).unzip();
+                sink(maker, &Row { positions, paths })
+            });
+        }
+        self.make_from_edges(graph, level, number, sink)
+    }
+
+    fn make_from_edges(
+        &mut self,
+        graph: &RowGraph,
+        level: usize,
+        number: usize,
+        sink: Sink,
+    ) -> Result<(), PerftError> {
         if self.mergers.len() <= level {
             self.mergers.resize_with(level + 1, <_>::default);
         }

@@ -11,9 +11,12 @@ mod maker;
 mod merger;
 mod owner_move;
 mod plan;
+mod region;
+mod sampling;
 #[cfg(test)]
 mod tests;
 
 pub use count::{RowCounter, RowSums};
 pub use graph::{RowGraph, RowGraphError};
-pub use plan::RowPlan;
+pub use plan::{RowPlan, RowPlanning};
+pub use region::{RowRegion, RowSource};

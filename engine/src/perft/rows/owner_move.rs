@@ -39,12 +39,28 @@ const PROMOTIONS: [(Piece, u32, char); 4] = [
 pub(super) struct OwnerMove(pub(super) u32);
 
 #[inline(always)]
-fn kind_on(position: &Position, square: usize) -> u32 {
+pub(super) fn kind_on(position: &Position, square: usize) -> u32 {
     let bit = |set: u64| (set >> square & 1) as u32;
     bit(position.pawns)
         | bit(position.knights) << 1
         | bit(position.diagonal) << 2
         | bit(position.straight) << 3
+}
+
+/// Where a piece may go in one move, whatever the opponent's pieces allow a pawn. It leaves castling out.
+#[inline(always)]
+pub(super) fn reach(kind: u32, from: usize, occupied: u64) -> u64 {
+    match kind {
+        KING => Piece::King.attacks(from, occupied),
+        KNIGHT => Piece::Knight.attacks(from, occupied),
+        BISHOP => Piece::Bishop.attacks(from, occupied),
+        ROOK => Piece::Rook.attacks(from, occupied),
+        QUEEN => Piece::Queen.attacks(from, occupied),
+        _ => {
+            let push = 1u64 << from << NORTH;
+            push | (push & 0xff << 16) << NORTH | pawn_attacks(1u64 << from, NORTH)
+        }
+    }
 }
 
 impl OwnerMove {
@@ -68,7 +84,8 @@ impl OwnerMove {
         Self::new(kind, mv.from, mv.to, promotion)
     }
 
-    fn parts(self) -> (u32, usize, usize, Option<(Piece, u32, char)>) {
+    /// The kind of piece, from, to and any promotion.
+    pub(super) fn parts(self) -> (u32, usize, usize, Option<(Piece, u32, char)>) {
         let promotion = PROMOTIONS.get(((self.0 >> 16) as usize).wrapping_sub(1)).copied();
         (self.0 >> 12 & 15, (self.0 >> 6 & 63) as usize, (self.0 & 63) as usize, promotion)
     }
@@ -113,12 +130,7 @@ impl OwnerMove {
         }
         let mut how = promotion.map_or(MoveKind::Plain, |it| MoveKind::Promotion(it.0));
         let targets = match kind {
-            KING => Piece::King.attacks(from, occupied),
-            KNIGHT => Piece::Knight.attacks(from, occupied),
-            BISHOP => Piece::Bishop.attacks(from, occupied),
-            ROOK => Piece::Rook.attacks(from, occupied),
-            QUEEN => Piece::Queen.attacks(from, occupied),
-            _ => {
+            PAWN => {
                 let push = origin << NORTH & !occupied;
                 let double = (push & 0xff << 16) << NORTH & !occupied;
                 if target & position.en_passant() != 0 {
@@ -129,6 +141,7 @@ impl OwnerMove {
                 let victims = position.them | position.en_passant();
                 push | double | pawn_attacks(origin, NORTH) & victims
             }
+            _ => reach(kind, from, occupied),
         };
         if targets & target == 0 {
             return None;
@@ -168,6 +181,7 @@ impl OwnerMove {
     }
 }
 
-fn turn(owner: Color) -> usize {
+/// Turns a square between the board and the owner's view of it.
+pub(super) fn turn(owner: Color) -> usize {
     if owner == Color::White { 0 } else { 56 }
 }

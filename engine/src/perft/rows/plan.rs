@@ -2,12 +2,14 @@
 
 use std::collections::HashMap;
 
-use super::graph::{Edge, Level, MAX_PLY, RowGraph};
+use super::graph::{DEPTHS, Edge, Level, RowGraph};
 use super::maker::Maker;
 use super::owner_move::OwnerMove;
+use super::region::{Goal, PIECES, Places, RowRegion};
 use crate::Board;
-use crate::perft::Counter;
 use crate::perft::moves::MoveList;
+use crate::perft::walk::Settings;
+use crate::perft::{Counter, PerftError};
 
 const MAKER_BYTES: u64 = 192 << 20;
 
@@ -18,8 +20,36 @@ const MIN_NODES: f64 = 5e9;
 const MIN_MOVES: f64 = 20.0;
 const MIN_PIECES: u32 = 16;
 
-/// Planning goes through the ply four above the leaves, on one thread. This bounds it to a minute.
+/// Finding all rows goes through the ply four above the leaves, on one thread. These bound it to a minute.
 const MAX_PLANNED_PATHS: f64 = 5e9;
+const MAX_PLANNED_DEPTH: u32 = 11;
+
+/// Who finds the rows of a tree.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RowPlanning {
+    /// One machine finds them all, as a [`RowPlan`].
+    Whole,
+    /// Each job finds those of a [`RowRegion`].
+    ByRegion,
+}
+
+impl RowPlanning {
+    /// How a tree is planned, if rows count it faster than a table does. `audit` accepts a plan of no
+    /// other tree, so a later release may only add to those that are planned whole.
+    pub fn of(root: &Board, depth: u32) -> Option<Self> {
+        let nodes = |depth| Counter::new().estimate(root, depth, 256).map_or(0.0, |it| it.nodes);
+        let suits = (6..=*DEPTHS.end()).contains(&depth)
+            && root.occupied().0.count_ones() >= MIN_PIECES
+            && nodes(depth) >= MIN_NODES.max(MIN_MOVES.powi(depth as i32));
+        suits.then(|| match depth <= MAX_PLANNED_DEPTH && nodes(depth - 4) <= MAX_PLANNED_PATHS {
+            true => Self::Whole,
+            false => Self::ByRegion,
+        })
+    }
+}
+
+/// What tells the rows of a level apart: the label, and in a region the places too.
+type Key = (u64, Places);
 
 /// All the rows of a tree. Their order follows from the root and the depth alone.
 #[derive(Clone, Debug)]
@@ -29,27 +59,42 @@ pub struct RowPlan {
 }
 
 impl RowPlan {
-    /// Whether rows count this tree faster than a table does, and can be planned. `audit` accepts the
-    /// jobs of no other tree, so a later release may only widen this.
-    pub fn suits(root: &Board, depth: u32) -> bool {
-        let nodes = |depth| Counter::new().estimate(root, depth, 256).map_or(0.0, |it| it.nodes);
-        (6..=MAX_PLY + 2).contains(&depth)
-            && root.occupied().0.count_ones() >= MIN_PIECES
-            && nodes(depth) >= MIN_NODES.max(MIN_MOVES.powi(depth as i32))
-            && nodes(depth - 4) <= MAX_PLANNED_PATHS
-    }
-
     /// Finds them, if the depth is from 4 to 11. That takes under 1% of the time of the count.
     pub fn new(root: &Board, depth: u32) -> Option<Self> {
-        if !(4..=MAX_PLY + 2).contains(&depth) {
-            return None;
+        let graph = RowGraph::empty(root, depth);
+        (DEPTHS.contains(&depth) && depth <= MAX_PLANNED_DEPTH)
+            .then(|| Self::find(graph, None, &Counter::new().settings(0)?, MAKER_BYTES))?
+            .ok()
+    }
+
+    pub(super) fn within(
+        region: &RowRegion,
+        settings: &Settings,
+        bytes: u64,
+    ) -> Result<RowGraph, PerftError> {
+        let empty = RowGraph::empty(&region.root, region.depth);
+        let graph = RowGraph { replies: region.sets[PIECES], ..empty };
+        Ok(Self::find(graph, Some(&Goal::of(region)), settings, bytes)?.graph)
+    }
+
+    fn find(
+        graph: RowGraph,
+        goal: Option<&Goal>,
+        settings: &Settings,
+        bytes: u64,
+    ) -> Result<Self, PerftError> {
+        let mut keys = vec![(0, goal.map(|goal| goal.homes).unwrap_or_default())];
+        let mut plan = Self { graph, sizes: Vec::new() };
+        for left in (0..plan.graph.depth / 2 - 1).rev() {
+            let step = |(label, places): Key, mv: OwnerMove| {
+                let places = goal.map_or(Some(places), |goal| goal.after(places, mv, left))?;
+                // At the end it does not matter which knight went where.
+                let places = if left == 0 { Places::default() } else { places };
+                Some((label.wrapping_add(mv.label_change()), places))
+            };
+            keys = plan.add_level(&keys, step, settings, bytes)?;
         }
-        let graph = RowGraph { root: *root, depth, levels: Vec::new() };
-        let (mut plan, mut labels) = (Self { graph, sizes: Vec::new() }, vec![0]);
-        for _ in 1..depth / 2 {
-            labels = plan.add_level(&labels);
-        }
-        Some(plan)
+        Ok(plan)
     }
 
     /// The rows, and their edges.
@@ -62,14 +107,21 @@ impl RowPlan {
         &self.sizes
     }
 
-    /// Adds the rows that follow those with these labels, and returns their own.
-    fn add_level(&mut self, labels: &[u64]) -> Vec<u64> {
-        let (mut maker, mut list) = (Maker::new(MAKER_BYTES), MoveList::new());
+    /// Adds the rows that follow those with these keys, and returns their own. `step` gives the key
+    /// after a move, if that row is wanted.
+    fn add_level(
+        &mut self,
+        keys: &[Key],
+        step: impl Fn(Key, OwnerMove) -> Option<Key>,
+        settings: &Settings,
+        bytes: u64,
+    ) -> Result<Vec<Key>, PerftError> {
+        let (mut maker, mut list) = (Maker::new(bytes), MoveList::new());
         let (mut legal_in, mut moves) = (vec![0u64; OwnerMove::LIMIT], Vec::new());
-        let (mut numbers, mut new_labels, mut edges) = (HashMap::new(), Vec::new(), Vec::new());
+        let (mut numbers, mut new_keys, mut edges) = (HashMap::new(), Vec::new(), Vec::new());
         self.sizes.clear();
-        for (parent, label) in labels.iter().enumerate() {
-            let made = maker.make(&self.graph, self.graph.levels.len(), parent, &mut |_, piece| {
+        for (parent, &key) in keys.iter().enumerate() {
+            maker.make(&self.graph, self.graph.levels.len(), parent, &mut |_, piece| {
                 for position in &piece.positions {
                     list.visit(
                         position,
@@ -83,18 +135,18 @@ impl RowPlan {
                         },
                     );
                 }
-                Ok(())
-            });
-            made.expect("only a sink fails");
+                settings.check_stop()
+            })?;
             moves.sort_unstable();
             for mv in moves.drain(..) {
-                let label = label.wrapping_add(mv.label_change());
-                let row = *numbers.entry(label).or_insert_with(|| {
-                    new_labels.push(label);
+                let size = std::mem::take(&mut legal_in[mv.0 as usize]);
+                let Some(key) = step(key, mv) else { continue };
+                let row = *numbers.entry(key).or_insert_with(|| {
+                    new_keys.push(key);
                     self.sizes.push(0);
-                    new_labels.len() - 1
+                    new_keys.len() - 1
                 });
-                self.sizes[row] += std::mem::take(&mut legal_in[mv.0 as usize]);
+                self.sizes[row] += size;
                 edges.push((row, Edge { parent: parent as u32, mv }));
             }
         }
@@ -104,6 +156,6 @@ impl RowPlan {
             level.push(row.iter().map(|&(_, edge)| edge));
         }
         self.graph.levels.push(level);
-        new_labels
+        Ok(new_keys)
     }
 }

@@ -15,6 +15,53 @@ fn count(board: &Board, depth: u32, bytes: u64, step: usize, with_stats: bool) -
     sums
 }
 
+/// Counts the tree through the texts of its regions, after halving each so many times.
+fn count_by_regions(board: &Board, depth: u32, halvings: u32, bytes: u64) -> RowSums {
+    let whole = RowRegion::parse(board, depth, "").unwrap();
+    let (mut left, mut sums, mut fingerprint) =
+        (vec![(whole.clone(), 0)], RowSums::default(), 0u128);
+    while let Some((region, times)) = left.pop() {
+        if let Some(halves) = (times < halvings).then(|| region.halves()).flatten() {
+            left.extend(halves.map(|(half, _)| (half, times + 1)));
+            continue;
+        }
+        fingerprint = fingerprint.wrapping_add(region.fingerprint(1));
+        let (counter, source) =
+            (Counter::new(), RowSource::parse(board, depth, &[], Some(&region.to_text())));
+        let graph = source.unwrap().into_graph(&counter, bytes).unwrap();
+        let mut counter = counter.rows(&graph, bytes);
+        (0..graph.rows()).for_each(|row| counter.add(row, false, &mut sums).unwrap());
+    }
+    assert_eq!(fingerprint, whole.fingerprint(1));
+    sums
+}
+
+#[test]
+fn regions_merge_nearly_as_well_as_a_whole_plan() {
+    let sums = count_by_regions(&Board::start(), 7, 4, 64 << 20);
+    assert_eq!((sums.stats.nodes, sums.paths), (3_195_901_860, 4_865_609));
+    assert!((822_518..850_000).contains(&sums.positions), "{}", sums.positions);
+}
+
+#[test]
+fn a_region_of_one_row_is_halved_by_the_replies() {
+    let mut region = RowRegion::parse(&Board::start(), 6, "e2=10000000 g1=200000").unwrap();
+    let [(one, _), (other, _)] = region.halves().unwrap();
+    assert!(one.to_text().contains("replies="));
+    let paths = |region: &RowRegion| {
+        let (counter, source) = (Counter::new(), RowSource::Region(region.clone()));
+        counter.rows(&source.into_graph(&counter, 0).unwrap(), 0).total(false).unwrap().paths
+    };
+    assert!(paths(&one) > 0 && paths(&other) > 0);
+    assert_eq!(paths(&one) + paths(&other), paths(&region));
+    region.sets[0] = 0;
+    assert_eq!((paths(&region), region.halves()), (0, None));
+    for word in ["e7=1", "e2=x", "e2"] {
+        let error = RowRegion::parse(&Board::start(), 6, word).unwrap_err();
+        assert_eq!(error, RowGraphError::Region(word.into()));
+    }
+}
+
 #[test]
 fn the_start_position_has_the_published_counts_and_hardly_a_position_twice() {
     let sums = count(&Board::start(), 7, 64 << 20, 100, false);
@@ -56,6 +103,8 @@ fn rows_agree_with_the_plain_count_however_little_memory_they_have() {
             let sums = count(&board, depth, bytes, 7, with_stats);
             let paths = counter.count(&board, depth - 2).unwrap();
             assert_eq!((sums.stats, sums.paths), (expected, paths), "{board} at depth {depth}");
+            let sums = count_by_regions(&board, depth, 4, bytes);
+            assert_eq!((sums.stats.nodes, sums.paths), (expected.nodes, paths), "{board}, {depth}");
             random = random.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
             let children: Vec<_> = board.children().map(|(_, child)| child).collect();
             board =

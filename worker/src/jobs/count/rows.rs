@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use plyfleet_engine::{
     Board,
-    perft::{Counter, Kernel, PerftError, RowGraph, RowSums},
+    perft::{Counter, Kernel, PerftError, RowSource, RowSums},
 };
 use plyfleet_proto::v1::{CountOutcome, CountWork, Rows};
 
@@ -26,19 +26,25 @@ pub(super) fn run(
 ) -> Result<CountOutcome, JobError> {
     let Context { control, resources, .. } = *context;
     let root = Board::unpack(&rows.root).map_err(unfit_worker)?;
-    let graph = RowGraph::parse(&root, rows.depth, &rows.levels).map_err(unfit_worker)?;
+    let source = RowSource::parse(&root, rows.depth, &rows.levels, rows.region.as_deref());
     let asked_bytes = work.counting.as_ref().and_then(|counting| counting.hash_bytes);
     let counter = Counter::new().kernel(kernel).stop_flag(&control.stop);
-    let mut counter = counter.rows(&graph, thread_bytes(asked_bytes, &resources.config));
+    let bytes = thread_bytes(asked_bytes, &resources.config);
+    let failure = |error| match error {
+        PerftError::Stopped => JobError::Stopped,
+        other => unfit_worker(other),
+    };
+    let graph = {
+        let _cpus = resources.cpu_lock.lock_shared();
+        source.map_err(unfit_worker)?.into_graph(&counter, bytes).map_err(failure)?
+    };
+    let mut counter = counter.rows(&graph, bytes);
     let mut sums = RowSums::default();
     for row in 0..graph.rows() {
         let _cpus = resources.cpu_lock.lock_shared();
         control.set_progress(row, graph.rows());
         let before = sums.stats.nodes;
-        counter.add(row, work.stats, &mut sums).map_err(|error| match error {
-            PerftError::Stopped => JobError::Stopped,
-            other => unfit_worker(other),
-        })?;
+        counter.add(row, work.stats, &mut sums).map_err(failure)?;
         resources.nodes.fetch_add((sums.stats.nodes - before).min(1 << 50) as u64, Relaxed);
     }
     let counts = sums.figures(work.stats).iter().map(u128::to_string).collect();

@@ -2,7 +2,8 @@
 //! the first depth at which the engine is at fault. The limits on failures end it at one check, so
 //! its figures do not depend on how the checks were cut into jobs.
 
-use plyfleet_engine::{Board, Fen, perft::Counter};
+mod check;
+
 use plyfleet_proto::v1::{
     Defect, Finding, FinishedJob, PerftSpec, Probe, ProbeWork, Progress, RunStatus, Subject, Work,
     outcome, work,
@@ -12,6 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{BadResult, Ending, Logic, Needs, NewJob, OpenError, Outline, Pace};
 use crate::report::{Cause, DepthCount, Details, Nodes, PerftReport, SuiteFailure, SuiteReport};
+use check::{Check, cost, estimate};
 
 const MAX_PROBES_PER_JOB: usize = 500;
 
@@ -42,6 +44,9 @@ pub(super) fn outline(counted: Outline, subject: Option<&Subject>) -> Outline {
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct State {
     planned_checks: usize,
+    /// A deep perft is counted in parts. In store format 3 it is not.
+    #[serde(default)]
+    has_parts: bool,
     found: Findings,
 }
 
@@ -60,22 +65,13 @@ struct Findings {
     /// A job has checks that were not made, so no later job can be folded.
     #[serde(default)]
     is_cut_short: bool,
-}
-
-struct Check {
-    file: String,
-    line: usize,
-    fen: String,
-    board: Board,
-    depth: u32,
-    expected: Option<u128>,
-    is_first_of_position: bool,
-    /// In nodes.
-    cost: u64,
+    /// The sum of the parts of a depth that are folded.
+    #[serde(default)]
+    parts: Nodes,
 }
 
 enum Source {
-    Perft { each_depth: bool },
+    Perft { each_depth: bool, root: Box<Check> },
     Suite { depth: u32, deeper_counts: u64, depth_0_counts: u64 },
 }
 
@@ -90,8 +86,9 @@ impl Probing {
     pub(super) fn of_perft(
         spec: &PerftSpec,
         subject: &Subject,
-        state: State,
+        mut state: State,
     ) -> Result<Self, OpenError> {
+        state.has_parts |= state.planned_checks == 0;
         let (board, expected) = plyfleet_client::Perft::read(spec)?;
         let check = |depth| Check {
             file: String::new(),
@@ -101,14 +98,12 @@ impl Probing {
             depth,
             expected: expected.filter(|_| depth == spec.depth).map(|nodes| nodes.0),
             is_first_of_position: depth == 1,
-            cost: cost(
-                Counter::new()
-                    .estimate(&board, depth, 64)
-                    .map_or(u128::MAX, |guess| guess.nodes as u128),
-            ),
+            cost: cost(estimate(&board, depth) as u128),
+            part: None,
         };
-        let source = Source::Perft { each_depth: spec.each_depth };
-        Self::new(subject, source, (1..=spec.depth).map(check).collect(), state)
+        let source = Source::Perft { each_depth: spec.each_depth, root: check(spec.depth).into() };
+        let parts = |whole: Check| if state.has_parts { whole.into_parts() } else { vec![whole] };
+        Self::new(subject, source, (1..=spec.depth).map(check).flat_map(parts).collect(), state)
     }
 
     /// Each case has the place of its file's name.
@@ -134,6 +129,7 @@ impl Probing {
                     expected: Some(expected),
                     is_first_of_position: place == 0,
                     cost: cost(expected),
+                    part: None,
                 }));
             }
         }
@@ -164,26 +160,6 @@ impl Probing {
     }
 }
 
-fn cost(nodes: u128) -> u64 {
-    nodes.min(1 << 36) as u64 + 2000
-}
-
-impl Check {
-    /// The cleaned FEN. An en passant square stays even if the capture is illegal, since finding
-    /// that out is the engine's task.
-    fn fen_for_engine(&self) -> String {
-        let board = self.board;
-        let clean = if board.is_chess960() { board.shredder_fen() } else { board.to_string() };
-        let mut fields: Vec<_> = clean.split(' ').collect();
-        let is_plain =
-            self.fen.parse().is_ok_and(|fen: Fen| fen.warnings.is_empty() && fen.moves.is_empty());
-        let given = self.fen.split_whitespace().nth(3);
-        let is_square = |text: &&str| matches!(text.as_bytes(), [b'a'..=b'h', b'3' | b'6']);
-        fields[3] = given.filter(is_square).filter(|_| is_plain).unwrap_or(fields[3]);
-        fields.join(" ")
-    }
-}
-
 impl Findings {
     fn is_at_limit(&self) -> bool {
         let causes = self.failures.iter().filter_map(|failure| failure.cause.as_ref());
@@ -209,11 +185,38 @@ impl Findings {
         let found = finding.found.as_ref().map(number).transpose()?;
         let cause =
             finding.diagnosis.as_ref().map(|it| Cause::new(&check.board, it)).transpose()?;
-        self.checks += 1;
         self.nodes += found.unwrap_or_default().0 as f64;
-        if let (Source::Perft { .. }, Some(nodes)) = (source, found) {
-            self.depths.push(report!(DepthCount { depth: check.depth, nodes }));
+        let (Some(part), Source::Perft { root, .. }) = (check.part, source) else {
+            self.checks += 1;
+            if let (Source::Perft { .. }, Some(nodes)) = (source, found) {
+                self.depths.push(report!(DepthCount { depth: check.depth, nodes }));
+            }
+            self.compare(check, expected, found, cause);
+            return Ok(());
+        };
+        self.compare(check, expected, found, cause);
+        let nodes = found.unwrap_or_default().0.saturating_mul(part.paths.into());
+        self.parts.0 = self.parts.0.saturating_add(nodes);
+        // The first wrong part shows the fault, and the rest may take hours.
+        self.is_cut_short = !self.failures.is_empty();
+        if part.is_last && !self.is_cut_short {
+            self.checks += 1;
+            let (depth, nodes) = (self.checks as u32, std::mem::take(&mut self.parts));
+            self.depths.push(report!(DepthCount { depth, nodes }));
+            if let Some(expected) = root.expected.filter(|_| depth == root.depth) {
+                self.compare(root, Nodes(expected), Some(nodes), None);
+            }
         }
+        Ok(())
+    }
+
+    fn compare(
+        &mut self,
+        check: &Check,
+        expected: Nodes,
+        found: Option<Nodes>,
+        cause: Option<Cause>,
+    ) {
         if found != Some(expected) || cause.is_some() {
             let (fen, file, line, depth) =
                 (check.fen.clone(), check.file.clone(), check.line, check.depth);
@@ -227,7 +230,6 @@ impl Findings {
                 line
             }));
         }
-        Ok(())
     }
 }
 
@@ -278,18 +280,19 @@ impl Logic for Probing {
         let end = found.passed_over + probes;
         for (check, finding) in self.checks[found.passed_over..].iter().zip(findings) {
             found.add(check, finding, &self.source)?;
-            if found.is_at_limit() {
+            if found.is_at_limit() || found.is_cut_short {
                 break;
             }
         }
-        found.is_cut_short = found.passed_over < end;
+        found.is_cut_short |= found.passed_over < end;
         self.state.found = found;
         Ok(None)
     }
 
     fn verdict(&self) -> Option<Ending> {
         let found = &self.state.found;
-        let next_depth = self.checks.get(found.passed_over).map_or(u32::MAX, |check| check.depth);
+        let next = self.checks.get(found.passed_over).filter(|check| check.part.is_none());
+        let next_depth = next.map_or(u32::MAX, |check| check.depth);
         let is_shown =
             |failure: &SuiteFailure| failure.cause.is_some() && failure.depth < next_depth;
         (found.is_cut_short || found.is_at_limit() || found.failures.iter().any(is_shown))
@@ -319,19 +322,16 @@ impl Logic for Probing {
 
     fn details(&self) -> Details {
         let found = &self.state.found;
-        let (failures, last) = (found.failures.clone(), &self.checks[self.checks.len() - 1]);
+        let failures = found.failures.clone();
         let engine = self.subject.engine.as_ref().map(|engine| engine.name.clone());
         match self.source {
-            Source::Perft { each_depth } => Details::Perft(report!(PerftReport {
+            Source::Perft { each_depth, root: ref last } => Details::Perft(report!(PerftReport {
                 fen: last.board.to_string(),
                 depth: last.depth,
                 nodes: found.depths.iter().find(|row| row.depth == last.depth).map(|row| row.nodes),
                 expected: last.expected.map(Nodes),
                 depths: if each_depth { found.depths.clone() } else { Vec::new() },
-                counted_depth: Some(
-                    found.checks as u32
-                        - failures.iter().filter(|failure| failure.found.is_none()).count() as u32,
-                ),
+                counted_depth: Some(found.depths.last().map_or(0, |row| row.depth)),
                 engine,
                 failures: Some(failures),
             })),
@@ -369,6 +369,27 @@ mod tests {
 
     use super::*;
     use crate::runs::{Inputs, RunKind};
+
+    #[test]
+    fn the_first_wrong_part_of_a_deep_perft_ends_it() {
+        let fen = plyfleet_engine::Board::start().to_string();
+        let spec = PerftSpec { fen, depth: 6, subject: Some(Subject::default()), ..<_>::default() };
+        let mut run = spec.open(0, None, Inputs::new()).unwrap();
+        while run.verdict().is_none() {
+            let job = run.plan(&Pace::new(1, Some(1.0))).unwrap();
+            let Some(work::Kind::Probe(work)) = &job.work.kind else { panic!("it is a probe") };
+            let is_wrong = work.probes[0].fen.contains("7P/PPPPPPP1");
+            let found = Some(if is_wrong { "2" } else { "1" }.into());
+            let findings = vec![Finding { found, expected: "1".into(), ..Finding::default() }];
+            let kind = Some(outcome::Kind::Probe(ProbeOutcome { findings }));
+            let (work, outcome) = (Some(job.work), Some(Outcome { kind }));
+            run.fold(&FinishedJob { work, outcome, ..FinishedJob::default() }).unwrap();
+        }
+        let Details::Perft(report) = run.details() else { panic!("it is a perft") };
+        let failures = report.failures.unwrap();
+        assert_eq!((report.nodes, report.counted_depth), (None, Some(5)));
+        assert_eq!((failures.len(), failures[0].depth), (1, 5));
+    }
 
     /// Workers of the first release end a job at its tenth fault.
     #[test]
