@@ -124,8 +124,13 @@ impl ReportOptions {
     }
 
     pub(crate) fn write_for_ci(&self, report: &Report) -> Result<()> {
-        self.junit.iter().try_for_each(|path| write_file(path, &report.to_junit()))?;
-        self.markdown.iter().try_for_each(|path| write_file(path, &report.to_markdown()))
+        self.write_all_for_ci(std::slice::from_ref(report))
+    }
+
+    pub(crate) fn write_all_for_ci(&self, reports: &[Report]) -> Result<()> {
+        self.junit.iter().try_for_each(|path| write_file(path, &Report::junit_of(reports)))?;
+        let markdown = || Vec::from_iter(reports.iter().map(Report::to_markdown)).join("\n");
+        self.markdown.iter().try_for_each(|path| write_file(path, &markdown()))
     }
 }
 

@@ -5,10 +5,25 @@ use std::collections::HashSet;
 
 use anyhow::{Context, Result, bail, ensure};
 use plyfleet_proto::v1::TuneParameter;
+use plyfleet_report::Spin;
 
 const FORM: &str = "expected `name, int|float, start, min, max, c_end, r_end`";
 
 const COLUMNS: [&str; 7] = ["name", "type", "start", "min", "max", "cend", "rend"];
+
+/// How the names of options begin that set an engine up, and are not for tuning.
+const SETTINGS: [&str; 10] = [
+    "hash",
+    "threads",
+    "multipv",
+    "moveoverhead",
+    "syzygy",
+    "uci",
+    "skill",
+    "nodestime",
+    "book",
+    "minimumthinking",
+];
 
 pub(crate) fn parse(text: &str) -> Result<Vec<TuneParameter>> {
     let (mut parameters, mut names) = (Vec::new(), HashSet::new());
@@ -36,8 +51,53 @@ pub(crate) fn parse(text: &str) -> Result<Vec<TuneParameter>> {
         );
         parameters.push(parameter);
     }
-    ensure!(!parameters.is_empty(), "it has no parameters; {FORM}");
+    ensure!(!parameters.is_empty(), "it has no parameters; {FORM}. A tune's result is for --start");
     Ok(parameters)
+}
+
+/// Gives each parameter that `values` names its value as the start.
+pub(crate) fn start_from(
+    parameters: &mut [TuneParameter],
+    values: &[(String, String)],
+) -> Result<()> {
+    let mut is_used = false;
+    for (name, value) in values {
+        match parameters.iter_mut().find(|it| it.name.eq_ignore_ascii_case(name)) {
+            Some(parameter) => {
+                (parameter.start, is_used) = (number_in(value)?, true);
+                parameter.check()?;
+            }
+            None => {
+                note!("warning: `{}` is not tuned, so its value is not used", name.escape_debug())
+            }
+        }
+    }
+    ensure!(is_used, "it names none of the parameters");
+    Ok(())
+}
+
+/// A file with each option that may bear on an engine's play, and the usual steps.
+pub(crate) fn draft(spins: &[Spin]) -> Result<String> {
+    let is_tunable = |spin: &&Spin| {
+        let name = spin.name.to_lowercase().replace([' ', '_'], "");
+        spin.min < spin.max
+            && !spin.name.contains([',', ';', '#'])
+            && !SETTINGS.iter().any(|it| name.starts_with(it))
+    };
+    let line = |Spin { name, integer, default, min, max, .. }: &Spin| {
+        // A step of less than a half would leave a whole number as it is.
+        let (kind, least) = if *integer { ("int", 0.5) } else { ("float", 0.0) };
+        format!(
+            "{name}, {kind}, {default}, {min}, {max}, {}, 0.002\n",
+            ((max - min) / 20.0).max(least) as f32
+        )
+    };
+    let lines = String::from_iter(spins.iter().filter(is_tunable).map(line));
+    ensure!(
+        !lines.is_empty(),
+        "the engine lists no option to tune; many do so only in a special build"
+    );
+    Ok(format!("# name, type, start, min, max, c_end, r_end\n{lines}"))
 }
 
 /// Columns are read by their place, so a heading must not say otherwise.

@@ -25,15 +25,19 @@ impl SubjectOptions {
     }
 }
 
-/// Gives each key of `perft` and `suite` an `--engine` of its own. A list of keys ends at the first
+/// Gives each key of `perft`, `suite` and `solve` an `--engine` of its own. A list of keys ends at the first
 /// word without `=`, such as a file's name, which the parser has no way to say.
 pub(crate) fn end_key_lists(arguments: impl Iterator<Item = OsString>) -> Vec<OsString> {
     let mut words = Vec::<OsString>::new();
     for word in arguments {
         let is_key = word.to_str().is_some_and(|word| word.contains('=') && !word.starts_with('-'));
-        let is_counting =
-            words.get(1).is_some_and(|command| command == "perft" || command == "suite");
-        if is_key && is_counting && words[words.len() - 2] == "--engine" {
+        let is_counting = words
+            .get(1)
+            .is_some_and(|command| ["perft", "suite", "solve"].iter().any(|it| command == it));
+        if is_key
+            && is_counting
+            && ["--engine", "--each"].iter().any(|it| words[words.len() - 2] == *it)
+        {
             words.push("--engine".into());
         }
         words.push(word);

@@ -44,12 +44,15 @@ impl Engine {
     /// Reads the keys of the command line, such as `cmd=./engine` and `tc=8+0.08`. They reach every
     /// setting.
     pub fn from_keys<'a>(words: impl IntoIterator<Item = &'a str>) -> Result<Self> {
-        Ok(Self(EngineSpec::parse_keys(words, &file_type)?))
+        Ok(Self(EngineSpec::parse_keys(
+            with_option_files(words)?.iter().map(String::as_str),
+            &file_type,
+        )?))
     }
 
     /// The same for an engine whose move generator is checked, with `perft=go|total|fen|script`.
     pub fn subject_from_keys<'a>(words: impl IntoIterator<Item = &'a str>) -> Result<Subject> {
-        Ok(Subject::parse_keys(words, &file_type)?)
+        Ok(Subject::parse_keys(with_option_files(words)?.iter().map(String::as_str), &file_type)?)
     }
 
     /// Its name in reports and games.
@@ -110,6 +113,22 @@ impl From<Engine> for Subject {
     fn from(engine: Engine) -> Self {
         Self { engine: Some(engine.0), ..Self::default() }
     }
+}
+
+/// The words, with the options of each `options=FILE` in its place.
+fn with_option_files<'a>(words: impl IntoIterator<Item = &'a str>) -> Result<Vec<String>> {
+    let mut all = Vec::new();
+    for word in words {
+        match word.strip_prefix("options=") {
+            Some(path) => all.extend(
+                crate::read_options(path)?
+                    .iter()
+                    .map(|(name, value)| format!("option.{name}={value}")),
+            ),
+            None => all.push(word.into()),
+        }
+    }
+    Ok(all)
 }
 
 fn file_type(path: &Path) -> Option<FileType> {

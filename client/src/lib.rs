@@ -1,7 +1,7 @@
 //! Builds plyfleet's runs, submits them to a cluster, and follows them to their reports.
 //!
-//! Each kind of run has a builder: [`Perft`], [`Suite`], [`Match`], [`Tune`], [`Test`] and
-//! [`Bisect`]. Its `build` reads the files that it names and checks everything, which gives a
+//! Each kind of run has a builder: [`Perft`], [`Suite`], [`Match`], [`Tune`], [`Test`], [`Bisect`],
+//! [`Solve`], [`SpeedTest`] and [`Check`]. Its `build` reads the files that it names and checks everything, which gives a
 //! [`Submission`]. A [`Client`] submits that, and a [`Follower`] tells what happens to the run.
 //!
 //! ```no_run
@@ -18,6 +18,7 @@ mod follow;
 mod games;
 mod git;
 mod kinds;
+mod option_file;
 mod series;
 mod submission;
 
@@ -29,6 +30,7 @@ pub use {
     games::{GameBatch, JobReader, MatchGames},
     git::Repository,
     kinds::*,
+    option_file::read_options,
     plyfleet_proto as proto, plyfleet_report as report,
     series::Series,
     submission::Submission,

@@ -41,6 +41,8 @@ const KEYS: &[&str] = &[
     "net",
     "bench",
     "nps",
+    "elo",
+    "options",
 ];
 
 /// The longest name, option or line that an engine may be given, in bytes.
@@ -97,6 +99,8 @@ impl EngineSpec {
                     engine.init_lines = setting.value.split("\\n").map(Into::into).collect()
                 }
                 "stderr" => return Err(setting.refuse("only `plyfleet match` writes that file")),
+                "elo" => engine.elo = Some(setting.decimal()?),
+                "options" => return Err(setting.refuse("no file is read here; use option.NAME=")),
                 "whitepov" => engine.white_pov = setting.switch()?,
                 "proto" if setting.value.eq_ignore_ascii_case("uci") => {}
                 "proto" => return Err(setting.refuse("UCI is the only protocol")),
@@ -169,10 +173,19 @@ impl EngineSpec {
             "has no limit: give it tc=, st=, nodes= or depth="
         } else if clock_times.iter().chain(&wait_times).any(|&ms| ms > MAX_MS) {
             "has a time of more than a year"
+        } else if self.elo.is_some_and(|elo| !(-1e4..=1e4).contains(&elo)) {
+            "has an elo= beyond 10,000"
         } else {
             return Ok(());
         };
         Err(KeyError(format!("engine `{}` {fault}", self.name.escape_debug())))
+    }
+
+    /// The same for an engine that needs no search limit.
+    pub fn check_without_limit(&self) -> Result<(), KeyError> {
+        let mut engine = self.clone();
+        engine.limits.get_or_insert_default().depth = 1;
+        engine.check()
     }
 
     /// The value given for a UCI option. Names ignore case.

@@ -37,6 +37,17 @@ impl Score {
     }
 }
 
+/// As UCI writes it, such as `cp 31` or `mate -4`.
+impl std::fmt::Display for Score {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match *self {
+            Self::Centipawns(value) => write!(f, "cp {value}"),
+            Self::Mates(moves) => write!(f, "mate {moves}"),
+            Self::Mated(moves) => write!(f, "mate {}", -i32::from(moves)),
+        }
+    }
+}
+
 impl SprtSpec {
     /// A test between these normalized Elo, which errs either way 5% of the time.
     pub fn new(elo0: f64, elo1: f64) -> Self {

@@ -24,6 +24,18 @@ impl RunStatus {
     }
 }
 
+impl crate::v1::Trial {
+    /// Every one, in the order in which they are made.
+    pub fn all() -> impl Iterator<Item = Self> {
+        (0..).map_while(|number| Self::try_from(number).ok())
+    }
+
+    /// Its word, such as `handshake`.
+    pub fn word(self) -> String {
+        self.as_str_name().trim_start_matches("TRIAL_").to_lowercase()
+    }
+}
+
 impl Role {
     /// Its word, such as `submit`.
     pub fn word(self) -> String {

@@ -57,8 +57,6 @@ impl Subject {
         if self.command.contains(char::is_control) {
             return Err(KeyError("perftcmd= holds a control character".into()));
         }
-        let mut engine = self.engine.clone().unwrap_or_default();
-        engine.limits.get_or_insert_default().depth = 1;
-        engine.check()
+        self.engine.clone().unwrap_or_default().check_without_limit()
     }
 }

@@ -3,9 +3,9 @@
 use plyfleet_proto::v1::RunStatus;
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
-pub(crate) fn document(suite: TestSuite) -> String {
+pub(crate) fn document(suites: impl Iterator<Item = TestSuite>) -> String {
     let mut report = quick_junit::Report::new("plyfleet");
-    report.add_test_suite(suite);
+    report.add_test_suites(suites);
     // quick-junit drops the control characters that XML forbids, but not these two.
     let xml = report.to_string().expect("writing to memory cannot fail");
     xml.replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")

@@ -58,6 +58,10 @@ impl Report {
             "labels": run.labels.iter().collect::<std::collections::BTreeMap<_, _>>(),
             "progress": run.progress.as_ref().and_then(|progress| progress.fraction),
             "cause": Some(&run.cause).filter(|cause| !cause.is_empty()),
+            "standing": run.progress.as_ref().filter(|it| it.games.is_some() || !it.stage.is_empty()).map(|it| {
+                let stage = Some(&it.stage).filter(|stage| !stage.is_empty());
+                json!({ "stage": stage, "games": it.games, "elo": it.elo, "elo_error": it.elo_error, "llr": it.llr })
+            }),
             "waiting_for": run.waiting_for(),
             "lost_workers": run.progress.as_ref().map_or(&[][..], |progress| &progress.lost_workers),
         });
@@ -104,6 +108,15 @@ impl Report {
 
     /// The report that `--junit` writes. A run or stage with no verdict counts as skipped.
     pub fn to_junit(&self) -> String {
+        Self::junit_of([self])
+    }
+
+    /// The same for several runs, each as a suite.
+    pub fn junit_of<'a>(reports: impl IntoIterator<Item = &'a Self>) -> String {
+        junit::document(reports.into_iter().map(Self::junit_suite))
+    }
+
+    fn junit_suite(&self) -> TestSuite {
         let run = &self.run;
         let (status, text) = (Some(run.status()), self.cause_and_details());
         let mut whole = junit::case(&run.kind, &run.title, status, &self.headline(), text.trim());
@@ -120,7 +133,7 @@ impl Report {
         if let Some(details) = &self.details {
             suite.add_test_cases(details.findings().junit_cases(&run.kind));
         }
-        junit::document(suite)
+        suite
     }
 
     /// The summary that `--markdown` writes.

@@ -5,7 +5,7 @@ use std::time::Duration;
 use plyfleet_engine::{Color, Move};
 use plyfleet_proto::{
     Score,
-    v1::{Ending, EngineIdentity, Fault, MoveDetail, SearchWarning},
+    v1::{Choice, Ending, EngineIdentity, Fault, MoveDetail, SearchWarning},
 };
 
 use crate::arbiter::{GameState, Verdict};
@@ -57,6 +57,8 @@ pub(crate) struct Reply {
     pub(crate) detail: MoveDetail,
     /// At most one of each kind. The game loop adds the side and the ply.
     pub(crate) warnings: Vec<SearchWarning>,
+    /// If it is asked to keep them, each change of its move or its mate.
+    pub(crate) choices: Vec<Choice>,
     /// How long the engine says that it searched.
     pub(crate) reported_ms: u64,
     /// How long it took by our measure, which is what its clock is charged.

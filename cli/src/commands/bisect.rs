@@ -38,6 +38,6 @@ impl Args {
         let stages = config.stages(&self.stages, Purpose::Loss(self.loss))?;
         let submission = Bisect::new(stages, &self.good, &self.bad).build(&repository);
         let submission = submission.map_err(|error| config.locate(error))?;
-        Launch::new(submission, &self.run)?.run(&mut StageNotes).await
+        Launch::new(submission, &self.run)?.run(&mut StageNotes::default()).await
     }
 }

@@ -5,6 +5,7 @@ mod audit;
 mod bench;
 mod bisect;
 mod board;
+pub(crate) mod check;
 mod doctor;
 mod estimate;
 mod export;
@@ -22,6 +23,8 @@ mod schedule;
 mod serve;
 mod show;
 mod slurm;
+mod solve;
+mod speed;
 mod stats;
 mod steer;
 mod store;
@@ -49,6 +52,9 @@ pub(crate) enum Command {
     Init(init::Args),
     Test(test::Args),
     Bisect(bisect::Args),
+    Speed(speed::Args),
+    Solve(solve::Args),
+    Check(check::Args),
     Serve(serve::Args),
     Worker(worker::Args),
     Runs(runs::Args),
@@ -89,6 +95,9 @@ impl Command {
             Self::Init(args) => args.run(),
             Self::Test(args) => block_on(args.run()),
             Self::Bisect(args) => block_on(args.run()),
+            Self::Speed(args) => block_on(args.run()),
+            Self::Solve(args) => block_on(args.run()),
+            Self::Check(args) => block_on(args.run()),
             Self::Serve(args) => block_on(args.run()),
             Self::Worker(args) => block_on(args.run()),
             Self::Runs(args) => block_on(args.run()),

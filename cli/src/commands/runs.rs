@@ -52,15 +52,20 @@ impl Args {
             let runs = rpc!(connection, runs.list_runs(request)).await?.runs;
             let objects: Vec<_> =
                 runs.iter().map(|run| Report::from(run.clone()).to_json()).collect();
-            let header = "RUN KIND STATUS DONE TIME STARTED TITLE";
+            let header = "RUN KIND STATUS DONE TIME STARTED STAGE GAMES ELO LLR TITLE";
             Ok((table::render(header, runs.into_iter().map(row)), json!({ "runs": objects })))
         };
         self.query.answer(list).await
     }
 }
 
-fn row(run: Run) -> [String; 7] {
+fn row(run: Run) -> [String; 11] {
+    let [stage, games, elo, llr] = standing(&run);
     let fraction = run.progress.as_ref().and_then(|progress| progress.fraction);
+    let branch = run.labels.get("branch").map(|name| format!(" [{name}]")).unwrap_or_default();
+    let waiting = run
+        .waiting_for()
+        .map(|what| format!(" (waiting for {})", what.lines().next().unwrap_or_default()));
     [
         run.id.to_string(),
         run.kind.clone(),
@@ -68,13 +73,24 @@ fn row(run: Run) -> [String; 7] {
         fraction.map(progress::percent).unwrap_or_default(),
         progress::duration(run.elapsed_ms as f64 / 1000.0),
         local_time(run.created_ms),
-        match run.waiting_for() {
-            Some(what) => {
-                format!("{} (waiting for {})", run.title, what.lines().next().unwrap_or_default())
-            }
-            None => run.title,
-        },
+        stage,
+        games,
+        elo,
+        llr,
+        format!("{}{branch}{}", run.title, waiting.unwrap_or_default()),
     ]
+}
+
+/// The cells of its stage, games, Elo and LLR.
+pub(super) fn standing(run: &Run) -> [String; 4] {
+    let it = run.progress.clone().unwrap_or_default();
+    [
+        Some(it.stage),
+        it.games.map(|games| games.to_string()),
+        it.elo.map(|_| plyfleet_report::figures::elo(it.elo, it.elo_error)),
+        it.llr.map(|llr| format!("{llr:.2}")),
+    ]
+    .map(Option::unwrap_or_default)
 }
 
 pub(super) fn local_time(ms: i64) -> String {

@@ -2,23 +2,39 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
-use plyfleet_client::{Engine, Match, Tune};
+use anyhow::{Context, Result, bail};
+use plyfleet_client::{Check, Tune, read_options};
+use plyfleet_proto::v1::Trial;
+use plyfleet_report::{Details, Report};
 use plyfleet_suites::text::{Encoding, Text};
 
-use crate::{exit::Exit, follow::Launch, matches::keys, options::RunOptions, parameters};
+use super::check::engine_of;
+use crate::{
+    config::{Project, Rules},
+    exit::Exit,
+    follow::{Launch, Observer},
+    matches::keys,
+    options::{Execution, RunOptions},
+    parameters,
+};
 
 /// Tune an engine's UCI options by SPSA
 #[derive(clap::Args)]
 #[command(after_help = "Example:
   plyfleet tune --engine cmd=builtin nodes=500 --params params.txt --rounds 20")]
 pub(crate) struct Args {
-    /// The engine and its limit, as for `match`
-    #[arg(long, num_args = 1.., value_name = "KEY=VALUE", required = true, alias = "each")]
+    /// The engine and its limit, as for `match` [default: that of plyfleet.toml]
+    #[arg(long, num_args = 1.., value_name = "KEY=VALUE", alias = "each")]
     engine: Vec<String>,
     /// One line for each option: name, int|float, start, min, max, c_end, r_end
+    #[arg(long, value_name = "FILE", required_unless_present = "draft")]
+    params: Option<PathBuf>,
+    /// Only print such a file, drafted from the options that the engine lists
+    #[arg(long, conflicts_with_all = ["params", "start", "detach"])]
+    draft: bool,
+    /// Start from the values in this file, such as the result of an earlier tune
     #[arg(long, value_name = "FILE")]
-    params: PathBuf,
+    start: Option<PathBuf>,
     /// How many pairs to play
     #[arg(long, value_name = "PAIRS", default_value_t = 25_000)]
     rounds: u64,
@@ -65,28 +81,63 @@ struct Games {
 
 impl Args {
     pub(super) async fn run(self) -> Result<Exit> {
-        let name = self.params.display().to_string();
-        let text = Text::read(&self.params, self.encoding.unwrap_or_default());
+        let mut project = Project::unless_named(&self.engine)?;
+        let engine = engine_of(&mut project, &self.engine)?;
+        let Some(params) = &self.params else {
+            let handshake = Check::new(engine).trial(Trial::Handshake).build()?;
+            return Launch::new(Project::attach(project, handshake), &self.run)?
+                .run(&mut Draft)
+                .await;
+        };
+        let name = params.display().to_string();
+        let text = Text::read(params, self.encoding.unwrap_or_default());
         let Text { text, warning, .. } = text.with_context(|| format!("cannot read {name}"))?;
         warning.iter().for_each(|warning| note!("warning: {name}: {warning}"));
-        let parameters = parameters::parse(&text).context(name)?;
+        let mut parameters = parameters::parse(&text).context(name)?;
+        if let Some(path) = &self.start {
+            parameters::start_from(&mut parameters, &read_options(path)?)
+                .context(path.display().to_string())?;
+        }
 
         let Games { openings, draw, resign, maxmoves, concurrency, chess960 } = self.games;
-        let games = Match::new()
-            .rounds(self.rounds)
-            .openings(keys::openings(&openings)?)
-            .draw(draw.as_deref().map(keys::draw).transpose()?)
-            .resign(resign.as_deref().map(keys::resign).transpose()?)
-            .max_moves(maxmoves)
-            .concurrency(concurrency.unwrap_or(0))
-            .chess960(chess960);
-        let engine =
-            Engine::from_keys(self.engine.iter().map(String::as_str)).context("--engine")?;
+        let rules = project.as_ref().map(Project::rules).transpose()?.unwrap_or_default();
+        let mut openings = keys::openings(&openings)?;
+        openings.file = openings.file.or(rules.book.map(Into::into));
+        let games = Rules {
+            book: None,
+            draw: draw.or(rules.draw),
+            resign: resign.or(rules.resign),
+            ..rules
+        }
+        .games()?
+        .rounds(self.rounds)
+        .openings(openings)
+        .max_moves(maxmoves)
+        .concurrency(concurrency.unwrap_or(0))
+        .chess960(chess960);
         let tune = Tune::new(engine, games)
             .parameters(parameters)
             .a_ratio(self.a_ratio)
             .alpha(self.alpha)
             .gamma(self.gamma);
-        Launch::new(tune.build()?, &self.run)?.run(&mut ()).await
+        Launch::new(Project::attach(project, tune.build()?), &self.run)?.run(&mut ()).await
+    }
+}
+
+/// Prints a parameter file in place of the handshake's findings.
+struct Draft;
+
+impl Observer for Draft {
+    fn conclude(&mut self, report: &Report, execution: &Execution) -> Result<()> {
+        let (Some(Details::Check(check)), true) = (&report.details, report.run.status().is_good())
+        else {
+            bail!(
+                "the engine's options cannot be read: {}{}",
+                report.run.cause,
+                report.details.as_ref().map(ToString::to_string).unwrap_or_default()
+            );
+        };
+        let text = parameters::draft(&check.spins)?;
+        execution.output.write(&text, &serde_json::json!({ "draft": text }))
     }
 }

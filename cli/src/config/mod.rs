@@ -1,15 +1,17 @@
 //! `plyfleet.toml`: how an engine is built, and the stages that its revisions go through.
 
+mod project;
 mod toml_text;
 
 use std::{
     collections::BTreeMap,
+    env,
     path::{Path, PathBuf},
 };
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use plyfleet_client::{Engine, Error, Match, Openings, Repository, Stages, Suite};
-use plyfleet_proto::v1::SprtSpec;
+use plyfleet_client::{Engine, Error, Match, Openings, Repository, Solve, Stages, Suite};
+use plyfleet_proto::v1::{SprtSpec, TablebaseRule};
 use plyfleet_report::StageReport;
 use plyfleet_suites::{
     suite::parse_count,
@@ -19,18 +21,9 @@ use serde::Deserialize;
 use toml::Value;
 
 use crate::matches::keys;
+pub(crate) use project::Project;
 
 pub(crate) const FILE_NAME: &str = "plyfleet.toml";
-
-/// The usual bounds, in normalized Elo.
-const PRESETS: [(&str, [f64; 2]); 6] = [
-    ("gainer", [0.0, 5.0]),
-    ("non-regression", [-5.0, 0.0]),
-    ("beginner", [0.0, 10.0]),
-    ("fishtest-stc", [0.0, 2.0]),
-    ("fishtest-ltc", [0.5, 2.5]),
-    ("fishtest-non-regression", [-1.75, 0.25]),
-];
 
 const BUILD_KEYS: [&str; 10] =
     ["dir", "build", "binary", "run", "buildtime", "net", "bench", "nps", "args", "arg"];
@@ -48,10 +41,13 @@ pub(crate) struct Config {
     book: Option<String>,
     draw: Option<String>,
     resign: Option<String>,
+    /// A folder of Syzygy tables, or several, separated as in PATH.
+    tb: Option<String>,
     /// An option that a revision lacks is a warning, as in OpenBench, and no error.
     skip_bad_options: bool,
     engine: Keys,
     perft: Option<PerftStage>,
+    solve: Option<SolveStage>,
     #[serde(rename = "match")]
     matches: Vec<MatchStage>,
 }
@@ -64,6 +60,15 @@ struct PerftStage {
     dialect: Option<String>,
     command: Option<String>,
     pattern: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct SolveStage {
+    file: String,
+    /// It fails if fewer are solved.
+    at_least: Option<Count>,
+    #[serde(flatten)]
+    engine: Keys,
 }
 
 #[derive(Deserialize)]
@@ -91,7 +96,7 @@ impl TryFrom<Value> for Count {
 }
 
 /// What the command line changes in the file's stages.
-#[derive(clap::Args, Clone, Debug)]
+#[derive(clap::Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Stages")]
 pub(crate) struct StageOptions {
     /// The settings [default: plyfleet.toml in the repository's root]
@@ -151,15 +156,14 @@ impl Config {
                         table.iter().map(|(name, value)| format!("option.{name}={}", plain(value))),
                     );
                 }
-                ("net", path) => words.push(format!("net={}", self.resolve(&plain(path)))),
+                ("net" | "options", path) => {
+                    words.push(format!("{key}={}", self.resolve(&plain(path))))
+                }
                 _ => words.push(format!("{key}={}", plain(value))),
             }
         }
         // A limit on the command line takes the place of the file's.
-        let is_limit = |word: &String| {
-            ["tc=", "st=", "nodes=", "depth="].iter().any(|key| word.starts_with(key))
-        };
-        if options.each.iter().any(is_limit) {
+        if options.each.iter().any(|word| is_limit(word)) {
             words.retain(|word| !is_limit(word));
         }
         words.extend(options.each.iter().cloned());
@@ -189,7 +193,13 @@ impl Config {
             self.engine(&Keys::new(), options).with_context(|| format!("{file}, [engine]"))?;
         let mut stages = Stages::new(engine).folder(self.path.with_file_name(""));
         let matches = self.matches.iter().map(|games| games.name.as_str());
-        let names: Vec<_> = self.perft.iter().map(|_| "perft").chain(matches).collect();
+        let names: Vec<_> = self
+            .perft
+            .iter()
+            .map(|_| "perft")
+            .chain(self.solve.iter().map(|_| "solve"))
+            .chain(matches)
+            .collect();
         if names.is_empty() {
             note!("warning: {file} has no [perft] and no [[match]], so only the build is checked");
         }
@@ -206,6 +216,14 @@ impl Config {
                 stages = stages.suite("perft", suite);
             }
         }
+        if let Some(stage) = &self.solve {
+            let engine = self.solver(options).with_context(|| self.place("solve"))?;
+            let suite = Solve::new(engine).file(self.resolve(&stage.file));
+            if is_chosen("solve") {
+                stages = stages
+                    .solve("solve", suite.at_least(stage.at_least.map_or(0, |it| it.0.into())));
+            }
+        }
         for stage in &self.matches {
             let games =
                 self.games(stage, options, purpose).with_context(|| self.place(&stage.name))?;
@@ -214,6 +232,37 @@ impl Config {
             }
         }
         Ok(stages)
+    }
+
+    /// The engine with the keys of `[solve]`. A clock is meant for games, and is left out.
+    fn solver(&self, options: &StageOptions) -> Result<Engine> {
+        let each = options.each.iter().filter(|word| !word.starts_with("tc=")).cloned().collect();
+        let own = self.solve.as_ref().map(|stage| stage.engine.clone()).unwrap_or_default();
+        refuse_build_keys(&own)?;
+        let mut keys = self.engine_keys(&own, &StageOptions { each, ..options.clone() });
+        keys.retain(|word| !word.starts_with("tc="));
+        Ok(Engine::from_keys(keys.iter().map(String::as_str))?)
+    }
+
+    /// The book and the rules of a match stage, or those of the whole file.
+    fn rules(&self, stage: Option<&MatchStage>) -> Result<Rules> {
+        let book = stage.and_then(|stage| stage.book.as_ref()).or(self.book.as_ref());
+        let rule = |text: &Option<String>| text.as_deref().map(words).filter(|it| !it.is_empty());
+        let folders = |paths: &String| {
+            env::join_paths(env::split_paths(paths).map(|it| self.resolve(&it.to_string_lossy())))
+        };
+        Ok(Rules {
+            book: book.map(|book| self.resolve(book)),
+            draw: rule(&self.draw),
+            resign: rule(&self.resign),
+            tb: self
+                .tb
+                .as_ref()
+                .map(folders)
+                .transpose()?
+                .map(|paths| paths.to_string_lossy().into()),
+            skip_bad_options: self.skip_bad_options,
+        })
     }
 
     fn suite(&self, perft: &PerftStage, options: &StageOptions) -> Result<Suite> {
@@ -233,22 +282,16 @@ impl Config {
     }
 
     fn games(&self, stage: &MatchStage, options: &StageOptions, purpose: Purpose) -> Result<Match> {
-        if let Some(key) = stage.engine.keys().find(|key| BUILD_KEYS.contains(&key.as_str())) {
-            bail!("`{key}` is the same for every stage, and belongs in [engine]");
-        }
+        refuse_build_keys(&stage.engine)?;
         // The file's rounds are meant for its own bounds, and may be too few for a bisection's.
         let in_file = stage.rounds.filter(|_| !matches!(purpose, Purpose::Loss(_)));
         let rounds = options.rounds.or(in_file.map(|rounds| rounds.0.into()));
-        let book = stage.book.as_ref().or(self.book.as_ref());
-        let rule = |text: &Option<String>| text.as_deref().map(words).filter(|it| !it.is_empty());
         let engine = self.engine(&stage.engine, options)?;
-        Ok(Match::new()
+        Ok(self
+            .rules(Some(stage))?
+            .games()?
             .engine(engine.clone().name("dev"))
             .engine(engine.name("base"))
-            .openings(book.map(|book| Openings::from_file(self.resolve(book))).unwrap_or_default())
-            .draw(rule(&self.draw).as_deref().map(keys::draw).transpose()?)
-            .resign(rule(&self.resign).as_deref().map(keys::resign).transpose()?)
-            .skip_bad_options(self.skip_bad_options)
             .rounds(rounds.or((purpose == Purpose::Series).then_some(500)))
             .sprt(stage.sprt(options, purpose)?))
     }
@@ -272,23 +315,44 @@ impl MatchStage {
             (_, None) if self.rounds.is_some() => return Ok(None),
             (_, None) => vec!["gainer".into()],
         };
-        let bounds = bounds.into_iter().map(expand_preset).collect::<Result<Vec<_>>>()?.concat();
         (!bounds.is_empty()).then(|| keys::sprt(&bounds)).transpose()
     }
 }
 
-fn words(text: &str) -> Vec<String> {
-    text.split_whitespace().map(String::from).collect()
+/// What the file says of games. The command line's own settings go before it.
+#[derive(Default)]
+pub(crate) struct Rules {
+    pub(crate) book: Option<String>,
+    pub(crate) draw: Option<Vec<String>>,
+    pub(crate) resign: Option<Vec<String>>,
+    pub(crate) tb: Option<String>,
+    pub(crate) skip_bad_options: bool,
 }
 
-fn expand_preset(word: String) -> Result<Vec<String>> {
-    match PRESETS.iter().find(|(name, _)| name.eq_ignore_ascii_case(&word)) {
-        Some((_, [elo0, elo1])) => Ok(vec![format!("elo0={elo0}"), format!("elo1={elo1}")]),
-        None if word.contains('=') => Ok(vec![word]),
-        None => {
-            bail!("`{word}` is no preset; there are {}", PRESETS.map(|(name, _)| name).join(", "))
-        }
+impl Rules {
+    pub(crate) fn games(self) -> Result<Match> {
+        Ok(Match::new()
+            .openings(self.book.map(Openings::from_file).unwrap_or_default())
+            .draw(self.draw.as_deref().map(keys::draw).transpose()?)
+            .resign(self.resign.as_deref().map(keys::resign).transpose()?)
+            .tablebases(self.tb.map(|paths| TablebaseRule { paths, ..<_>::default() }))
+            .skip_bad_options(self.skip_bad_options))
     }
+}
+
+fn refuse_build_keys(stage: &Keys) -> Result<()> {
+    match stage.keys().find(|key| BUILD_KEYS.contains(&key.as_str())) {
+        Some(key) => bail!("`{key}` is the same for every stage, and belongs in [engine]"),
+        None => Ok(()),
+    }
+}
+
+fn is_limit(word: &str) -> bool {
+    ["tc=", "st=", "nodes=", "depth="].iter().any(|key| word.starts_with(key))
+}
+
+fn words(text: &str) -> Vec<String> {
+    text.split_whitespace().map(String::from).collect()
 }
 
 /// A value without TOML's quotes; a list as words.

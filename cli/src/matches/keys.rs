@@ -10,6 +10,16 @@ use plyfleet_proto::{
 };
 use plyfleet_suites::book::BookFormat;
 
+/// The usual bounds, in normalized Elo.
+const PRESETS: [(&str, [f64; 2]); 6] = [
+    ("gainer", [0.0, 5.0]),
+    ("non-regression", [-5.0, 0.0]),
+    ("beginner", [0.0, 10.0]),
+    ("fishtest-stc", [0.0, 2.0]),
+    ("fishtest-ltc", [0.5, 2.5]),
+    ("fishtest-non-regression", [-1.75, 0.25]),
+];
+
 /// Hands each word to `take`, and names the option in any error.
 fn read(
     option: &str,
@@ -21,7 +31,8 @@ fn read(
 
 pub(crate) fn sprt(words: &[String]) -> Result<SprtSpec> {
     let mut sprt = SprtSpec::new(0.0, 5.0);
-    read("--sprt", words, |setting| {
+    let words = words.iter().cloned().map(expand_preset).collect::<Result<Vec<_>>>()?.concat();
+    read("--sprt", &words, |setting| {
         match setting.key {
             "elo0" => sprt.elo0 = setting.decimal()?,
             "elo1" => sprt.elo1 = setting.decimal()?,
@@ -37,6 +48,16 @@ pub(crate) fn sprt(words: &[String]) -> Result<SprtSpec> {
         Ok(())
     })?;
     Ok(sprt)
+}
+
+fn expand_preset(word: String) -> Result<Vec<String>> {
+    match PRESETS.iter().find(|(name, _)| name.eq_ignore_ascii_case(&word)) {
+        Some((_, [elo0, elo1])) => Ok(vec![format!("elo0={elo0}"), format!("elo1={elo1}")]),
+        None if word.contains('=') => Ok(vec![word]),
+        None => {
+            bail!("`{word}` is no preset; there are {}", PRESETS.map(|(name, _)| name).join(", "))
+        }
+    }
 }
 
 pub(crate) fn draw(words: &[String]) -> Result<DrawRule> {

@@ -20,7 +20,10 @@ use crate::{
 };
 use request::Records;
 use script::Script;
-pub(crate) use {args::MatchArgs, recorder::Recorder};
+pub(crate) use {
+    args::{EngineKeys, MatchArgs},
+    recorder::Recorder,
+};
 
 /// Plays a match as `plyfleet match` does.
 pub(crate) async fn play(args: &MatchArgs, options: &RunOptions) -> Result<Exit> {

@@ -4,12 +4,14 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use plyfleet_client::{Engine, Match, Submission};
-use plyfleet_proto::v1::{EngineSpec, PgnStyle, Pinning, TablebaseRule};
+use plyfleet_proto::v1::{Dialect, EngineSpec, PgnStyle, Pinning, TablebaseRule};
 
 use super::{
     args::{AdjudicationArgs, MatchArgs, TableResults, Tournament},
     keys::{self, Log, Target},
 };
+
+use crate::config::Project;
 
 /// What is written as the match goes on.
 pub(super) struct Records {
@@ -32,6 +34,12 @@ impl Records {
 impl MatchArgs {
     pub(super) fn request(&self) -> Result<(Submission, Records)> {
         let Self { records, adjudication, drop_in, .. } = self;
+        let is_native = drop_in.dialect == Dialect::Plyfleet;
+        let mut project = match self.engines.0.is_empty() && is_native {
+            true => Project::unless_named(&self.each)?,
+            false => None,
+        };
+        let rules = project.as_ref().map(Project::rules).transpose()?.unwrap_or_default();
         let mut style = PgnStyle {
             event: records.event.clone().unwrap_or_else(|| "plyfleet match".into()),
             site: records.site.clone(),
@@ -56,6 +64,7 @@ impl MatchArgs {
             interval: records.ratinginterval.unwrap_or(0),
         };
         let mut openings = keys::openings(&self.openings)?;
+        openings.file = openings.file.or(rules.book.map(Into::into));
         openings.options.encoding = self.encoding.unwrap_or_default();
         openings.options.chess960 = drop_in.is_standard.then_some(false);
         let has_dialogue = records.log.as_ref().is_some_and(|log| log.has_dialogue);
@@ -74,10 +83,24 @@ impl MatchArgs {
             .gauntlet(seeds)
             .no_swap(self.noswap)
             .reverse(self.reverse)
-            .draw(adjudication.draw.as_deref().map(keys::draw).transpose()?)
-            .resign(adjudication.resign.as_deref().map(keys::resign).transpose()?)
+            .draw(
+                adjudication
+                    .draw
+                    .as_deref()
+                    .or(rules.draw.as_deref())
+                    .map(keys::draw)
+                    .transpose()?,
+            )
+            .resign(
+                adjudication
+                    .resign
+                    .as_deref()
+                    .or(rules.resign.as_deref())
+                    .map(keys::resign)
+                    .transpose()?,
+            )
             .max_moves(adjudication.maxmoves)
-            .tablebases(adjudication.tablebases()?)
+            .tablebases(adjudication.tablebases(rules.tb)?)
             .concurrency(self.concurrency.unwrap_or(0))
             .pinning(self.pin.as_deref().map(keys::cores).transpose()?.map(|cpus| Pinning { cpus }))
             .pause(Duration::from_millis(self.wait.into()))
@@ -89,9 +112,14 @@ impl MatchArgs {
             .check_mate_pvs(!drop_in.skips_mate_pvs)
             .dialect(drop_in.dialect)
             .stop_at_fault(drop_in.stop_at_fault)
-            .skip_bad_options(drop_in.skip_bad_options)
+            .skip_bad_options(drop_in.skip_bad_options || rules.skip_bad_options)
             .max_games(drop_in.max_games);
-        Ok((self.engines()?.into_iter().fold(games, Match::engine).build()?, records))
+        let engines = match &mut project {
+            Some(project) => project.engines(|test| test)?.into(),
+            None => self.engines()?,
+        };
+        let submission = engines.into_iter().fold(games, Match::engine).build()?;
+        Ok((Project::attach(project, submission), records))
     }
 
     fn keys_of<'a>(&'a self, own: &'a [String]) -> impl Iterator<Item = &'a str> {
@@ -124,13 +152,14 @@ fn stderr_file(word: &str) -> Option<&str> {
 }
 
 impl AdjudicationArgs {
-    fn tablebases(&self) -> Result<Option<TablebaseRule>> {
+    fn tablebases(&self, default: Option<String>) -> Result<Option<TablebaseRule>> {
+        let paths = self.tb.clone().or(default);
         let Self { tbpieces, tbignore50, tbadjudicate, .. } = *self;
         ensure!(
-            self.tb.is_some() || !(tbpieces.is_some() || tbignore50 || tbadjudicate.is_some()),
+            paths.is_some() || !(tbpieces.is_some() || tbignore50 || tbadjudicate.is_some()),
             "--tbpieces, --tbignore50 and --tbadjudicate need --tb"
         );
-        Ok(self.tb.clone().map(|paths| TablebaseRule {
+        Ok(paths.map(|paths| TablebaseRule {
             paths,
             max_pieces: tbpieces.unwrap_or(0),
             ignore_fifty_moves: tbignore50,

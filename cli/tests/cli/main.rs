@@ -1,6 +1,8 @@
 //! The real program, run as its users run it.
 
 mod access;
+#[cfg(unix)]
+mod check;
 mod chess;
 mod client;
 #[cfg(unix)]
@@ -12,6 +14,8 @@ mod diagnosis;
 mod faults;
 #[cfg(unix)]
 mod fleet;
+#[cfg(unix)]
+mod insights;
 mod manual;
 mod matches;
 #[cfg(unix)]
@@ -29,6 +33,10 @@ mod rows;
 mod scripted;
 #[cfg(unix)]
 mod slurm;
+#[cfg(unix)]
+mod solve;
+#[cfg(unix)]
+mod speed;
 mod stores;
 mod suite;
 mod support;

@@ -196,3 +196,23 @@ impl Ran {
         serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}: {self:?}"))
     }
 }
+
+#[cfg(unix)]
+impl Home {
+    /// Writes a shell script that can be started.
+    pub(crate) fn script(&self, name: &str, body: &str) {
+        use std::os::unix::fs::PermissionsExt;
+        self.write(name, format!("#!/bin/sh\n{body}\n"));
+        fs::set_permissions(self.path(name), fs::Permissions::from_mode(0o755)).unwrap();
+    }
+
+    /// Writes the built-in engine behind two filters: `cases` of the shell for each `$line` that it is
+    /// sent, and a `sed` script for what it says. What a case writes to 3 passes it by.
+    pub(crate) fn filtered_engine(&self, name: &str, cases: &str, sed: &str) {
+        let input = format!(
+            "while read -r line; do case $line in\n{cases}\nesac; echo \"$line\"; [ \"$line\" = quit ] && break; done"
+        );
+        let program = env!("CARGO_BIN_EXE_plyfleet");
+        self.script(name, &format!("exec 3>&1\n{input} | '{program}' uci | sed -u '{sed}'"));
+    }
+}

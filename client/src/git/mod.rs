@@ -3,7 +3,9 @@
 mod base;
 mod parts;
 mod repository;
+mod working_tree;
 
 pub(crate) use base::Base;
 pub(crate) use parts::PartPacker;
 pub use repository::Repository;
+pub(crate) use working_tree::WorkingTree;

@@ -95,6 +95,14 @@ impl Repository {
         tree(one).is_some_and(|one| Some(one) == tree(other))
     }
 
+    /// The name of the branch that `rev` is, if it is one.
+    pub(crate) fn branch(&self, rev: &str) -> Option<String> {
+        let name = self
+            .text(&["rev-parse", "--verify", "--symbolic-full-name", "--end-of-options", rev])
+            .ok()?;
+        name.strip_prefix("refs/heads/").or(name.strip_prefix("refs/remotes/")).map(String::from)
+    }
+
     pub(crate) fn is_shallow(&self) -> bool {
         self.text(&["rev-parse", "--is-shallow-repository"]).is_ok_and(|answer| answer == "true")
     }
@@ -165,10 +173,20 @@ impl Repository {
     }
 
     pub(super) fn git(&self, arguments: &[&str], input: &[u8]) -> Result<Vec<u8>> {
+        self.git_with(arguments, input, &[])
+    }
+
+    pub(super) fn git_with(
+        &self,
+        arguments: &[&str],
+        input: &[u8],
+        variables: &[(&str, &str)],
+    ) -> Result<Vec<u8>> {
         let mut git = Command::new("git");
         git.args(arguments).current_dir(&self.folder);
         // A git hook that starts plyfleet has these set for its own repository.
         git.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").env_remove("GIT_INDEX_FILE");
+        git.envs(variables.iter().copied());
         // Under safe.bareRepository, git would not find our clone by itself.
         git.envs(self.clone.iter().map(|clone| ("GIT_DIR", clone.path())));
         let git = git.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();

@@ -2,8 +2,11 @@
 //! and the coordinator both use it.
 
 mod bisect;
+mod check;
 mod matches;
 mod perft;
+mod solve;
+mod speed;
 mod stages;
 mod suite;
 mod test;
@@ -12,7 +15,10 @@ mod tune;
 use plyfleet_proto::v1::{EngineSpec, MatchSpec, RunSpec, run_spec::Kind};
 
 use crate::{Error, Result, Submission, attachments::Attachments, submission::for_each_engine};
-pub use {bisect::*, matches::*, perft::*, stages::*, suite::*, test::*, tune::*};
+pub use {
+    bisect::*, check::Check, matches::*, perft::*, solve::*, speed::*, stages::*, suite::*,
+    test::*, tune::*,
+};
 
 /// The spec in a [`Kind`], as the given reference to a [`Spec`].
 macro_rules! spec_of {
@@ -24,6 +30,9 @@ macro_rules! spec_of {
             Kind::Tune(spec) => spec,
             Kind::Test(spec) => spec,
             Kind::Bisect(spec) => spec,
+            Kind::Solve(spec) => spec,
+            Kind::Speed(spec) => spec,
+            Kind::Check(spec) => spec,
         }
     };
 }

@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use plyfleet_proto::v1::{
-    GitProgram, MatchSpec, Stage, engine_spec::Program, run_spec::Kind, stage,
+    EngineSpec, GitProgram, MatchSpec, Stage, engine_spec::Program, run_spec::Kind, stage,
 };
 use plyfleet_report::StageReport;
 
-use super::{Match, Spec, Suite, check_kind};
+use super::{Match, Solve, Spec, Suite, check_kind};
 use crate::{Engine, Error, Repository, Result, attachments::Attachments};
 
 /// How any revision of an engine is built, and what it then has to pass.
@@ -23,6 +23,7 @@ pub struct Stages {
 enum StageBuilder {
     Suite(Box<Suite>),
     Match(Box<Match>),
+    Solve(Box<Solve>),
 }
 
 impl Stages {
@@ -35,6 +36,12 @@ impl Stages {
     /// Adds a suite that the candidate has to count.
     pub fn suite(mut self, name: &str, suite: Suite) -> Self {
         self.stages.push((name.into(), StageBuilder::Suite(suite.into())));
+        self
+    }
+
+    /// Adds a test suite that the candidate has to solve.
+    pub fn solve(mut self, name: &str, suite: Solve) -> Self {
+        self.stages.push((name.into(), StageBuilder::Solve(suite.into())));
         self
     }
 
@@ -80,13 +87,21 @@ impl StageBuilder {
         let mut kind = match self {
             Self::Suite(suite) => stage::Kind::Suite(suite.into_spec(attachments)?),
             Self::Match(games) => stage::Kind::Match(games.into_spec(attachments)?),
+            Self::Solve(suite) => stage::Kind::Solve(suite.into_spec(attachments)?),
         };
-        let engines = match &mut kind {
-            stage::Kind::Suite(suite) => suite.engines(),
-            stage::Kind::Match(games) => games.engines(),
-        };
-        engines.into_iter().try_for_each(|engine| attachments.add_option_files(engine, folder))?;
+        engines_of(&mut kind)
+            .into_iter()
+            .try_for_each(|engine| attachments.add_option_files(engine, folder))?;
         Ok(kind)
+    }
+}
+
+/// The candidate's comes first.
+pub(super) fn engines_of(stage: &mut stage::Kind) -> Vec<&mut EngineSpec> {
+    match stage {
+        stage::Kind::Suite(suite) => suite.engines(),
+        stage::Kind::Match(games) => games.engines(),
+        stage::Kind::Solve(suite) => suite.engines(),
     }
 }
 
@@ -103,6 +118,13 @@ pub fn stage_run(stage: &Stage, revisions: [&GitProgram; 2]) -> Result<Kind> {
             let engine = suite.subject.get_or_insert_default().engine.get_or_insert_default();
             (engine.name, engine.program) = (revisions[0].short_name().to_owned(), program(0));
             Ok(Kind::Suite(suite))
+        }
+        Some(stage::Kind::Solve(mut suite)) => {
+            let engine = suite.engine.get_or_insert_default();
+            (engine.name, engine.program) = (revisions[0].short_name().to_owned(), program(0));
+            // Its report is written again with every step of the later stages.
+            suite.is_brief = true;
+            Ok(Kind::Solve(suite))
         }
         Some(stage::Kind::Match(mut games)) if games.engines.len() == 2 => {
             for (place, (engine, role)) in games.engines.iter_mut().zip(["dev", "base"]).enumerate()

@@ -27,6 +27,8 @@ pub(crate) enum OpenError {
     NotText(String),
     #[error("{0}: {1}")]
     Suite(String, SuiteError),
+    #[error("{0}: {1}")]
+    Problems(String, plyfleet_suites::problems::ProblemError),
     #[error("the suite has no count at depth {0} or less")]
     NoCounts(u32),
     #[error("there is no count to check: an engine counts from depth 1")]

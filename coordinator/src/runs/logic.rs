@@ -28,6 +28,11 @@ pub(super) fn restore<S: DeserializeOwned + Default>(saved: Option<&str>) -> Res
     Ok(saved.map_or_else(|| Ok(S::default()), serde_json::from_str)?)
 }
 
+/// A worker's text, made fit for one line of a report.
+pub(super) fn plain(text: &str, most_chars: usize) -> String {
+    text.chars().take(most_chars).map(|c| if c.is_control() { ' ' } else { c }).collect()
+}
+
 /// What the scheduler and the store know of a run.
 #[derive(Debug, Default)]
 pub(crate) struct Outline {
@@ -44,6 +49,13 @@ pub(crate) struct Outline {
 }
 
 impl Outline {
+    /// That of a kind of run that release 0.1.0 lacks, with a core for each of an engine's threads.
+    pub(super) fn of_engines(kind: &'static str, title: String, engines: &[EngineSpec]) -> Self {
+        let cores = engines.iter().map(EngineSpec::threads).max().unwrap_or(1);
+        let needs = Needs { cores, level: 1, ..Needs::default() };
+        Self { kind, title, needs, ..Self::default() }.with_engines(engines)
+    }
+
     /// Adds what it takes to run these engines.
     pub(super) fn with_engines(mut self, engines: &[EngineSpec]) -> Self {
         self.needs.external |= engines.iter().any(EngineSpec::is_external);
@@ -138,6 +150,12 @@ pub(crate) struct NewJob {
     pub(crate) class: usize,
 }
 
+impl NewJob {
+    pub(super) fn of(size: u64, kind: plyfleet_proto::v1::work::Kind) -> Self {
+        Self { size, work: Work { kind: Some(kind), ..Work::default() }, ..Self::default() }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Ending {
     pub(crate) status: RunStatus,
@@ -148,6 +166,10 @@ pub(crate) struct Ending {
 impl Ending {
     pub(crate) fn error(cause: String) -> Self {
         Self { cause, ..RunStatus::Error.into() }
+    }
+
+    pub(super) fn failed(cause: String) -> Self {
+        Self { cause, ..RunStatus::Failed.into() }
     }
 
     pub(crate) fn bad_input(cause: String) -> Self {

@@ -13,6 +13,7 @@ macro_rules! report {
 }
 
 mod bisect;
+mod check;
 mod counts;
 mod error;
 mod logic;
@@ -21,7 +22,9 @@ mod needs;
 mod pace;
 mod perft;
 mod probe;
+mod solve;
 mod speed;
+mod speed_test;
 mod stages;
 mod suite;
 mod test;
@@ -29,7 +32,7 @@ mod tune;
 
 use plyfleet_proto::v1::{RunSpec, run_spec::Kind};
 
-use logic::{RunKind, restore};
+use logic::{RunKind, plain, restore};
 pub(crate) use {
     counts::is_recount,
     error::{BadResult, OpenError, RoundsError},
@@ -40,7 +43,8 @@ pub(crate) use {
 };
 
 /// The [`Outline::kind`] of each.
-pub(crate) const KINDS: [&str; 6] = ["match", "test", "tune", "bisect", "perft", "suite"];
+pub(crate) const KINDS: [&str; 9] =
+    ["match", "test", "tune", "bisect", "perft", "suite", "solve", "speed", "check"];
 
 fn run_kind(kind: &Kind) -> &dyn RunKind {
     match kind {
@@ -50,6 +54,9 @@ fn run_kind(kind: &Kind) -> &dyn RunKind {
         Kind::Tune(spec) => spec,
         Kind::Test(spec) => spec,
         Kind::Bisect(spec) => spec,
+        Kind::Solve(spec) => spec,
+        Kind::Speed(spec) => spec,
+        Kind::Check(spec) => spec,
     }
 }
 

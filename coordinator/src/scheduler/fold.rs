@@ -117,6 +117,7 @@ impl Fold {
         let Ending { status, cause, bad_input } = ending.unwrap_or(folding.status.into());
         folding.status = status;
         let (details, stage) = (logic.details(), logic.stage());
+        details.add_figures_to(&mut progress);
         let first_wanted = stage.as_ref().and_then(|stage| Some(stage.jobs.as_ref()?.start));
         let needs = &workers.run.needs;
         let cores = stage.map_or(needs.cores, |stage| stage.cores);

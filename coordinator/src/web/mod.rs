@@ -98,6 +98,7 @@ fn routes() -> Router<Arc<Site>> {
         .route("/runs/{id}", get(pages::run::get))
         .route("/runs/{id}/games", get(pages::game::list))
         .route("/runs/{id}/game", get(pages::game::get))
+        .route("/runs/{id}/insights", get(pages::insights::get))
         .route("/workers", get(pages::workers::get))
         .route("/series", get(pages::history::list))
         .route("/series/{name}", get(pages::history::get))

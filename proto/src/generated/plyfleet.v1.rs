@@ -661,6 +661,9 @@ pub struct EngineSpec {
     /// Its scores are from White's side, not from its own.
     #[prost(bool, tag = "15")]
     pub white_pov: bool,
+    /// Its known rating, which anchors those of the others.
+    #[prost(double, optional, tag = "16")]
+    pub elo: ::core::option::Option<f64>,
     #[prost(oneof = "engine_spec::Program", tags = "2, 3, 4, 5")]
     pub program: ::core::option::Option<engine_spec::Program>,
 }
@@ -991,6 +994,9 @@ pub struct GameRecord {
     /// Under `keep_stderr`: White's, then Black's.
     #[prost(string, repeated, tag = "13")]
     pub stderr: ::prost::alloc::vec::Vec<::prost::alloc::string::String>,
+    /// For each move, the nodes that the engine reported. A worker of level 0 gives none.
+    #[prost(uint64, repeated, tag = "14")]
+    pub nodes: ::prost::alloc::vec::Vec<u64>,
 }
 /// Something wrong in a search that does not lose the game.
 #[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
@@ -1345,6 +1351,106 @@ impl WarningKind {
         }
     }
 }
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct CheckSpec {
+    #[prost(message, optional, tag = "1")]
+    pub engine: ::core::option::Option<EngineSpec>,
+    /// None: all.
+    #[prost(enumeration = "Trial", repeated, tag = "2")]
+    pub trials: ::prost::alloc::vec::Vec<i32>,
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct CheckWork {
+    #[prost(message, optional, tag = "1")]
+    pub engine: ::core::option::Option<EngineSpec>,
+    #[prost(enumeration = "Trial", tag = "2")]
+    pub trial: i32,
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct CheckOutcome {
+    #[prost(message, repeated, tag = "1")]
+    pub complaints: ::prost::alloc::vec::Vec<Complaint>,
+    /// From the handshake.
+    #[prost(string, tag = "2")]
+    pub name: ::prost::alloc::string::String,
+    #[prost(message, repeated, tag = "3")]
+    pub spins: ::prost::alloc::vec::Vec<SpinOption>,
+    /// It does not get as far as `uciok`, so no other trial can be made.
+    #[prost(bool, tag = "4")]
+    pub is_dead: bool,
+}
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct Complaint {
+    #[prost(string, tag = "1")]
+    pub kind: ::prost::alloc::string::String,
+    /// Or else it is a warning.
+    #[prost(bool, tag = "2")]
+    pub is_error: bool,
+    #[prost(string, tag = "3")]
+    pub detail: ::prost::alloc::string::String,
+    /// The lines to (`>`) and from (`<`) the engine that show it.
+    #[prost(string, repeated, tag = "4")]
+    pub lines: ::prost::alloc::vec::Vec<::prost::alloc::string::String>,
+}
+/// An option that takes a number.
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct SpinOption {
+    #[prost(string, tag = "1")]
+    pub name: ::prost::alloc::string::String,
+    #[prost(double, tag = "2")]
+    pub default: f64,
+    #[prost(double, tag = "3")]
+    pub min: f64,
+    #[prost(double, tag = "4")]
+    pub max: f64,
+    #[prost(bool, tag = "5")]
+    pub is_integer: bool,
+}
+/// Each has a fresh engine.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, ::prost::Enumeration)]
+#[repr(i32)]
+pub enum Trial {
+    Handshake = 0,
+    Options = 1,
+    Stop = 2,
+    Ready = 3,
+    Limits = 4,
+    Clocks = 5,
+    Positions = 6,
+    Repeats = 7,
+}
+impl Trial {
+    /// String value of the enum field names used in the ProtoBuf definition.
+    ///
+    /// The values are not transformed in any way and thus are considered stable
+    /// (if the ProtoBuf definition does not change) and safe for programmatic use.
+    pub fn as_str_name(&self) -> &'static str {
+        match self {
+            Self::Handshake => "TRIAL_HANDSHAKE",
+            Self::Options => "TRIAL_OPTIONS",
+            Self::Stop => "TRIAL_STOP",
+            Self::Ready => "TRIAL_READY",
+            Self::Limits => "TRIAL_LIMITS",
+            Self::Clocks => "TRIAL_CLOCKS",
+            Self::Positions => "TRIAL_POSITIONS",
+            Self::Repeats => "TRIAL_REPEATS",
+        }
+    }
+    /// Creates an enum from field names used in the ProtoBuf definition.
+    pub fn from_str_name(value: &str) -> ::core::option::Option<Self> {
+        match value {
+            "TRIAL_HANDSHAKE" => Some(Self::Handshake),
+            "TRIAL_OPTIONS" => Some(Self::Options),
+            "TRIAL_STOP" => Some(Self::Stop),
+            "TRIAL_READY" => Some(Self::Ready),
+            "TRIAL_LIMITS" => Some(Self::Limits),
+            "TRIAL_CLOCKS" => Some(Self::Clocks),
+            "TRIAL_POSITIONS" => Some(Self::Positions),
+            "TRIAL_REPEATS" => Some(Self::Repeats),
+            _ => None,
+        }
+    }
+}
 /// The engine whose counts are checked.
 #[derive(Clone, PartialEq, ::prost::Message)]
 pub struct Subject {
@@ -1640,12 +1746,72 @@ pub struct EarlierCount {
     #[prost(string, repeated, tag = "3")]
     pub counts: ::prost::alloc::vec::Vec<::prost::alloc::string::String>,
 }
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct SolveSpec {
+    #[prost(message, optional, tag = "1")]
+    pub engine: ::core::option::Option<EngineSpec>,
+    /// In EPD.
+    #[prost(message, repeated, tag = "2")]
+    pub files: ::prost::alloc::vec::Vec<SuiteFile>,
+    /// The run that it is compared with; 0 for none.
+    #[prost(int64, tag = "3")]
+    pub against_run: i64,
+    /// An artifact: a JSON object that tells for each FEN of that run whether it was solved.
+    #[prost(string, tag = "4")]
+    pub against: ::prost::alloc::string::String,
+    /// It fails if it solves fewer.
+    #[prost(uint64, tag = "5")]
+    pub least_solved: u64,
+    /// Its report lists only the first few positions that were not solved.
+    #[prost(bool, tag = "6")]
+    pub is_brief: bool,
+}
+/// Positions to search, each as a new game. The worker is not told the solutions.
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct SolveWork {
+    #[prost(message, optional, tag = "1")]
+    pub engine: ::core::option::Option<EngineSpec>,
+    #[prost(string, repeated, tag = "2")]
+    pub fens: ::prost::alloc::vec::Vec<::prost::alloc::string::String>,
+    #[prost(bool, tag = "3")]
+    pub chess960: bool,
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct SolveOutcome {
+    /// One for each position.
+    #[prost(message, repeated, tag = "1")]
+    pub searches: ::prost::alloc::vec::Vec<Search>,
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct Search {
+    /// Each choice that the engine showed, when its move or its mate was another than before.
+    #[prost(message, repeated, tag = "1")]
+    pub choices: ::prost::alloc::vec::Vec<Choice>,
+    /// What it played, with its last score, nodes and time. Absent after a fault.
+    #[prost(message, optional, tag = "2")]
+    pub last: ::core::option::Option<Choice>,
+    #[prost(string, tag = "3")]
+    pub fault: ::prost::alloc::string::String,
+}
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct Choice {
+    /// In UCI notation.
+    #[prost(string, tag = "1")]
+    pub r#move: ::prost::alloc::string::String,
+    /// As in GameRecord.
+    #[prost(sint32, tag = "2")]
+    pub score: i32,
+    #[prost(uint64, tag = "3")]
+    pub nodes: u64,
+    #[prost(uint64, tag = "4")]
+    pub time_ms: u64,
+}
 /// The programs of a stage's engines are replaced: the first by the candidate, a second by the base.
 #[derive(Clone, PartialEq, ::prost::Message)]
 pub struct Stage {
     #[prost(string, tag = "1")]
     pub name: ::prost::alloc::string::String,
-    #[prost(oneof = "stage::Kind", tags = "2, 3")]
+    #[prost(oneof = "stage::Kind", tags = "2, 3, 4")]
     pub kind: ::core::option::Option<stage::Kind>,
 }
 /// Nested message and enum types in `Stage`.
@@ -1656,6 +1822,8 @@ pub mod stage {
         Suite(super::SuiteSpec),
         #[prost(message, tag = "3")]
         Match(super::MatchSpec),
+        #[prost(message, tag = "4")]
+        Solve(super::SolveSpec),
     }
 }
 /// A build and bench, and then each stage until one fails.
@@ -1691,6 +1859,9 @@ pub struct TestSpec {
     /// The candidate's commit date, in seconds since 1970.
     #[prost(int64, optional, tag = "11")]
     pub commit_time: ::core::option::Option<i64>,
+    /// The changes that were not committed, if the candidate is a working tree.
+    #[prost(string, tag = "12")]
+    pub diff: ::prost::alloc::string::String,
 }
 /// The nights that a new one is compared with.
 #[derive(Clone, PartialEq, ::prost::Message)]
@@ -1734,6 +1905,53 @@ pub struct BisectSpec {
     /// In a match, the good commit is the base.
     #[prost(message, repeated, tag = "2")]
     pub stages: ::prost::alloc::vec::Vec<Stage>,
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct SpeedSpec {
+    /// The candidate and the base.
+    #[prost(message, repeated, tag = "1")]
+    pub engines: ::prost::alloc::vec::Vec<EngineSpec>,
+    /// The words after `bench`.
+    #[prost(string, repeated, tag = "2")]
+    pub bench_args: ::prost::alloc::vec::Vec<::prost::alloc::string::String>,
+    /// Speeds that differ by less than this share are the same.
+    #[prost(double, tag = "3")]
+    pub margin: f64,
+    /// It is undecided after this many rounds. A round is two pairs of benches.
+    #[prost(uint64, tag = "4")]
+    pub rounds: u64,
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct SpeedWork {
+    #[prost(message, repeated, tag = "1")]
+    pub engines: ::prost::alloc::vec::Vec<EngineSpec>,
+    #[prost(string, repeated, tag = "2")]
+    pub bench_args: ::prost::alloc::vec::Vec<::prost::alloc::string::String>,
+    /// For each round, whether the candidate runs first and last, or else the base.
+    #[prost(bool, repeated, tag = "3")]
+    pub candidate_begins: ::prost::alloc::vec::Vec<bool>,
+    /// The number of the first round in its run.
+    #[prost(uint64, tag = "4")]
+    pub first_round: u64,
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct SpeedOutcome {
+    #[prost(string, tag = "1")]
+    pub cpu: ::prost::alloc::string::String,
+    /// Two for each round.
+    #[prost(message, repeated, tag = "2")]
+    pub pairs: ::prost::alloc::vec::Vec<BenchPair>,
+}
+#[derive(Clone, Copy, PartialEq, ::prost::Message)]
+pub struct BenchPair {
+    #[prost(uint64, tag = "1")]
+    pub nodes: u64,
+    #[prost(double, tag = "2")]
+    pub nps: f64,
+    #[prost(uint64, tag = "3")]
+    pub base_nodes: u64,
+    #[prost(double, tag = "4")]
+    pub base_nps: f64,
 }
 #[derive(Clone, PartialEq, ::prost::Message)]
 pub struct TuneSpec {
@@ -1780,7 +1998,7 @@ pub struct RunSpec {
     /// Runs of one priority share the cores in proportion to this. 0 means 1,000.
     #[prost(uint32, tag = "3")]
     pub throughput: u32,
-    #[prost(oneof = "run_spec::Kind", tags = "10, 11, 12, 13, 14, 15")]
+    #[prost(oneof = "run_spec::Kind", tags = "10, 11, 12, 13, 14, 15, 16, 17, 18")]
     pub kind: ::core::option::Option<run_spec::Kind>,
 }
 /// Nested message and enum types in `RunSpec`.
@@ -1799,6 +2017,12 @@ pub mod run_spec {
         Test(super::TestSpec),
         #[prost(message, tag = "15")]
         Bisect(super::BisectSpec),
+        #[prost(message, tag = "16")]
+        Solve(super::SolveSpec),
+        #[prost(message, tag = "17")]
+        Speed(super::SpeedSpec),
+        #[prost(message, tag = "18")]
+        Check(super::CheckSpec),
     }
 }
 #[derive(Clone, PartialEq, ::prost::Message)]
@@ -1806,7 +2030,7 @@ pub struct Work {
     /// In a run that has stages, how many of them come before this job's.
     #[prost(uint32, optional, tag = "15")]
     pub stage: ::core::option::Option<u32>,
-    #[prost(oneof = "work::Kind", tags = "1, 2, 3, 4")]
+    #[prost(oneof = "work::Kind", tags = "1, 2, 3, 4, 5, 6, 7")]
     pub kind: ::core::option::Option<work::Kind>,
 }
 /// Nested message and enum types in `Work`.
@@ -1821,11 +2045,17 @@ pub mod work {
         Probe(super::ProbeWork),
         #[prost(message, tag = "4")]
         Build(super::BuildWork),
+        #[prost(message, tag = "5")]
+        Solve(super::SolveWork),
+        #[prost(message, tag = "6")]
+        Speed(super::SpeedWork),
+        #[prost(message, tag = "7")]
+        Check(super::CheckWork),
     }
 }
 #[derive(Clone, PartialEq, ::prost::Message)]
 pub struct Outcome {
-    #[prost(oneof = "outcome::Kind", tags = "1, 2, 3, 4")]
+    #[prost(oneof = "outcome::Kind", tags = "1, 2, 3, 4, 5, 6, 7")]
     pub kind: ::core::option::Option<outcome::Kind>,
 }
 /// Nested message and enum types in `Outcome`.
@@ -1840,6 +2070,12 @@ pub mod outcome {
         Probe(super::ProbeOutcome),
         #[prost(message, tag = "4")]
         Build(super::BuildOutcome),
+        #[prost(message, tag = "5")]
+        Solve(super::SolveOutcome),
+        #[prost(message, tag = "6")]
+        Speed(super::SpeedOutcome),
+        #[prost(message, tag = "7")]
+        Check(super::CheckOutcome),
     }
 }
 #[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
@@ -4190,6 +4426,17 @@ pub struct Progress {
     /// The latest workers that have lost its jobs that way.
     #[prost(string, repeated, tag = "8")]
     pub lost_workers: ::prost::alloc::vec::Vec<::prost::alloc::string::String>,
+    /// For lists, which have no details: its latest stage, and the figures of its latest match.
+    #[prost(string, tag = "9")]
+    pub stage: ::prost::alloc::string::String,
+    #[prost(uint64, optional, tag = "10")]
+    pub games: ::core::option::Option<u64>,
+    #[prost(double, optional, tag = "11")]
+    pub elo: ::core::option::Option<f64>,
+    #[prost(double, optional, tag = "12")]
+    pub elo_error: ::core::option::Option<f64>,
+    #[prost(double, optional, tag = "13")]
+    pub llr: ::core::option::Option<f64>,
 }
 #[derive(Clone, PartialEq, ::prost::Message)]
 pub struct SubmitRequest {

@@ -20,6 +20,8 @@ pub struct BuildReport {
     pub revision: Revision,
     /// The nodes of the candidate's bench, if it has one.
     pub bench: Option<u64>,
+    /// Those of the base's.
+    pub base_bench: Option<u64>,
     /// Its speed beside the base's.
     pub speed: Option<Speed>,
     /// Why it failed, with the log.

@@ -2,9 +2,12 @@
 
 mod bisect;
 mod build;
+mod check;
 mod counts;
 mod matches;
 mod perft;
+mod solve;
+mod speed;
 mod stages;
 mod suite;
 mod test;
@@ -12,13 +15,14 @@ mod tune;
 
 use std::fmt;
 
-use plyfleet_proto::v1::RunStatus;
+use plyfleet_proto::v1::{Progress, RunStatus};
 use quick_junit::TestCase;
 use serde::{Deserialize, Serialize};
 
 use crate::html::{Html, Links};
 pub use {
-    bisect::*, build::*, counts::*, matches::*, perft::*, stages::*, suite::*, test::*, tune::*,
+    bisect::*, build::*, check::*, counts::*, matches::*, perft::*, solve::*, speed::*, stages::*,
+    suite::*, test::*, tune::*,
 };
 
 /// The findings of one kind of run. Stored as JSON, so fields are only ever added.
@@ -35,6 +39,9 @@ pub enum Details {
     Bisect(BisectReport),
     /// Only as a stage of those two.
     Build(BuildReport),
+    Solve(SolveReport),
+    Speed(SpeedReport),
+    Check(CheckReport),
 }
 
 impl Details {
@@ -49,6 +56,9 @@ impl Details {
             Self::Test(report) => &**report,
             Self::Bisect(report) => report,
             Self::Build(report) => report,
+            Self::Solve(report) => report,
+            Self::Speed(report) => report,
+            Self::Check(report) => report,
         }
     }
 
@@ -65,6 +75,22 @@ impl Details {
     /// The warnings about the games that it plays, or plays in its latest stage.
     pub fn notices(&self) -> Option<&Notices> {
         self.findings().notices().or_else(|| self.stages().last()?.report.notices())
+    }
+
+    /// Gives `progress` what lists show of it.
+    #[doc(hidden)]
+    pub fn add_figures_to(&self, progress: &mut Progress) {
+        if let Some(stage) = self.stages().last() {
+            progress.stage.clone_from(&stage.name);
+        }
+        let mut latest_first = self.stages().iter().rev().map(|stage| &stage.report).chain([self]);
+        if let Some(Self::Match(games)) = latest_first.find(|it| matches!(it, Self::Match(_))) {
+            let Statistics { estimates, sprt, .. } = &games.statistics;
+            (progress.elo, progress.elo_error) = (estimates.elo, estimates.elo_error);
+            (progress.games, progress.llr) = (Some(games.total_games()), sprt.map(|it| it.llr));
+        } else {
+            progress.games = self.findings().counted_games();
+        }
     }
 
     /// The JSON in which a run carries it.

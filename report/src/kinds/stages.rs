@@ -20,6 +20,9 @@ pub struct Revision {
     pub commit: String,
     /// The first line of its message.
     pub subject: String,
+    /// The network that it is built with, if one is named. One from outside the commit has its hash.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub net: Option<String>,
 }
 
 /// One stage, finished or not.
@@ -43,7 +46,12 @@ pub struct StageReport {
 
 impl Revision {
     pub(super) fn tile(&self, name: &str) -> Html {
-        tile(name, self.short(), &self.subject)
+        tile(name, self.short(), self.description())
+    }
+
+    fn description(&self) -> String {
+        let net = self.net.as_ref().map(|net| format!(", with the network {net}"));
+        format!("{}{}", self.subject, net.unwrap_or_default())
     }
 
     /// The first eight digits of its hash.
@@ -53,7 +61,7 @@ impl Revision {
 
     #[doc(hidden)]
     pub fn new(commit: &str, subject: &str) -> Self {
-        Self { commit: commit.to_owned(), subject: plain_line(subject, 200) }
+        Self { commit: commit.to_owned(), subject: plain_line(subject, 200), net: None }
     }
 }
 
@@ -63,13 +71,17 @@ pub(super) fn plain_line(text: &str, most_chars: usize) -> String {
 
 impl From<&GitProgram> for Revision {
     fn from(git: &GitProgram) -> Self {
-        Self::new(&git.commit, &git.subject)
+        let name = plain_line(git.net_name.rsplit(['/', '\\']).next().unwrap_or_default(), 200);
+        let hash =
+            git.net.get(..8).map(|hash| format!(" ({})", plain_line(hash, 8))).unwrap_or_default();
+        let net = (!name.is_empty()).then(|| name + &hash);
+        Self { net, ..Self::new(&git.commit, &git.subject) }
     }
 }
 
 impl fmt::Display for Revision {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {}", self.short(), self.subject)
+        write!(f, "{} {}", self.short(), self.description())
     }
 }
 

@@ -63,11 +63,19 @@ pub struct TunedParameter {
 /// OpenBench's `name, value` lines.
 impl fmt::Display for TuneReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.faults.iter().try_for_each(|fault| writeln!(f, "{fault}"))?;
-        self.parameters.iter().try_for_each(|TunedParameter { name, integer, value, .. }| {
-            // Adding zero turns -0 into 0.
-            writeln!(f, "{name}, {}", if *integer { value.round() + 0.0 } else { *value })
-        })
+        // As comments, so that the whole can be read as an engine's options.
+        for fault in &self.faults {
+            fault.to_string().lines().try_for_each(|line| writeln!(f, "# {line}"))?;
+        }
+        self.parameters.iter().try_for_each(|it| writeln!(f, "{}, {}", it.name, it.value_text()))
+    }
+}
+
+impl TunedParameter {
+    /// Its value as an engine is given it.
+    pub fn value_text(&self) -> String {
+        // Adding zero turns -0 into 0.
+        if self.integer { self.value.round() + 0.0 } else { self.value }.to_string()
     }
 }
 

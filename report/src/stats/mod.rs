@@ -15,6 +15,7 @@
 mod counts;
 mod estimates;
 mod likelihood;
+mod moments;
 mod planning;
 mod ratings;
 mod sprt;
@@ -29,8 +30,10 @@ use std::f64::consts::{LN_10, SQRT_2};
 
 pub use counts::Counts;
 pub use estimates::Estimates;
+#[doc(hidden)]
+pub use moments::Moments;
 pub use planning::{Conditions, Forecast};
-pub(crate) use ratings::{Encounter, ratings};
+pub(crate) use ratings::{Encounter, rating_errors, ratings};
 pub use sprt::{Decision, Model, Sprt, SprtState};
 use statrs::function::erf::{erfc, erfc_inv};
 pub use stopped::Stopped;

@@ -97,8 +97,12 @@ fn a_gainer_test_is_longest_at_its_midpoint() {
 fn ratings_allow_for_the_opposition() {
     // With the extra draw, each encounter is 75%, which is 400·log10(3) Elo.
     let results = [249, 1, 749];
-    let chain = [Encounter { engines: [0, 1], results }, Encounter { engines: [1, 2], results }];
-    for (found, expected) in ratings(3, &chain).iter().zip([190.8485, 0.0, -190.8485]) {
+    let chain = [[0, 1], [1, 2]].map(|engines| Encounter {
+        engines,
+        results,
+        samples: Counts::Games(results),
+    });
+    for (found, expected) in ratings(&[None; 3], &chain).iter().zip([190.8485, 0.0, -190.8485]) {
         assert!((found - expected).abs() < 0.001, "{found}");
     }
 }
@@ -195,4 +199,23 @@ fn public_data_spsa_vectors_agree() {
         }
         json!({ "batches": output })
     });
+}
+
+#[test]
+fn anchored_ratings_have_the_errors_of_the_matches_that_lead_to_them() {
+    let (results, samples) = ([2000, 5000, 3000], Counts::Pairs([200, 1000, 1900, 1400, 500]));
+    let chain = [[0, 1], [1, 2]].map(|engines| Encounter { engines, results, samples });
+    let Estimates { elo: Some(elo), elo_error: Some(error), .. } = Estimates::of(samples) else {
+        panic!("it has an Elo")
+    };
+    let is_near = |found: f64, expected: f64| (found - expected).abs() < 0.02;
+    let anchors = [None, None, Some(3000.0)];
+    let found = ratings(&anchors, &chain);
+    assert!(is_near(found[0], 3000.0 + 2.0 * elo) && found[2] == 3000.0, "{found:?}");
+    let errors = rating_errors(&anchors, &chain, &found);
+    assert!(is_near(errors[1].unwrap(), error) && errors[2].is_none(), "{errors:?}");
+    assert!(is_near(errors[0].unwrap(), error * 2f64.sqrt()), "{errors:?}");
+    // The middle one lies a third of the two matches' difference from the mean.
+    let errors = rating_errors(&[None; 3], &chain, &ratings(&[None; 3], &chain));
+    assert!(is_near(errors[1].unwrap(), error * 2f64.sqrt() / 3.0), "{errors:?}");
 }

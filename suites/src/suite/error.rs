@@ -22,7 +22,9 @@ pub(super) enum LineError {
     NoPosition(String),
     #[error("`{0}` is none of `id NAME`, `epd FEN` and `perft DEPTH NODES`")]
     NoBlockLine(String),
-    #[error("it names a best move and no count, so this is a tactics suite and no perft suite")]
+    #[error(
+        "it names a best move and no count, so this is a tactics suite and no perft suite; `plyfleet solve` runs it"
+    )]
     BestMove,
     #[error("`{0}` is no count; expected one like `D3 8902`")]
     BadOperation(String),

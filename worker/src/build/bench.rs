@@ -6,7 +6,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use plyfleet_proto::v1::Bench;
+use plyfleet_proto::v1::{Bench, LocalProgram};
 
 use super::BuiltRevision;
 use crate::{
@@ -69,11 +69,29 @@ fn run_copies(revision: &BuiltRevision, context: &Context) -> Result<(u64, f64),
 /// The nodes of one bench, and its speed.
 pub(crate) fn run(revision: &BuiltRevision, context: &Context) -> Result<(u64, f64), JobError> {
     let BuiltRevision { name, program, expected_nodes, .. } = revision;
+    let (nodes, nps) = run_program(name, program, &[], None, context)?;
+    if let Some(expected) = expected_nodes.filter(|&expected| expected != nodes) {
+        return Err(bad_revision(format!(
+            "{name} misses its bench: it searched {nodes} nodes, not {expected}"
+        )));
+    }
+    Ok((nodes, nps))
+}
+
+/// The same for any program, with `args` after `bench`.
+pub(crate) fn run_program(
+    name: &str,
+    program: &LocalProgram,
+    args: &[String],
+    cores: Option<&process::Cores>,
+    context: &Context,
+) -> Result<(u64, f64), JobError> {
     let mut command = process::command_for(program);
-    command.arg("bench");
+    command.arg("bench").args(args);
     let began = Instant::now();
     // An engine that has no bench waits for commands instead, and some do so after their bench.
-    let ended = process::run_to_end(command, b"quit\n", TIME_LIMIT, &|| context.is_stopped());
+    let ended =
+        process::run_to_end(command, cores, b"quit\n", TIME_LIMIT, &|| context.is_stopped());
     let ended = ended.map_err(|error| unfit_worker(format!("cannot start {name}: {error}")))?;
     context.check_stop()?;
     let log = ended.log();
@@ -86,11 +104,6 @@ pub(crate) fn run(revision: &BuiltRevision, context: &Context) -> Result<(u64, f
             "the bench of {name} {how}, and printed no `N nodes`\n{log}"
         )));
     };
-    if let Some(expected) = expected_nodes.filter(|&expected| expected != nodes) {
-        return Err(bad_revision(format!(
-            "{name} misses its bench: it searched {nodes} nodes, not {expected}"
-        )));
-    }
     let nps = find_number(&log, &["nps"], &[&["nps"], &["nodes", "second"]]).filter(|&nps| nps > 0);
     Ok((nodes, nps.map_or(nodes as f64 / began.elapsed().as_secs_f64(), |nps| nps as f64)))
 }

@@ -171,7 +171,7 @@ fn run_command(
         // On the command line they override the Makefile's own values.
         command.args(variables.iter().map(|(name, value)| format!("{name}={value}")));
     }
-    let ended = process::run_to_end(command, b"", limit, &|| context.is_stopped());
+    let ended = process::run_to_end(command, None, b"", limit, &|| context.is_stopped());
     let ended = ended.map_err(|error| match error.kind() {
         ErrorKind::NotFound if !program.contains('/') => {
             unfit_worker(format!("{program} is not installed"))

@@ -192,7 +192,7 @@ impl Source {
         git.env_remove("GIT_INDEX_FILE")
             .env_remove("GIT_WORK_TREE")
             .env_remove("GIT_OBJECT_DIRECTORY");
-        let ended = process::run_to_end(git, b"", GIT_TIME_LIMIT, &|| context.is_stopped());
+        let ended = process::run_to_end(git, None, b"", GIT_TIME_LIMIT, &|| context.is_stopped());
         let ended = ended.map_err(|error| unfit_worker(format!("cannot start git: {error}")))?;
         context.check_stop()?;
         if !ended.succeeded() {

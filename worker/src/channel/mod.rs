@@ -142,9 +142,19 @@ impl Channel {
 
     /// Sends the line that makes the engine exit, and gives it a moment. Dropping does the rest.
     pub(crate) fn close(mut self, last_line: &str) {
-        let mut wait = Wait::new("exit", EXIT_GRACE, &|| false);
-        if self.transport.pipes().write(last_line.as_bytes()).is_ok() {
-            while self.line(&mut wait).is_ok() {}
+        self.exits_on(last_line, EXIT_GRACE);
+    }
+
+    /// Sends a line, and says whether the engine has then closed its output within `limit`.
+    pub(crate) fn exits_on(&mut self, last_line: &str, limit: Duration) -> bool {
+        let mut wait = Wait::new("exit", limit, &|| false);
+        if self.transport.pipes().write(last_line.as_bytes()).is_err() {
+            return true;
+        }
+        loop {
+            if let Err(error) = self.line(&mut wait) {
+                return matches!(error, EngineError::Failed(Ending::Crash, _));
+            }
         }
     }
 

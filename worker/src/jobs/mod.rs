@@ -1,9 +1,12 @@
 //! The kinds of job. Each runs on a plain thread of its own, off the async runtime.
 
 mod build;
+mod check;
 mod count;
 mod games;
 mod probe;
+mod solve;
+mod speed;
 
 use plyfleet_proto::v1::{EngineSpec, Outcome, Work, outcome, work};
 
@@ -34,6 +37,7 @@ impl Caches {
 pub(crate) struct Runner {
     engine_pool: Option<games::EnginePool>,
     probed_engine: Option<probe::ProbedEngine>,
+    solver: Option<solve::Solver>,
 }
 
 impl Runner {
@@ -56,6 +60,15 @@ impl Runner {
                 outcome::Kind::Probe(probe::run(work, &mut self.probed_engine, builds, context)?)
             }
             Some(work::Kind::Build(work)) => outcome::Kind::Build(build::run(work, context)?),
+            Some(work::Kind::Solve(work)) => {
+                outcome::Kind::Solve(solve::run(work, &mut self.solver, builds, context)?)
+            }
+            Some(work::Kind::Speed(work)) => {
+                outcome::Kind::Speed(speed::run(work, builds, context)?)
+            }
+            Some(work::Kind::Check(work)) => {
+                outcome::Kind::Check(check::run(work, builds, context)?)
+            }
             None => {
                 return Err(unfit_worker("this worker does not know that kind of job; upgrade it"));
             }

@@ -19,11 +19,23 @@ impl Cores {
             return Err(io::Error::other(format!("this worker may not use core {missing}")));
         }
         cores.retain(|&cpu| wanted.is_empty() || wanted.contains(&(cpu as u32)));
+        Ok(Self::least_used(cores, count))
+    }
+
+    /// Reserves one of the least used cores; for the next `turn` another, if there is one.
+    pub(crate) fn reserve_in_turn(turn: usize) -> io::Result<Self> {
+        let mut cores = allowed()?;
+        let first = turn % cores.len().max(1);
+        cores.rotate_left(first);
+        Ok(Self::least_used(cores, 1))
+    }
+
+    fn least_used(mut cores: Vec<usize>, count: usize) -> Self {
         let mut reserved = RESERVED.lock().unwrap_or_else(PoisonError::into_inner);
         cores.sort_by_key(|cpu| reserved.iter().filter(|&reserved| reserved == cpu).count());
         cores.truncate(count);
         reserved.extend(&cores);
-        Ok(Self(cores))
+        Self(cores)
     }
 
     pub(crate) fn numbers(&self) -> &[usize] {

@@ -7,7 +7,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use super::{Process, Received, Tail, cpu_time::IdleWatch};
+use super::{Cores, Process, Received, Tail, cpu_time::IdleWatch};
 
 const OUTPUT_TAIL_BYTES: usize = 6 << 10;
 
@@ -43,11 +43,12 @@ impl Output {
 /// works, and `when_idle` once it has stopped doing so.
 pub(crate) fn run_to_end(
     command: Command,
+    cores: Option<&Cores>,
     when_idle: &[u8],
     limit: Duration,
     stop: &dyn Fn() -> bool,
 ) -> io::Result<Output> {
-    let (mut process, mut pipes) = Process::spawn(command, None)?;
+    let (mut process, mut pipes) = Process::spawn(command, cores)?;
     let mut watch = (!when_idle.is_empty()).then(|| IdleWatch::new(process.child.id()));
     let (mut last_look, mut idle_looks) = (Instant::now(), 0);
     let (began, mut output, mut buffer) = (Instant::now(), Tail::new(OUTPUT_TAIL_BYTES), [0; 8192]);

@@ -32,6 +32,7 @@ pub(super) struct UciEngine {
     pub(super) channel: Channel,
     pub(super) identity: EngineIdentity,
     pub(super) waits: Waits,
+    pub(super) declared: Vec<DeclaredOption>,
     /// Its `setoption` lines.
     settings: String,
     /// Whether the next game begins with them.
@@ -76,6 +77,7 @@ impl UciEngine {
             channel,
             identity: EngineIdentity::default(),
             waits: spec.waits.unwrap_or_default(),
+            declared: Vec::new(),
             settings: String::new(),
             needs_settings: true,
             repeats_settings: rules.dialect() == Dialect::Fastchess,
@@ -88,7 +90,7 @@ impl UciEngine {
             }
         })?;
         engine.choose_settings(spec, rules, &declared)?;
-        Ok(engine)
+        Ok(Self { declared, ..engine })
     }
 
     /// Prepares a game. No clock runs meanwhile, however large a table the engine must clear.

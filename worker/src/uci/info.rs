@@ -18,7 +18,7 @@ pub(super) struct InfoLine<'a> {
     nps: u64,
     hashfull: u64,
     tbhits: u64,
-    time_ms: u64,
+    pub(super) time_ms: u64,
     /// The moves after `pv`, as far as they are written as UCI has it.
     pub(super) pv: &'a str,
 }

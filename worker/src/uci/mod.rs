@@ -1,5 +1,6 @@
 //! The client side of UCI, for engines that may do anything at all.
 
+mod check;
 mod engine;
 mod info;
 mod options;
@@ -9,6 +10,7 @@ mod search;
 mod search_command;
 mod start_error;
 
+pub(crate) use check::make_trial;
 pub(crate) use perft::{PerftEngine, PerftQuery, PerftReply};
 pub(crate) use player::UciPlayer;
 pub(crate) use start_error::StartError;

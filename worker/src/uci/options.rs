@@ -31,14 +31,14 @@ fn suggestion(name: Option<&str>) -> String {
 }
 
 /// One `option` line.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct DeclaredOption {
     pub(super) name: String,
-    kind: String,
+    pub(super) kind: String,
     pub(super) default: String,
-    min: Option<f64>,
-    max: Option<f64>,
-    choices: Vec<String>,
+    pub(super) min: Option<f64>,
+    pub(super) max: Option<f64>,
+    pub(super) choices: Vec<String>,
 }
 
 impl DeclaredOption {
@@ -81,7 +81,7 @@ impl DeclaredOption {
     }
 
     /// UCI's spins are whole numbers, but tuning builds declare others.
-    fn has_fractions(&self) -> bool {
+    pub(super) fn has_fractions(&self) -> bool {
         self.default.contains('.')
             || [self.min, self.max].iter().flatten().any(|it| it.fract() != 0.0)
     }

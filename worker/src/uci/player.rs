@@ -48,6 +48,12 @@ impl UciPlayer {
         })
     }
 
+    /// Has its replies list the choices that it went through.
+    pub(crate) fn keeping_choices(mut self) -> Self {
+        self.reader.keeps_choices = true;
+        self
+    }
+
     /// Sends the command, and begins the wait for a move that may take as long as is `allowed`.
     fn go<'a>(
         &mut self,

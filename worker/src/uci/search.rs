@@ -1,7 +1,10 @@
 //! One search as its lines come in: what is recorded of it, and what is wrong with it.
 
 use plyfleet_engine::{Board, Color, Game, Move};
-use plyfleet_proto::v1::{Dialect, EngineSpec, GameRules, SearchWarning, WarningKind};
+use plyfleet_proto::{
+    Score,
+    v1::{Choice, Dialect, EngineSpec, GameRules, SearchWarning, WarningKind},
+};
 use regex_lite::Regex;
 
 use super::{
@@ -15,6 +18,9 @@ use crate::{
 
 const MAX_UNREAD_BYTES: usize = 4096;
 
+/// The latest so many choices of a search are kept.
+const MAX_CHOICES: usize = 100;
+
 /// The most that is kept of an engine's line.
 const MAX_LINE_BYTES: usize = 1024;
 
@@ -26,6 +32,7 @@ const NODE_SLACK: u64 = 100_000;
 /// Reads an engine's searches, one after another.
 #[derive(Default)]
 pub(super) struct SearchReader {
+    pub(super) keeps_choices: bool,
     keeps_pv: bool,
     checks_mates: bool,
     white_pov: bool,
@@ -45,6 +52,7 @@ pub(super) struct SearchReader {
 struct Search {
     info: SearchInfo,
     warnings: Vec<SearchWarning>,
+    choices: Vec<Choice>,
     /// For each pattern, the latest line that it has found.
     matches: Vec<Option<String>>,
     /// The first depth at which the engine was far beyond its node limit.
@@ -130,6 +138,27 @@ impl SearchReader {
             self.warn(WarningKind::NodeLimitIgnored, None, text);
         }
         self.search.info.update(&line, if self.keeps_pv { sound_moves } else { 0 });
+        if self.keeps_choices && !line.is_alternative && !line.is_bound {
+            self.add_choice(&line);
+        }
+    }
+
+    fn add_choice(&mut self, line: &InfoLine) {
+        let Search { choices, info, .. } = &mut self.search;
+        let Some(mv) = line.pv.split_ascii_whitespace().next() else { return };
+        let mate = |score: Option<Score>| score.filter(|it| !matches!(it, Score::Centipawns(_)));
+        if choices
+            .last()
+            .is_none_or(|it| it.r#move != mv || mate(Score::decode(it.score)) != mate(info.score))
+        {
+            choices.drain(..choices.len().saturating_sub(MAX_CHOICES - 1));
+            choices.push(Choice {
+                r#move: mv.into(),
+                score: Score::encode(info.score),
+                nodes: line.nodes,
+                time_ms: line.time_ms,
+            });
+        }
     }
 
     pub(super) fn ignores_node_limit(&self) -> bool {
@@ -154,7 +183,8 @@ impl SearchReader {
 
     /// The reply of the search that `go` began, as yet without its times.
     pub(super) fn finish(&mut self, best_move: BestMove, go: &str) -> Reply {
-        let Search { mut info, mut warnings, matches, .. } = std::mem::take(&mut self.search);
+        let Search { mut info, mut warnings, matches, choices, .. } =
+            std::mem::take(&mut self.search);
         info.detail.lines = matches.into_iter().flatten().collect();
         warnings.iter_mut().for_each(|warning| warning.go = go.trim_end().into());
         let SearchInfo { score, depth, detail, time_ms, .. } = info;
@@ -165,6 +195,7 @@ impl SearchReader {
             detail,
             reported_ms: time_ms,
             warnings,
+            choices,
             ..Reply::default()
         }
     }

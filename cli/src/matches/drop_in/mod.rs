@@ -103,6 +103,13 @@ fn play(words: &[OsString], dialect: Dialect, is_fastchess_link: bool) -> Result
         return output::print(&lines.concat()).map(|()| Exit::Success);
     } else if words.is_empty() || has(["-help", "--help", "-h"]) {
         return output::print(HELP).map(|()| Exit::Success);
+    } else if let Some(rest) = words.strip_prefix(&["--compliance".to_owned()]) {
+        let (program, arguments) =
+            rest.split_first().context("--compliance needs an engine's program")?;
+        let engine = [format!("cmd={program}"), format!("args={}", arguments.join(" "))].into();
+        // Here a finding is a failure, and not a verdict.
+        let exit = block_on(crate::commands::check::Args { engine, ..<_>::default() }.run())?;
+        return Ok(if exit == Exit::Failed { Exit::Error } else { exit });
     }
 
     let (keys, own): (Vec<_>, Vec<_>) =

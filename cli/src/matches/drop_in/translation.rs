@@ -70,16 +70,10 @@ const REWRITTEN: &[&str] = &[
 ];
 
 /// Other options with two dashes, and the flag of each.
-const SHARED: &[(&str, &str)] = &[
-    ("seed", "srand"),
-    ("concurrency", "concurrency"),
-    ("event", "event"),
-    ("site", "site"),
-    ("compliance", "-compliance"),
-];
+const SHARED: &[(&str, &str)] =
+    &[("seed", "srand"), ("concurrency", "concurrency"), ("event", "event"), ("site", "site")];
 
 const REFUSED: &[(&str, &str)] = &[
-    ("-compliance", "there is no separate check; a short match reports an engine's faults"),
     ("resultformat", "the table's columns are fixed; --json has every figure"),
     ("engines", "read engines.json itself"),
     ("bookmode", "Polyglot books are not read"),

@@ -36,6 +36,8 @@ fn add_command(facts: &mut BTreeSet<String>, home: &Home, command: &str) {
             positionals += 1;
             let argument = format!("argument {positionals}");
             own.push(format!("{argument} {}", shape(name)));
+            // What may be repeated may be given once.
+            own.push(format!("{argument} {}", shape(name).trim_end_matches("...")));
             own.extend(notes(&argument, description));
         }
     }

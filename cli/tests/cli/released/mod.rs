@@ -17,9 +17,25 @@ fn assert_keeps(snapshot: &str, facts: &BTreeSet<String>) {
     }
     let released = fs::read_to_string(path).unwrap();
     let is_kept = |line: &str| {
-        facts.contains(line) || line.ends_with(':') && facts.iter().any(|it| it.starts_with(line))
+        facts.contains(line)
+            || facts.iter().any(|fact| requires_fewer_flags(fact, line))
+            || line.ends_with(':') && facts.iter().any(|it| it.starts_with(line))
     };
     let lost: Vec<_> = released.lines().filter(|line| !is_kept(line)).collect();
     assert!(!released.is_empty());
     assert!(lost.is_empty(), "{snapshot} has these, which no longer hold:\n{}", lost.join("\n"));
+}
+
+/// Whether both say what one command requires, and the first leaves out only flags of the second.
+fn requires_fewer_flags(today: &str, released: &str) -> bool {
+    let parts = |fact: &str| {
+        let (command, list) = fact.strip_suffix(']')?.split_once("requires [")?;
+        Some((
+            command.to_owned(),
+            BTreeSet::from_iter(list.split("--").map(|it| it.trim().to_owned())),
+        ))
+    };
+    parts(today)
+        .zip(parts(released))
+        .is_some_and(|(now, then)| now.0 == then.0 && now.1.is_subset(&then.1))
 }

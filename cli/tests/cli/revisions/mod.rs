@@ -2,6 +2,7 @@
 
 mod bases;
 mod bisect;
+mod daily;
 mod init;
 mod sources;
 

@@ -34,6 +34,7 @@ struct Attempt {
     commit: String,
     subject: String,
     bench: Option<u64>,
+    base_bench: Option<u64>,
     speed: Option<Speed>,
     failure: Option<String>,
 }
@@ -76,6 +77,7 @@ impl Logic for Build {
             commit,
             subject,
             bench: outcome.benches.first().map(|bench| bench.nodes).filter(|&nodes| nodes > 0),
+            base_bench: outcome.benches.get(1).map(|bench| bench.nodes).filter(|&nodes| nodes > 0),
             speed: Speed::of(&Speed::rounds(&outcome.benches)),
             failure: Some(failure.collect::<String>()).filter(|failure| !failure.is_empty()),
         };
@@ -103,10 +105,11 @@ impl Logic for Build {
     }
 
     fn details(&self) -> Details {
-        let Attempt { commit, subject, bench, speed, failure } = &self.state.latest;
+        let Attempt { commit, subject, bench, base_bench, speed, failure } = &self.state.latest;
         Details::Build(report!(BuildReport {
             revision: Revision::new(commit, subject),
             bench: *bench,
+            base_bench: *base_bench,
             speed: *speed,
             failure: failure.clone()
         }))

@@ -155,6 +155,11 @@ pub(in crate::web) fn page(view: &View, series: &Series) -> Page {
             text(games_cell(night)),
             text(speed_cell(night)),
             text(suite_cell(night)),
+            text(
+                night
+                    .solved()
+                    .map_or("not run".into(), |it| format!("{} of {}", it.solved, it.searched)),
+            ),
         ]
     });
     let names = [
@@ -166,6 +171,7 @@ pub(in crate::web) fn page(view: &View, series: &Series) -> Page {
         Figures("Games"),
         Figures("Speed"),
         Figures("Perft counts"),
+        Figures("Solved"),
     ];
     let files = row([
         html!(

@@ -2,6 +2,7 @@
 
 pub(super) mod game;
 pub(super) mod history;
+pub(super) mod insights;
 pub(super) mod overview;
 pub(super) mod run;
 pub(super) mod workers;

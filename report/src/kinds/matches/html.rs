@@ -36,6 +36,7 @@ pub(super) fn findings(report: &MatchReport, source: Option<GameSource>) -> Html
         row([
             link(source.game_link(1), "Step through a game"),
             link(file("games"), "List all"),
+            link(file("insights"), "Why does it lose?"),
             link(file("games.pgn"), "Download PGN"),
             link(file("games.csv"), "CSV"),
         ])
@@ -158,7 +159,10 @@ fn standings(report: &MatchReport) -> Html {
         let statistics = &standing.statistics;
         [
             text(&standing.name),
-            text(format!("{:+.1}", standing.rating)),
+            text(
+                elo(Some(standing.rating), standing.rating_error)
+                    + if standing.is_anchor { " (anchor)" } else { "" },
+            ),
             text(statistics.elo_text()),
             text(statistics.points()),
             text(grouped(statistics.games)),

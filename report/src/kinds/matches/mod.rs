@@ -2,6 +2,7 @@
 
 mod game;
 pub(super) mod html;
+mod insights;
 mod notices;
 mod path;
 mod pgn;
@@ -25,6 +26,7 @@ use crate::{
 };
 pub use {
     game::{GameError, PlayedGame, games_of, replay},
+    insights::Insights,
     notices::Notices,
     schedule::{MatchError, Schedule},
     scoreboard::{MatchEnd, Scoreboard, Tally},
@@ -57,7 +59,7 @@ pub struct MatchReport {
     pub book: String,
     /// How many games ended for each reason.
     pub terminations: BTreeMap<String, u64>,
-    /// With more than two engines, all of them from the best down.
+    /// With more than two engines, or a known rating, all of them from the best down.
     pub standings: Vec<Standing>,
     /// The first fault of each engine and cause.
     pub faults: Vec<FaultReport>,
@@ -123,8 +125,14 @@ pub struct EngineReport {
 pub struct Standing {
     /// The engine.
     pub name: String,
-    /// Its Elo on a scale common to all, whose mean is 0.
+    /// Its Elo on a scale common to all: that of the anchors, or else one whose mean is 0.
     pub rating: f64,
+    /// Half the width of its 95% interval; `None` for an anchor.
+    #[serde(default)]
+    pub rating_error: Option<f64>,
+    /// Its rating was given.
+    #[serde(default)]
+    pub is_anchor: bool,
     /// Its results against the opponents that it met.
     #[serde(flatten)]
     pub statistics: Statistics,
@@ -302,6 +310,7 @@ impl Scoreboard {
         // In a tournament, workers differ by the pairings that they happened to get.
         let compared =
             workers.iter().map(WorkerReport::evidence).filter(|_| tally.engines.len() == 2);
+        let is_rated = self.sprt.is_none() && self.spec.engines.iter().any(|it| it.elo.is_some());
         MatchReport {
             statistics: self.statistics(0),
             total_games: tally.games,
@@ -312,7 +321,11 @@ impl Scoreboard {
             engines: tally.engines.clone(),
             book: self.spec.book.as_ref().map(|book| book.name.clone()).unwrap_or_default(),
             terminations: tally.terminations.clone(),
-            standings: if tally.engines.len() > 2 { self.standings() } else { Vec::new() },
+            standings: if tally.engines.len() > 2 || is_rated {
+                self.standings()
+            } else {
+                Vec::new()
+            },
             faults: tally.faults.clone(),
             warnings: tally.warnings.clone(),
             warning_examples: tally.warning_examples.clone(),
@@ -349,14 +362,21 @@ impl Scoreboard {
     }
 
     fn standings(&self) -> Vec<Standing> {
-        let encounter =
-            |(engines, results): (_, Results)| Encounter { engines, results: results.games };
+        let encounter = |(engines, results): (_, Results)| Encounter {
+            engines,
+            results: results.games,
+            samples: self.evidence(results),
+        };
         let encounters: Vec<_> = self.encounters(&self.tally.evidence).map(encounter).collect();
-        let ratings = stats::ratings(self.spec.engines.len(), &encounters);
+        let anchors = Vec::from_iter(self.spec.engines.iter().map(|engine| engine.elo));
+        let ratings = stats::ratings(&anchors, &encounters);
+        let errors = stats::rating_errors(&anchors, &encounters, &ratings);
         let mut standings: Vec<_> = (self.spec.engines.iter().zip(ratings).enumerate())
             .map(|(place, (engine, rating))| Standing {
                 name: engine.name.clone(),
                 rating,
+                rating_error: errors[place],
+                is_anchor: engine.elo.is_some(),
                 statistics: self.statistics(place),
             })
             .collect();

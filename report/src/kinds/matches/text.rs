@@ -210,10 +210,10 @@ impl MatchReport {
     fn write_table(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let width = self.standings.iter().map(|row| row.name.chars().count()).fold(25, usize::max);
         let mut write_row =
-            |rank: &str, name: &str, cells: [&str; 7], pairs: &str, rating: &str| {
+            |rank: &str, name: &str, cells: [&str; 7], pairs: &str, [rating, error]: [&str; 2]| {
                 write!(f, "{rank:>4} {name:<width$}")?;
                 cells.iter().try_for_each(|cell| write!(f, " {cell:>10}"))?;
-                writeln!(f, " {pairs:>20} {rating:>10}")
+                writeln!(f, " {pairs:>20} {rating:>10} {error:>10}")
             };
         let pairs = if self.statistics.pentanomial.is_some() { "Ptnml(0-2)" } else { "" };
         write_row(
@@ -221,7 +221,7 @@ impl MatchReport {
             "Name",
             ["Elo", "+/-", "nElo", "+/-", "Games", "Score", "Draw"],
             pairs,
-            "Rating",
+            ["Rating", "+/-"],
         )?;
         for (row, rank) in self.standings.iter().zip(1..) {
             let Statistics { games, estimates, pentanomial, .. } = row.statistics;
@@ -236,7 +236,10 @@ impl MatchReport {
                 &row.name,
                 cells.map(String::as_str),
                 &pairs,
-                &figure(row.rating, 2),
+                [
+                    &figure(row.rating, 2),
+                    &if row.is_anchor { "anchor".into() } else { figure(row.rating_error, 2) },
+                ],
             )?;
         }
         Ok(())

@@ -29,6 +29,9 @@ pub struct TestReport {
     pub notes: Vec<String>,
     /// The candidate's commit date, in seconds since 1970.
     pub commit_time: Option<i64>,
+    /// The changes that were not committed, if the candidate is a working tree.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub diff: String,
     /// The stages that have begun.
     pub stages: Vec<StageReport>,
     /// The names of those that have not.
@@ -58,6 +61,7 @@ impl TestReport {
             base_choice: given(&plain_line(&spec.base_choice, 500)),
             notes: spec.notes.iter().take(16).map(|note| plain_line(note, 500)).collect(),
             commit_time: spec.commit_time,
+            diff: spec.diff.clone(),
             stages: Vec::new(),
             later_stages: [StageReport::BUILD.to_owned()].into_iter().chain(names).collect(),
             series: given(&spec.series),
@@ -72,7 +76,29 @@ impl TestReport {
     #[doc(hidden)]
     pub fn title(&self, candidate: &str, base: &str) -> String {
         let series = self.series.as_ref().map(|name| format!("{name}: ")).unwrap_or_default();
-        format!("{series}{candidate} vs {base} {}", self.candidate.subject).trim_end().into()
+        let subject = match (&self.candidate.net, &self.base.net) {
+            (Some(net), other) if other.as_ref() != Some(net) => {
+                format!("{net} against {}", other.as_deref().unwrap_or("the default network"))
+            }
+            _ => self.candidate.subject.clone(),
+        };
+        format!("{series}{candidate} vs {base} {subject}").trim_end().into()
+    }
+
+    /// What to do about a candidate whose bench is that of its base, if it is.
+    #[doc(hidden)]
+    pub fn bench_hint(&self) -> Option<&'static str> {
+        self.build().filter(|it| {
+            it.bench.is_some() && it.bench == it.base_bench && self.series.is_none()
+        })?;
+        if self.candidate.net != self.base.net {
+            return Some(
+                "the benches are equal although the networks differ; does the build use EVALFILE?",
+            );
+        }
+        (self.candidate.commit != self.base.commit).then_some(
+            "the benches are equal, so the search may be unchanged; `plyfleet speed` tells sooner whether it is faster",
+        )
     }
 
     /// The name of each stage that has a result, and whether it has failed.

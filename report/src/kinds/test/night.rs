@@ -84,6 +84,14 @@ impl Night {
         })
     }
 
+    /// Its test suite, if it has begun one.
+    pub fn solved(&self) -> Option<&crate::SolveReport> {
+        self.test.stages.iter().find_map(|stage| match &stage.report {
+            Details::Solve(suite) => Some(suite),
+            _ => None,
+        })
+    }
+
     /// The last suite that it began.
     pub fn suite(&self) -> Option<(&StageReport, &SuiteReport)> {
         self.test.stages.iter().rev().find_map(|stage| match &stage.report {

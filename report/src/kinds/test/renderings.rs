@@ -49,6 +49,7 @@ impl fmt::Display for TestReport {
         self.base_choice.iter().try_for_each(|choice| writeln!(f, "           ({choice})"))?;
         self.rerun_of.iter().try_for_each(|run| writeln!(f, "Rerun of:  run {run}"))?;
         self.notes.iter().try_for_each(|note| writeln!(f, "Note:      {note}"))?;
+        self.bench_hint().iter().try_for_each(|hint| writeln!(f, "Note:      {hint}"))?;
         writeln!(f)?;
         self.stages
             .iter()
@@ -65,6 +66,9 @@ impl fmt::Display for TestReport {
                     for (_, notice) in games.notices.iter() {
                         writeln!(f, "Warning: stage {}: {notice}", stage.name)?;
                     }
+                }
+                Details::Solve(suite) if stage.is_good() => {
+                    writeln!(f, "Stage {}: {}", stage.name, suite.headline().join(", "))?;
                 }
                 report if !stage.is_good() => write!(f, "\n{report}")?,
                 _ => {}
@@ -94,7 +98,12 @@ impl Findings for TestReport {
             .into_iter()
             .map(|line| warning(format!("Regression in {line}")));
         let choice = self.base_choice.iter().map(|choice| remark(format!("The base is {choice}.")));
-        let notes = self.notes.iter().map(|note| remark(format!("Note: {note}.")));
+        let notes = self
+            .notes
+            .iter()
+            .map(String::as_str)
+            .chain(self.bench_hint())
+            .map(|note| remark(format!("Note: {note}.")));
         let original = self
             .rerun_of
             .map(|run| link(links.pages.run_link(run), format!("A rerun of run {run}")));
@@ -118,6 +127,7 @@ impl Findings for TestReport {
                 if may_pass { "For the commit message" } else { "Results" },
                 copyable(&self.block().to_string()),
             ),
+            card("Uncommitted changes", copyable(&self.diff)),
         ])
     }
 

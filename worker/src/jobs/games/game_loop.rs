@@ -141,6 +141,7 @@ impl GameLoop<'_> {
         }
         record.scores.push(Score::encode(reply.score));
         record.depths.push(reply.depth);
+        record.nodes.push(reply.detail.nodes);
         record.times_ms.push(elapsed_ms);
         if self.keeps_details {
             record.details.push(MoveDetail {
