@@ -26,17 +26,21 @@ pub(crate) fn threads(execution: &Execution) -> u32 {
 }
 
 pub(crate) fn cores_per_game(spec: &MatchSpec) -> u32 {
-    spec.engines.iter().map(EngineSpec::threads).max().unwrap_or(1)
+    EngineSpec::cores_per_game(&spec.engines)
 }
 
 /// How many of the `available` threads a match takes.
 fn threads_for(spec: &MatchSpec, available: u32, execution: &Execution) -> Result<u32> {
     let cores = cores_per_game(spec);
+    let reason = match spec.engines.iter().any(|engine| engine.ponder) {
+        true => format!("with pondering a game takes {cores} cores"),
+        false => format!("an engine has Threads={cores}"),
+    };
     let wanted = spec.concurrency.saturating_mul(cores);
     if execution.is_local() && execution.listen.is_none() {
         ensure!(
             cores <= available,
-            "an engine has Threads={cores}, but only {available} cores may be used; --threads {cores} overrides that"
+            "{reason}, but only {available} cores may be used; --threads {cores} overrides that"
         );
         if wanted > available && execution.threads.is_none() {
             note!(

@@ -6,6 +6,7 @@ mod output;
 mod announcement;
 mod commands;
 mod config;
+mod data;
 mod exit;
 mod follow;
 mod home;

@@ -114,12 +114,24 @@ impl ReportOptions {
 
     /// Writes a run's result; `heading` goes before the text.
     pub(crate) fn write_report(&self, heading: &str, report: &Report) -> Result<()> {
+        self.write_report_with(heading, report, "", [])
+    }
+
+    /// The same, with more text after it and more fields.
+    pub(crate) fn write_report_with<const N: usize>(
+        &self,
+        heading: &str,
+        report: &Report,
+        footer: &str,
+        fields: [(&str, Value); N],
+    ) -> Result<()> {
         let mut json = report.to_json();
+        fields.into_iter().for_each(|(name, value)| json[name] = value);
         if report.run.status() == RunStatus::Error {
             json["error"] = json!(report.run.cause);
         }
         let details = report.details.as_ref().map(ToString::to_string).unwrap_or_default();
-        self.result.write(&format!("{heading}{details}"), &json)?;
+        self.result.write(&format!("{heading}{details}{footer}"), &json)?;
         self.write_for_ci(report)
     }
 

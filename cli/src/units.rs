@@ -22,6 +22,22 @@ pub(crate) fn parse_size(text: &str) -> Result<u64> {
     bytes.map(|bytes| bytes as u64).context("expected a size such as 512M or 4G")
 }
 
+/// A whole number, perhaps with k, M or G for powers of ten.
+pub(crate) fn parse_amount(text: &str) -> Result<u64> {
+    let text = text.trim().replace('_', "");
+    let units = [("k", 1e3), ("K", 1e3), ("M", 1e6), ("m", 1e6), ("G", 1e9), ("g", 1e9), ("", 1.0)];
+    let scaled = |(unit, scale): (&str, f64)| {
+        Some(text.strip_suffix(unit)?.trim_end().parse::<f64>().ok()? * scale)
+    };
+    let amount = units
+        .into_iter()
+        .find_map(scaled)
+        .filter(|it| (1.0..1e15).contains(it) && (it - it.round()).abs() < 1e-3);
+    amount
+        .map(|it| it.round() as u64)
+        .context("expected a whole number above 0, such as 5000, 250k or 1.5G")
+}
+
 /// A bare number is seconds.
 pub(crate) fn parse_duration(text: &str) -> Result<Duration> {
     let bare = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
@@ -34,6 +50,18 @@ pub(crate) fn parse_duration(text: &str) -> Result<Duration> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn amounts_are_in_powers_of_ten() {
+        for text in ["1500000", "1_500_000", "1500k", "1.5M", "0.0015G", "1.5e6"] {
+            assert_eq!(parse_amount(text).unwrap(), 1_500_000, "{text}");
+        }
+        assert!(
+            ["", "0", "1.5", "1,5M", "-1k", "M", "inf"]
+                .iter()
+                .all(|text| parse_amount(text).is_err())
+        );
+    }
 
     #[test]
     fn sizes_are_binary_and_a_bare_number_is_mib() {

@@ -58,6 +58,7 @@ impl Attachments {
     /// Pins the revision of an engine that is to be built, and packs what its build needs.
     pub(crate) fn add_build(&mut self, engine: &mut EngineSpec) -> Result<()> {
         pin_folder(engine);
+        self.add_book(engine, Path::new(""))?;
         let Some(Program::Git(git)) = &mut engine.program else { return Ok(()) };
         if git.commit.is_empty() {
             git.check()?;
@@ -68,6 +69,18 @@ impl Attachments {
         }
         // A built engine runs in the cache, from where a relative path leads nowhere.
         self.add_option_files(engine, Path::new(""))
+    }
+
+    /// Checks and packs an engine's own book, by a path that starts at `folder`.
+    pub(crate) fn add_book(&mut self, engine: &mut EngineSpec, folder: &Path) -> Result<()> {
+        if engine.book.is_empty() && !engine.book_name.is_empty() {
+            let path = folder.join(&engine.book_name);
+            let bytes = read(&path)?;
+            plyfleet_engine::polyglot::check(&bytes)
+                .map_err(|cause| Error::Book { path, cause: cause.into() })?;
+            (engine.book, engine.book_name) = (self.add(bytes), file_name(&engine.book_name));
+        }
+        Ok(())
     }
 
     /// Packs an engine's program and files, for workers on other machines.
@@ -95,6 +108,7 @@ impl Attachments {
         engine: &mut EngineSpec,
         folder: &Path,
     ) -> Result<()> {
+        self.add_book(engine, folder)?;
         for option in engine.options.iter_mut().filter(|option| option.artifact.is_empty()) {
             let path = folder.join(&option.value);
             let name = option.name.to_lowercase();

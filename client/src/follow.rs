@@ -41,6 +41,8 @@ pub enum Event {
     WrongCount(Box<SuiteFailure>),
     /// More games count. Only [`with_games`](Follower::with_games).
     Games(Box<GameBatch>),
+    /// The next job of a run that makes training data. Only [`with_games`](Follower::with_games).
+    Data(Box<plyfleet_proto::v1::FinishedJob>),
     /// A worker's results were purged. All games come again, from the first.
     GamesVoided,
 }
@@ -238,7 +240,10 @@ impl GameFeed {
         self.reader.0.from = from + jobs.len() as u64;
         let has_read = !jobs.is_empty();
         for job in jobs {
-            if let Some(games) = matches.iter().find(|games| !games.in_job(&job).is_empty()) {
+            if matches!(details, plyfleet_report::Details::Datagen(_)) {
+                events.push_back(Event::Data(job.into()));
+            } else if let Some(games) = matches.iter().find(|games| !games.in_job(&job).is_empty())
+            {
                 self.workers.insert(job.worker_name.clone());
                 events.push_back(Event::Games(GameBatch { job, games: games.clone() }.into()));
             }

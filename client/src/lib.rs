@@ -1,7 +1,7 @@
 //! Builds plyfleet's runs, submits them to a cluster, and follows them to their reports.
 //!
 //! Each kind of run has a builder: [`Perft`], [`Suite`], [`Match`], [`Tune`], [`Test`], [`Bisect`],
-//! [`Solve`], [`SpeedTest`] and [`Check`]. Its `build` reads the files that it names and checks everything, which gives a
+//! [`Solve`], [`SpeedTest`], [`Check`] and [`Datagen`]. Its `build` reads the files that it names and checks everything, which gives a
 //! [`Submission`]. A [`Client`] submits that, and a [`Follower`] tells what happens to the run.
 //!
 //! ```no_run

@@ -33,13 +33,19 @@ fn parse(text: &str) -> std::result::Result<Vec<(String, String)>, String> {
     }
     let mut options = Vec::<(String, String)>::new();
     for (line, number) in text.replace("\r\n", "\n").split(['\n', '\r']).zip(1..) {
-        let line = line.trim().trim_end_matches([',', ';']);
+        let line = line.split(" #").next().unwrap_or_default().trim().trim_end_matches([',', ';']);
+        // `show` writes these two above a result.
+        let is_heading =
+            options.is_empty() && ["tune: ", "run "].iter().any(|it| line.starts_with(it));
         let clean = |cell: &str| cell.trim().trim_matches('"').trim().to_owned();
         let separator = line.find(['=', ',', ';', '\t']);
         let cells = separator
             .map(|at| (clean(&line[..at]), clean(&line[at + 1..]), line[at..].starts_with('=')));
         match cells {
-            _ if line.is_empty() || line.starts_with('#') || line.starts_with("//") => {}
+            _ if is_heading
+                || line.is_empty()
+                || line.starts_with('#')
+                || line.starts_with("//") => {}
             Some((_, value, false))
                 if options.is_empty() && value.eq_ignore_ascii_case("value") => {}
             Some((_, value, false))
@@ -52,9 +58,7 @@ fn parse(text: &str) -> std::result::Result<Vec<(String, String)>, String> {
                     "line {number}: it has more than a name and a value; write a point for decimals"
                 ));
             }
-            Some((name, value, is_assignment))
-                if is_assignment || !options.is_empty() || !value.contains(' ') =>
-            {
+            Some((name, value, _)) => {
                 let name = name.strip_prefix("option.").unwrap_or(&name);
                 if options.iter().any(|known| known.0.eq_ignore_ascii_case(name)) {
                     return Err(format!("line {number}: `{}` is there twice", name.escape_debug()));
@@ -63,8 +67,7 @@ fn parse(text: &str) -> std::result::Result<Vec<(String, String)>, String> {
             }
             // A title, unless it looks like an option that lacks its comma.
             _ if options.is_empty()
-                && !matches!(Vec::from_iter(line.split(' '))[..], [_, last] if last.parse::<f64>().is_ok()) =>
-                {}
+                && line.rsplit(' ').next().is_none_or(|last| last.parse::<f64>().is_err()) => {}
             _ => return Err(format!("line {number}: expected `NAME, VALUE`")),
         }
     }
@@ -82,13 +85,13 @@ mod tests {
         for text in [
             "Null Move, 3\nBase, 0.5\n",
             "tune: 2 options\r\nrun 4, done in 3s\r\n\r\nname,value\r\n\"Null Move\",3,\r\n\r\nBase\t0.5",
-            "# tuned\noption.Null Move=3\nBase = 0.5",
+            "# tuned\noption.Null Move=3 # was 2\nBase = 0.5",
         ] {
             assert_eq!(parse(text).unwrap(), expected, "{text}");
         }
         for (text, fault) in [
             ("A, 1\nB 2", "line 2: expected"),
-            ("A 1\nB, 2", "line 1: expected"),
+            ("Null Move 1\nB, 2", "line 1: expected"),
             ("A, 1\na, 2", "line 2: `a` is there twice"),
             ("A, int, 3, 1, 6, 0.5, 0.1", "line 1: it has more"),
             ("A; 0,5", "line 1: it has more"),

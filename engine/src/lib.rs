@@ -29,8 +29,12 @@ pub mod half_blind;
 mod lines;
 mod notation;
 pub mod perft;
+#[doc(hidden)]
+pub mod polyglot;
 mod random;
 pub mod search;
+#[doc(hidden)]
+pub mod training;
 pub mod uci;
 
 pub use board::{

@@ -23,6 +23,3 @@ CREATE INDEX runs_parked_by_limit ON runs (pause_at_ms) WHERE parked = 1;
 
 ALTER TABLE workers ADD COLUMN joined_ms BIGINT NOT NULL DEFAULT 0;
 ALTER TABLE unfit_workers ADD COLUMN since_ms BIGINT NOT NULL DEFAULT 0;
-
--- How many of a job's strikes are for leases that have expired. Their workers are in `avoid`.
-ALTER TABLE queue ADD COLUMN expiries BIGINT NOT NULL DEFAULT 0;

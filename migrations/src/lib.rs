@@ -19,7 +19,7 @@ pub static SQLITE: Migrator = migrator(&SQLITE_STEPS);
 /// The migrations of a Postgres store.
 pub static POSTGRES: Migrator = migrator(&POSTGRES_STEPS);
 
-static SQLITE_STEPS: [Migration; 5] = [
+static SQLITE_STEPS: [Migration; 6] = [
     step(
         1,
         "runs and jobs",
@@ -60,13 +60,22 @@ static SQLITE_STEPS: [Migration; 5] = [
         "fleet",
         include_str!("../sqlite/0005_fleet.sql"),
         &hex!(
-            "2bfa9a4866b3ddb8db49d5525431c516f32434c309e265a4"
-            "7f29c90a11fd3d769c039c401e44de8f71bc1f67d9cc1916"
+            "6441ffec1bbf5d23d6a9e4cbd9c0f910bcd249ffeb9a684b"
+            "08f5c297542cf947f5d3c2322349e3f20da2faf81ed77693"
+        ),
+    ),
+    step(
+        6,
+        "expiries",
+        include_str!("../sqlite/0006_expiries.sql"),
+        &hex!(
+            "06ace619849f75238f60c09df8d33645c05a886cda837c52"
+            "9ef8c6576b9bed24d130aec345d49a390b158c549b12e962"
         ),
     ),
 ];
 
-static POSTGRES_STEPS: [Migration; 5] = [
+static POSTGRES_STEPS: [Migration; 6] = [
     step(
         1,
         "runs and jobs",
@@ -107,8 +116,17 @@ static POSTGRES_STEPS: [Migration; 5] = [
         "fleet",
         include_str!("../postgres/0005_fleet.sql"),
         &hex!(
-            "2bfa9a4866b3ddb8db49d5525431c516f32434c309e265a4"
-            "7f29c90a11fd3d769c039c401e44de8f71bc1f67d9cc1916"
+            "6441ffec1bbf5d23d6a9e4cbd9c0f910bcd249ffeb9a684b"
+            "08f5c297542cf947f5d3c2322349e3f20da2faf81ed77693"
+        ),
+    ),
+    step(
+        6,
+        "expiries",
+        include_str!("../postgres/0006_expiries.sql"),
+        &hex!(
+            "06ace619849f75238f60c09df8d33645c05a886cda837c52"
+            "9ef8c6576b9bed24d130aec345d49a390b158c549b12e962"
         ),
     ),
 ];

@@ -8,7 +8,7 @@ use std::{
 use crate::{
     KeyError, Setting,
     v1::{
-        BuiltinProgram, EngineOption, EngineSpec, GitProgram, LocalProgram, Waits,
+        BuiltinProgram, EngineOption, EngineSpec, GitProgram, LocalProgram, Protocol, Waits,
         engine_spec::Program,
     },
 };
@@ -42,6 +42,9 @@ const KEYS: &[&str] = &[
     "bench",
     "nps",
     "elo",
+    "ponder",
+    "book",
+    "bookdepth",
     "options",
 ];
 
@@ -73,7 +76,7 @@ impl EngineSpec {
         let (mut timeout_ms, mut startup_ms, mut margin_ms) = (0, None, None);
         let mut git = GitProgram::default();
         for word in words {
-            let setting = Setting::parse(word)?;
+            let setting = Setting::parse(if word == "ponder" { "ponder=true" } else { word })?;
             if git.take_key(setting)? {
                 continue;
             }
@@ -84,7 +87,7 @@ impl EngineSpec {
                 "args" => args = split_words(setting)?,
                 "arg" => args.push(setting.value.to_owned()),
                 "name" => engine.name = setting.text()?.to_owned(),
-                "tc" => limits.set_clock(setting)?,
+                "tc" => engine.later_stages = limits.set_clock(setting)?,
                 "st" => limits.move_ms = setting.duration()?.as_millis() as u64,
                 "timemargin" => margin_ms = Some(setting.whole::<u32>()?.into()),
                 "nodes" => limits.nodes = setting.positive()?,
@@ -102,8 +105,12 @@ impl EngineSpec {
                 "elo" => engine.elo = Some(setting.decimal()?),
                 "options" => return Err(setting.refuse("no file is read here; use option.NAME=")),
                 "whitepov" => engine.white_pov = setting.switch()?,
-                "proto" if setting.value.eq_ignore_ascii_case("uci") => {}
-                "proto" => return Err(setting.refuse("UCI is the only protocol")),
+                "proto" => engine.set_protocol(
+                    setting.choice(&[("uci", Protocol::Uci), ("xboard", Protocol::Xboard)])?,
+                ),
+                "ponder" => engine.ponder = setting.switch()?,
+                "book" => engine.book_name = setting.text()?.into(),
+                "bookdepth" => engine.book_depth = setting.positive()?,
                 key => match key.strip_prefix("option.") {
                     Some(name) if !name.is_empty() => engine.set_option(name, setting.value),
                     _ => return Err(unknown_key(setting)),
@@ -173,6 +180,14 @@ impl EngineSpec {
             "has no limit: give it tc=, st=, nodes= or depth="
         } else if clock_times.iter().chain(&wait_times).any(|&ms| ms > MAX_MS) {
             "has a time of more than a year"
+        } else if !self.has_sound_stages() {
+            "has stages of a clock that are empty, or that follow one without a number of moves"
+        } else if self.ponder && !limits.has_clock() {
+            "can ponder only with a clock: give it tc="
+        } else if self.protocol() == Protocol::Xboard
+            && (limits.nodes > 0 || matches!(self.program, Some(Program::Builtin(_))))
+        {
+            "has proto=xboard, which has no nodes= and no built-in engine"
         } else if self.elo.is_some_and(|elo| !(-1e4..=1e4).contains(&elo)) {
             "has an elo= beyond 10,000"
         } else {
@@ -184,8 +199,27 @@ impl EngineSpec {
     /// The same for an engine that needs no search limit.
     pub fn check_without_limit(&self) -> Result<(), KeyError> {
         let mut engine = self.clone();
-        engine.limits.get_or_insert_default().depth = 1;
+        (engine.limits.get_or_insert_default().depth, engine.ponder) = (1, false);
         engine.check()
+    }
+
+    fn has_sound_stages(&self) -> bool {
+        let stages = Vec::from_iter(self.stages());
+        let is_sound = |it: &crate::v1::ClockStage| {
+            it.base_ms.max(it.increment_ms) <= MAX_MS && it.base_ms + it.increment_ms > 0
+        };
+        self.later_stages.is_empty()
+            || stages.len() <= 16
+                && stages.iter().all(is_sound)
+                && stages.iter().rev().skip(1).all(|it| it.moves > 0)
+    }
+
+    /// The cores of a game between any two of these engines. They take turns, unless one ponders.
+    pub fn cores_per_game(engines: &[Self]) -> u32 {
+        let mut threads = Vec::from_iter(engines.iter().map(Self::threads));
+        threads.sort_unstable();
+        let at_once = if engines.iter().any(|engine| engine.ponder) { 2 } else { 1 };
+        threads.iter().rev().take(at_once).fold(0, |sum: u32, &it| sum.saturating_add(it)).max(1)
     }
 
     /// The value given for a UCI option. Names ignore case.
@@ -334,7 +368,11 @@ mod tests {
             ("cmd=builtin|tc=1|st=1", "both tc= and st="),
             ("cmd=builtin|tc=inf", "no limit"),
             ("cmd=builtin|depth=1|option.A=1\nquit", "control character"),
-            ("cmd=x|proto=xboard", "only protocol"),
+            ("cmd=x|proto=usi", "one of uci, xboard"),
+            ("cmd=x|proto=xboard|nodes=1", "no nodes="),
+            ("cmd=x|ponder|depth=1", "only with a clock"),
+            ("cmd=x|tc=60,40/60", "follow one without"),
+            ("cmd=x|tc=40/60,", "`tc=40/60,`"),
             ("cmd=", "no value"),
             ("depth=1", "no cmd="),
         ] {

@@ -96,14 +96,15 @@ impl Ending {
         matches!(self, Self::ResignRule | Self::DrawRule | Self::MoveLimit | Self::Tablebase)
     }
 
-    /// Whether an engine stopped answering in UCI.
+    /// Whether an engine stopped answering in its protocol.
     pub fn is_breakdown(self) -> bool {
         matches!(self, Self::Crash | Self::Stall | Self::Flood | Self::NotText)
     }
 
     /// Whether an engine forfeited the game.
     pub fn is_fault(self) -> bool {
-        self.is_breakdown() || matches!(self, Self::TimeForfeit | Self::IllegalMove)
+        self.is_breakdown()
+            || matches!(self, Self::TimeForfeit | Self::IllegalMove | Self::FalseClaim)
     }
 }
 

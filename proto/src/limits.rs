@@ -2,7 +2,11 @@
 
 use std::fmt;
 
-use crate::{KeyError, Setting, keys::milliseconds, v1::SearchLimits};
+use crate::{
+    KeyError, Setting,
+    keys::milliseconds,
+    v1::{ClockStage, EngineSpec, SearchLimits},
+};
 
 impl SearchLimits {
     /// Whether a clock runs from move to move.
@@ -33,19 +37,67 @@ impl SearchLimits {
         text
     }
 
-    /// Takes the clock from `tc=[MOVES/][MINUTES:]SECONDS[+INCREMENT]` or `tc=inf`.
-    pub(crate) fn set_clock(&mut self, tc: Setting) -> Result<(), KeyError> {
+    /// Takes the clock from `tc=[MOVES/][MINUTES:]SECONDS[+INCREMENT]` or `tc=inf`. More stages may follow
+    /// after commas, and are returned.
+    pub(crate) fn set_clock(&mut self, tc: Setting) -> Result<Vec<ClockStage>, KeyError> {
         if tc.value.starts_with("hg") {
             return Err(tc.refuse("UCI cannot tell an engine of an hourglass"));
         }
-        let clock = match tc.value {
-            "inf" | "infinite" => Some((0, 0, 0)),
-            text => parse_clock(text).filter(|&(_, base, increment)| base + increment > 0),
+        let stage = |text: &str| {
+            let (moves, base_ms, increment_ms) =
+                parse_clock(text.trim()).filter(|it| it.1 + it.2 > 0)?;
+            Some(ClockStage { moves, base_ms, increment_ms })
         };
-        (self.period_moves, self.base_ms, self.increment_ms) = clock.ok_or_else(|| {
+        let stages = match tc.value {
+            "inf" | "infinite" => Some(vec![ClockStage::default()]),
+            text => text.split(',').map(stage).collect(),
+        };
+        let mut stages = stages.ok_or_else(|| {
             tc.refuse("expected [MOVES/]SECONDS[+INCREMENT] above zero, such as 8+0.08, or inf")
         })?;
-        Ok(())
+        if stages.iter().rev().skip(1).any(|stage| stage.moves == 0) {
+            return Err(
+                tc.refuse("a stage cannot follow one without MOVES/; write a point for decimals")
+            );
+        }
+        self.begin_stage(stages.remove(0));
+        Ok(stages)
+    }
+
+    /// Makes its clock that of a stage.
+    pub fn begin_stage(&mut self, stage: ClockStage) {
+        (self.period_moves, self.base_ms, self.increment_ms) =
+            (stage.moves, stage.base_ms, stage.increment_ms);
+    }
+}
+
+impl EngineSpec {
+    /// The stages of its clock, from the first.
+    pub fn stages(&self) -> impl Iterator<Item = ClockStage> {
+        let SearchLimits { period_moves: moves, base_ms, increment_ms, .. } =
+            self.limits.unwrap_or_default();
+        [ClockStage { moves, base_ms, increment_ms }]
+            .into_iter()
+            .chain(self.later_stages.iter().copied())
+    }
+
+    /// Its time control as PGN's tag has it, with colons between the stages.
+    pub fn time_control(&self) -> String {
+        let text = |stage| {
+            let mut limits = self.limits.unwrap_or_default();
+            limits.begin_stage(stage);
+            limits.time_control()
+        };
+        Vec::from_iter(self.stages().map(text)).join(":")
+    }
+
+    /// The limit that matters most, as a result block names it.
+    pub fn limit_text(&self) -> String {
+        if self.later_stages.is_empty() {
+            self.limits.unwrap_or_default().to_string()
+        } else {
+            self.time_control()
+        }
     }
 }
 

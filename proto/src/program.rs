@@ -86,7 +86,8 @@ pub fn is_commit_hash(text: &str) -> bool {
 impl EngineSpec {
     /// The artifacts that a worker fetches for it.
     pub fn artifacts(&self) -> Vec<String> {
-        let files = self.options.iter().map(|option| option.artifact.clone());
+        let files =
+            self.options.iter().map(|option| option.artifact.clone()).chain([self.book.clone()]);
         let mut artifacts: Vec<_> = files.filter(|name| !name.is_empty()).collect();
         match &self.program {
             Some(Program::Shipped(shipped)) => artifacts.push(shipped.artifact.clone()),

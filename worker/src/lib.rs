@@ -1,6 +1,7 @@
 //! The plyfleet worker: leases jobs, counts nodes and plays games.
 
 mod arbiter;
+mod book_player;
 mod build;
 mod channel;
 mod config;
@@ -14,6 +15,7 @@ mod player;
 mod process;
 mod survey;
 mod uci;
+mod xboard;
 
 pub use config::Config;
 pub use lease::{WorkerError, work};

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use plyfleet_engine::{Color, Move};
+use plyfleet_engine::{Board, Color, Move};
 use plyfleet_proto::{
     Score,
     v1::{Choice, Ending, EngineIdentity, Fault, MoveDetail, SearchWarning},
@@ -16,6 +16,16 @@ use crate::arbiter::{GameState, Verdict};
 /// error: a player that fails in one reports it when it is next asked for something.
 pub(crate) trait Player {
     fn identity(&self) -> &EngineIdentity;
+
+    /// Why it cannot be told of a game from this position, if that is so.
+    fn cannot_start_from(&self, _start: &Board) -> Option<&'static str> {
+        None
+    }
+
+    /// Whether it can play another game without a fresh process.
+    fn is_reusable(&self) -> bool {
+        true
+    }
 
     /// Prepares to play `side` from the end of the opening. No clock runs meanwhile. If the
     /// opponent fails to get ready, the game is not played and nothing more is said of it.
@@ -59,6 +69,10 @@ pub(crate) struct Reply {
     pub(crate) warnings: Vec<SearchWarning>,
     /// If it is asked to keep them, each change of its move or its mate.
     pub(crate) choices: Vec<Choice>,
+    /// If it had pondered, whether on the move that was played.
+    pub(crate) is_ponder_hit: Option<bool>,
+    /// Its book made the move.
+    pub(crate) is_from_book: bool,
     /// How long the engine says that it searched.
     pub(crate) reported_ms: u64,
     /// How long it took by our measure, which is what its clock is charged.
@@ -73,6 +87,7 @@ pub(crate) enum BestMove {
     Legal(Move),
     /// What it sent, in the words of its protocol.
     Illegal(String),
+    Resigns,
     /// Its time ran out first.
     #[default]
     Missing,

@@ -2,7 +2,7 @@
 
 use std::{
     fs::File,
-    io::{self, BufWriter, Write},
+    io::{self, BufWriter, IsTerminal, Write},
     path::PathBuf,
 };
 
@@ -10,11 +10,12 @@ use anyhow::{Context, Result, bail, ensure};
 use plyfleet_client::{JobReader, MatchGames, matches_in};
 use plyfleet_proto::{
     Connection, rpc,
-    v1::{FinishedJob, Run, RunId},
+    v1::{FinishedJob, Run, RunId, run_spec::Kind},
 };
-use plyfleet_report::{PlayedGame, Report};
+use plyfleet_report::{Details, PlayedGame, Report};
 
 use crate::{
+    data::{Encoder, FilterOptions, Format},
     exit::Exit,
     options::Place,
     outage::Outage,
@@ -23,7 +24,7 @@ use crate::{
     sub_counts::{self, Heading, Line, SubCount},
 };
 
-/// Write all that a run found: a perft's sub-counts as JSON Lines, a match's games as PGN
+/// Write all that a run found: a perft's sub-counts as JSON Lines, a match's games as PGN, or training data
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  plyfleet export 1 --output counts.jsonl")]
 pub(crate) struct Args {
@@ -38,6 +39,11 @@ pub(crate) struct Args {
     /// Of a perft that was counted by rows, write each job in place of the one sub-count
     #[arg(long, conflicts_with = "faults")]
     jobs: bool,
+    /// Of training data, the format [default: viri]
+    #[arg(long, value_enum, conflicts_with_all = ["faults", "jobs"])]
+    format: Option<Format>,
+    #[command(flatten)]
+    filters: FilterOptions,
     #[command(flatten)]
     place: Place,
 }
@@ -52,6 +58,29 @@ impl Args {
         let report = Report::from(rpc!(connection, runs.get_run(RunId { run: self.run })).await?);
         ensure!(!report.run.pruned, "the results of run {} were pruned", self.run);
         let Some(details) = &report.details else { bail!("run {} has no results yet", self.run) };
+        let spec = rpc!(connection, runs.get_spec(RunId { run: self.run })).await?;
+        let format = self.format.unwrap_or(Format::Viri);
+        let filter = self.filters.for_format(format)?;
+        if let (Details::Datagen(data), Some(Kind::Datagen(spec))) = (details, &spec.kind) {
+            let is_binary = matches!(format, Format::Viri | Format::Bullet);
+            ensure!(
+                !(is_binary && self.output.is_none() && io::stdout().is_terminal()),
+                "that format is no text; give --output FILE"
+            );
+            ensure!(!self.faults, "`plyfleet show {}` has the first fault of each cause", self.run);
+            let mut encoder = Encoder::new(spec, format.into(), filter)?;
+            let bytes_of = |job| {
+                let mut all = Vec::new();
+                encoder.encode(&job, data.games, |bytes, _| Ok(all.write_all(bytes)?)).map(|()| all)
+            };
+            return self.write(connection, &report.run, String::new(), bytes_of).await;
+        }
+        ensure!(
+            self.format.is_none() || format == Format::Pgn && !matches_in(&spec).is_empty(),
+            "that --format is for a run of `datagen`, and run {} is a {}",
+            self.run,
+            report.run.kind
+        );
         if let Some(heading) = Heading::of(details) {
             // Rows share their work, so the finest sub-count that they allow is the root's own.
             let mut whole = heading.nodes.map(|nodes| SubCount {
@@ -74,11 +103,14 @@ impl Args {
                 }
                 line => json_line(line),
             };
-            let lines =
-                |job| sub_counts::of_job(job, heading.depth)?.iter().map(&mut line).collect();
+            let lines = |job| {
+                sub_counts::of_job(job, heading.depth)?
+                    .iter()
+                    .map(&mut line)
+                    .collect::<Result<String>>()
+            };
             return self.write(connection, &report.run, json_line(&heading)?, lines).await;
         }
-        let spec = rpc!(connection, runs.get_spec(RunId { run: self.run })).await?;
         ensure!(
             !matches_in(&spec).is_empty() || !details.stages().is_empty(),
             "a {} run has nothing to export beyond `show --json`",
@@ -93,18 +125,18 @@ impl Args {
             let texts = matches.iter().flat_map(|games| {
                 games.in_job(&job).into_iter().flatten().map(|game| text_of(games, game))
             });
-            texts.collect()
+            texts.collect::<Result<String>>()
         };
         self.write(connection, &report.run, String::new(), games).await
     }
 
     /// Writes `heading`, and then the text of each job.
-    async fn write(
+    async fn write<T: AsRef<[u8]>>(
         &self,
         connection: &Connection,
         run: &Run,
         heading: String,
-        mut text_of: impl FnMut(FinishedJob) -> Result<String>,
+        mut text_of: impl FnMut(FinishedJob) -> Result<T>,
     ) -> Result<()> {
         ensure!(
             run.purges == 0 || run.folded_jobs > 0,
@@ -128,8 +160,10 @@ impl Args {
                 Outage(format!("the result of job {read} is not in the store"))
             );
             read += jobs.len() as u64;
-            let text = jobs.into_iter().map(&mut text_of).collect::<Result<String>>()?;
-            written = out.write_all(text.as_bytes());
+            for job in jobs {
+                let text = text_of(job)?;
+                written = written.and_then(|()| out.write_all(text.as_ref()));
+            }
         }
         output::unless_closed(written.and_then(|()| out.flush()))
     }

@@ -6,6 +6,7 @@ mod bench;
 mod bisect;
 mod board;
 pub(crate) mod check;
+mod datagen;
 mod doctor;
 mod estimate;
 mod export;
@@ -20,6 +21,7 @@ mod rerun;
 mod resume;
 mod runs;
 mod schedule;
+mod self_play;
 mod serve;
 mod show;
 mod slurm;
@@ -55,6 +57,7 @@ pub(crate) enum Command {
     Speed(speed::Args),
     Solve(solve::Args),
     Check(check::Args),
+    Datagen(Box<datagen::Args>),
     Serve(serve::Args),
     Worker(worker::Args),
     Runs(runs::Args),
@@ -98,6 +101,7 @@ impl Command {
             Self::Speed(args) => block_on(args.run()),
             Self::Solve(args) => block_on(args.run()),
             Self::Check(args) => block_on(args.run()),
+            Self::Datagen(args) => block_on(args.run()),
             Self::Serve(args) => block_on(args.run()),
             Self::Worker(args) => block_on(args.run()),
             Self::Runs(args) => block_on(args.run()),

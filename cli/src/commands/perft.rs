@@ -35,6 +35,9 @@ pub(crate) struct Args {
     /// Count every depth from 1 up
     #[arg(long)]
     each_depth: bool,
+    /// Ask the engine for each depth in one piece, on one core, as a fault of a deep count needs
+    #[arg(long, requires = "engine")]
+    whole: bool,
     /// Exit with 1 unless the count is this
     #[arg(long, value_name = "N", value_parser = parse_count)]
     expect: Option<u128>,
@@ -76,7 +79,7 @@ impl Args {
         if let Some(subject) = self.subject.subject()? {
             // As it was typed it may have an en passant square that the engine must see through.
             let fen = self.position.as_typed().unwrap_or_else(|| board.to_string());
-            perft = perft.engine(subject).fen(&fen);
+            perft = perft.engine(subject).fen(&fen).whole_counts(self.whole);
         }
         Launch::new(perft.build()?, &self.run)?.run(&mut ()).await
     }

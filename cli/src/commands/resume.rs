@@ -4,12 +4,12 @@ use anyhow::Result;
 use plyfleet_client::Client;
 use plyfleet_proto::{
     Connection, rpc,
-    v1::{ResumeRequest, RunId},
+    v1::{ResumeRequest, RunId, run_spec::Kind},
 };
 
 use crate::{
-    exit::Exit, follow, local_worker, matches, options::Execution, session::Session,
-    units::parse_size,
+    data::ShardWriter, exit::Exit, follow, local_worker, matches, options::Execution,
+    session::Session, units::parse_size,
 };
 
 /// Go on with a run that was paused, interrupted, cancelled or stopped by an error
@@ -46,6 +46,17 @@ impl Args {
         let (run, spec) = Session::ask(&execution.place, get).await?;
         let mut worker = local_worker::for_run(&spec, execution)?;
         let mut recorder = matches::recorder_for(&run, &spec, execution)?;
+        let mut shards = match &spec.kind {
+            Some(Kind::Datagen(data)) => ShardWriter::resumed(data)?.or_else(|| {
+                note!("note: its folder is not here, so no files are written; `plyfleet export` writes its data");
+                None
+            }),
+            _ => None,
+        };
+        let observer: &mut dyn follow::Observer = match &mut shards {
+            Some(shards) => shards,
+            None => &mut recorder,
+        };
         if self.hash.is_some() && !execution.is_local() {
             note!(
                 "warning: --hash is for a local worker; on a cluster, each has its own `worker --hash`"
@@ -54,7 +65,7 @@ impl Args {
         worker.hash_bytes = self.hash;
         let resume =
             async |client: &Client| Ok(rpc!(client.connection(), runs.resume(request)).await?);
-        follow::follow(Session::for_run(execution, worker).await?, execution, resume, &mut recorder)
+        follow::follow(Session::for_run(execution, worker).await?, execution, resume, observer)
             .await
     }
 }

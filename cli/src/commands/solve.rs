@@ -47,8 +47,10 @@ impl Args {
         if self.files.is_empty() {
             self.files.extend(file.map(PathBuf::from));
         }
+        let rules = project.as_ref().map(Project::rules).transpose()?.unwrap_or_default();
         let mut solve = (self.files.iter().fold(Solve::new(engine), Solve::file))
             .encoding(self.encoding.unwrap_or_default())
+            .skip_bad_options(rules.skip_bad_options)
             .at_least(self.at_least);
         if let Some(run) = self.against {
             let report = async |it: &Connection| Ok(Client::from(it.clone()).report(run).await?);

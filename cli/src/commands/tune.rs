@@ -8,12 +8,11 @@ use plyfleet_proto::v1::Trial;
 use plyfleet_report::{Details, Report};
 use plyfleet_suites::text::{Encoding, Text};
 
-use super::check::engine_of;
+use super::{check::engine_of, self_play::Games};
 use crate::{
-    config::{Project, Rules},
+    config::Project,
     exit::Exit,
     follow::{Launch, Observer},
-    matches::keys,
     options::{Execution, RunOptions},
     parameters,
 };
@@ -50,33 +49,13 @@ pub(crate) struct Args {
     /// The encoding of a parameter file that is not UTF-8
     #[arg(long, value_name = "NAME")]
     encoding: Option<Encoding>,
+    /// The most games that this machine plays at once
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    concurrency: Option<u32>,
     #[command(flatten)]
     games: Games,
     #[command(flatten)]
     run: RunOptions,
-}
-
-#[derive(clap::Args)]
-#[command(next_help_heading = "As for `match`")]
-struct Games {
-    /// The book
-    #[arg(long, num_args = 1.., value_name = "KEY=VALUE")]
-    openings: Vec<String>,
-    /// When a game is a draw
-    #[arg(long, num_args = 1.., value_name = "KEY=VALUE")]
-    draw: Option<Vec<String>>,
-    /// When a game is lost
-    #[arg(long, num_args = 1.., value_name = "KEY=VALUE")]
-    resign: Option<Vec<String>>,
-    /// A draw after this many moves by each engine
-    #[arg(long, value_name = "N")]
-    maxmoves: Option<u32>,
-    /// The most games that this machine plays at once
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
-    concurrency: Option<u32>,
-    /// Play Chess960
-    #[arg(long)]
-    chess960: bool,
 }
 
 impl Args {
@@ -99,22 +78,9 @@ impl Args {
                 .context(path.display().to_string())?;
         }
 
-        let Games { openings, draw, resign, maxmoves, concurrency, chess960 } = self.games;
         let rules = project.as_ref().map(Project::rules).transpose()?.unwrap_or_default();
-        let mut openings = keys::openings(&openings)?;
-        openings.file = openings.file.or(rules.book.map(Into::into));
-        let games = Rules {
-            book: None,
-            draw: draw.or(rules.draw),
-            resign: resign.or(rules.resign),
-            ..rules
-        }
-        .games()?
-        .rounds(self.rounds)
-        .openings(openings)
-        .max_moves(maxmoves)
-        .concurrency(concurrency.unwrap_or(0))
-        .chess960(chess960);
+        let games =
+            self.games.over(rules)?.rounds(self.rounds).concurrency(self.concurrency.unwrap_or(0));
         let tune = Tune::new(engine, games)
             .parameters(parameters)
             .a_ratio(self.a_ratio)

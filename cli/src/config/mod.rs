@@ -156,7 +156,7 @@ impl Config {
                         table.iter().map(|(name, value)| format!("option.{name}={}", plain(value))),
                     );
                 }
-                ("net" | "options", path) => {
+                ("net" | "options" | "book", path) => {
                     words.push(format!("{key}={}", self.resolve(&plain(path))))
                 }
                 _ => words.push(format!("{key}={}", plain(value))),
@@ -217,8 +217,14 @@ impl Config {
             }
         }
         if let Some(stage) = &self.solve {
-            let engine = self.solver(options).with_context(|| self.place("solve"))?;
-            let suite = Solve::new(engine).file(self.resolve(&stage.file));
+            // A limit on the command line is meant for the games. `at_least` goes with the file's.
+            let each = options.each.iter().filter(|word| !is_limit(word)).cloned().collect();
+            let engine = self
+                .solver(&StageOptions { each, ..options.clone() })
+                .with_context(|| self.place("solve"))?;
+            let suite = Solve::new(engine)
+                .skip_bad_options(self.skip_bad_options)
+                .file(self.resolve(&stage.file));
             if is_chosen("solve") {
                 stages = stages
                     .solve("solve", suite.at_least(stage.at_least.map_or(0, |it| it.0.into())));
@@ -236,11 +242,10 @@ impl Config {
 
     /// The engine with the keys of `[solve]`. A clock is meant for games, and is left out.
     fn solver(&self, options: &StageOptions) -> Result<Engine> {
-        let each = options.each.iter().filter(|word| !word.starts_with("tc=")).cloned().collect();
         let own = self.solve.as_ref().map(|stage| stage.engine.clone()).unwrap_or_default();
         refuse_build_keys(&own)?;
-        let mut keys = self.engine_keys(&own, &StageOptions { each, ..options.clone() });
-        keys.retain(|word| !word.starts_with("tc="));
+        let mut keys = self.engine_keys(&own, options);
+        keys.retain(|word| !word.starts_with("tc=") && !word.starts_with("ponder"));
         Ok(Engine::from_keys(keys.iter().map(String::as_str))?)
     }
 

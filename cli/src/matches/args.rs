@@ -7,9 +7,10 @@ use plyfleet_suites::text::Encoding;
 const ENGINE_HELP: &str = "\
 An engine; give two or more. The first is the candidate. Without any, HEAD plays its base, as plyfleet.toml says.
 
-cmd=PROGRAM or cmd=builtin, and a limit: tc=[MOVES/]SECONDS[+INCREMENT], st=SECONDS, nodes=N or depth=N.
+cmd=PROGRAM or cmd=builtin, and a limit: tc=[MOVES/]SECONDS[+INCREMENT] with commas between stages, st=SECONDS, nodes=N or depth=N.
 git=URL rev=REV builds an engine instead, with dir=, build=, binary=, net=, bench= and nps=.
 Also name=, option.NAME=VALUE, options=FILE, elo=RATING, args=, dir=, timemargin=MS, restart=on, stderr=FILE,
+ponder, proto=xboard, book=FILE and bookdepth=N (a Polyglot book of its own),
 timeout=SECONDS (the wait for a move where no clock runs) and startup=SECONDS.";
 
 const KEYS: &str = "KEY=VALUE";
@@ -23,7 +24,7 @@ pub(crate) struct MatchArgs {
     /// Keys for every engine; they override an engine's own
     #[arg(long, num_args = 1.., value_name = KEYS)]
     pub(super) each: Vec<String>,
-    /// The book: file=F (EPD or PGN; plain, zip, gzip or zstd) order=random|sequential plies=N start=N format=epd|pgn [default: the bundled sharp book]
+    /// The book: file=F (EPD, PGN or Polyglot; plain, zip, gzip or zstd) order=random|sequential plies=N start=N format=epd|pgn|polyglot [default: the bundled sharp book]
     #[arg(long, num_args = 1.., value_name = KEYS)]
     pub(super) openings: Vec<String>,
     /// Stop once a test decides: a preset such as gainer, or elo0=0 elo1=5 alpha=0.05 beta=0.05 model=normalized|logistic|bayesian

@@ -91,8 +91,12 @@ pub(crate) fn resign(words: &[String]) -> Result<ResignRule> {
 pub(crate) fn openings(words: &[String]) -> Result<Openings> {
     let mut openings = Openings::default();
     read("--openings", words, |setting| {
-        let formats =
-            [("epd", BookFormat::Epd), ("fen", BookFormat::Epd), ("pgn", BookFormat::Pgn)];
+        let formats = [
+            ("epd", BookFormat::Epd),
+            ("fen", BookFormat::Epd),
+            ("pgn", BookFormat::Pgn),
+            ("polyglot", BookFormat::Polyglot),
+        ];
         match setting.key {
             "file" => openings.file = Some(setting.text()?.into()),
             "format" => openings.options.format = Some(setting.choice(&formats)?),

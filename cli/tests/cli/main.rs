@@ -9,6 +9,8 @@ mod client;
 mod clock;
 mod cluster;
 mod count_reports;
+#[cfg(unix)]
+mod datagen;
 mod diagnosis;
 #[cfg(unix)]
 mod faults;

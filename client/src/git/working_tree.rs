@@ -54,7 +54,14 @@ impl WorkingTree {
             Ok::<_, Error>(String::from_utf8_lossy(&output).trim_end_matches('\n').to_owned())
         };
 
+        // git would not look at a file that it was told to assume unchanged.
+        git(
+            &["update-index", "--no-assume-unchanged", "-z", "--stdin"],
+            &git(&["ls-files", "-z"], "")?,
+        )?;
         git(&["add", "--update"], "")?;
+        // Its settings apply to both sides.
+        git(&["reset", "--quiet", &head, "--", "plyfleet.toml"], "")?;
         let untracked = git(
             &["ls-files", "--others", "--exclude-standard", "-z", "--", ":!plyfleet.toml"],
             "",
@@ -72,7 +79,7 @@ impl WorkingTree {
         )?;
         require!(
             !repository.have_same_files(&head, &commit),
-            "the working tree has no changes to test"
+            "the working tree has no changes to test; plyfleet.toml applies to both sides"
         );
 
         let mut diff =

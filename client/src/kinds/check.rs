@@ -34,7 +34,12 @@ impl Spec for CheckSpec {
             self.trials().count() == self.trials.len(),
             "this coordinator does not know that trial; upgrade it"
         );
-        Ok(self.engine.clone().unwrap_or_default().check_without_limit()?)
+        let engine = self.engine.clone().unwrap_or_default();
+        require!(
+            engine.protocol() == plyfleet_proto::v1::Protocol::Uci,
+            "only a UCI engine can be asked this"
+        );
+        Ok(engine.check_without_limit()?)
     }
 
     fn engines(&mut self) -> Vec<&mut EngineSpec> {

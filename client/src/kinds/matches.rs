@@ -245,6 +245,16 @@ impl Match {
         Submission::new(Kind::Match(self.into_spec(&mut attachments)?), attachments)
     }
 
+    /// Its rules, and its book if it names a file.
+    pub(super) fn into_rules(
+        mut self,
+        attachments: &mut Attachments,
+    ) -> Result<(GameRules, Option<BookSpec>)> {
+        let book =
+            self.openings.file.is_some().then(|| self.openings.open(&mut self.rules, attachments));
+        Ok((self.rules, book.transpose()?.map(|(book, _)| book)))
+    }
+
     pub(super) fn into_spec(self, attachments: &mut Attachments) -> Result<MatchSpec> {
         let Self { mut spec, mut rules, openings } = self;
         spec.rounds = spec.rounds.or(spec.sprt.is_none().then_some(DEFAULT_ROUNDS));
@@ -256,6 +266,14 @@ impl Match {
         if let Some(needed) = needed.filter(|&needed| needed > size as u64) {
             attachments.warnings.push(format!(
                 "the book has {size} openings and this match may need {needed}, so openings repeat after that many"
+            ));
+        }
+        for engine in spec.engines.iter().filter(|it| {
+            !it.ponder && it.option("Ponder").is_some_and(|it| it.eq_ignore_ascii_case("true"))
+        }) {
+            attachments.warnings.push(format!(
+                "engine `{}` has option.Ponder=true, but only the key `ponder` lets it ponder",
+                engine.name
             ));
         }
         let asks_for_960 = |engine: &EngineSpec| {

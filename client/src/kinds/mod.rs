@@ -3,6 +3,7 @@
 
 mod bisect;
 mod check;
+mod datagen;
 mod matches;
 mod perft;
 mod solve;
@@ -16,8 +17,8 @@ use plyfleet_proto::v1::{EngineSpec, MatchSpec, RunSpec, run_spec::Kind};
 
 use crate::{Error, Result, Submission, attachments::Attachments, submission::for_each_engine};
 pub use {
-    bisect::*, check::Check, matches::*, perft::*, solve::*, speed::*, stages::*, suite::*,
-    test::*, tune::*,
+    bisect::*, check::Check, datagen::Datagen, matches::*, perft::*, solve::*, speed::*, stages::*,
+    suite::*, test::*, tune::*,
 };
 
 /// The spec in a [`Kind`], as the given reference to a [`Spec`].
@@ -33,6 +34,7 @@ macro_rules! spec_of {
             Kind::Solve(spec) => spec,
             Kind::Speed(spec) => spec,
             Kind::Check(spec) => spec,
+            Kind::Datagen(spec) => spec,
         }
     };
 }

@@ -69,6 +69,12 @@ impl Perft {
         self
     }
 
+    /// An outside engine is asked for each depth in one piece. By default a large count is split.
+    pub fn whole_counts(mut self, whole: bool) -> Self {
+        self.spec.whole_counts = whole;
+        self
+    }
+
     /// Checks the run.
     pub fn build(self) -> Result<Submission> {
         Submission::new(Kind::Perft(self.spec), Attachments::default())

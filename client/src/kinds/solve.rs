@@ -25,7 +25,7 @@ pub struct Solve {
     /// Each file's name in reports, and its path.
     files: Vec<(String, PathBuf)>,
     encoding: Encoding,
-    /// For each FEN of an earlier run, whether it was solved.
+    /// For each position of an earlier run and its solution, whether it was solved.
     earlier: BTreeMap<String, bool>,
 }
 
@@ -48,6 +48,12 @@ impl Solve {
         self
     }
 
+    /// An option that the engine lacks is left out, and is no error.
+    pub fn skip_bad_options(mut self, skip: bool) -> Self {
+        self.spec.skip_bad_options = skip;
+        self
+    }
+
     /// It fails if it solves fewer than so many.
     pub fn at_least(mut self, solved: u64) -> Self {
         self.spec.least_solved = solved;
@@ -61,7 +67,7 @@ impl Solve {
             return Err(Error::Invalid(format!("run {id} is no run of `solve`")));
         };
         require!(suite.searched == suite.positions, "run {id} is not finished");
-        self.earlier = suite.results.iter().map(|it| (it.fen.clone(), it.solved)).collect();
+        self.earlier = suite.results.iter().map(|it| (it.key(), it.solved)).collect();
         self.spec.against_run = id;
         Ok(self)
     }
@@ -91,7 +97,13 @@ impl Solve {
                 .warnings
                 .extend(warning.iter().chain(&warnings).map(|it| format!("{place}: {it}")));
             positions += problems.len();
-            is_shared |= problems.iter().any(|it| self.earlier.contains_key(&it.board.to_string()));
+            is_shared |= problems.iter().any(|it| {
+                let fen = it.board.to_string() + " ";
+                self.earlier
+                    .range(fen.clone()..)
+                    .next()
+                    .is_some_and(|(key, _)| key.starts_with(&fen))
+            });
             spec.files.push(SuiteFile { name, artifact: attachments.add(text.into_bytes()) });
         }
         require!(
@@ -118,6 +130,10 @@ impl Spec for SolveSpec {
         require!(
             !engine.limits.unwrap_or_default().has_clock(),
             "a position is no game, so give st=, nodes= or depth= in place of tc="
+        );
+        require!(
+            engine.protocol() == plyfleet_proto::v1::Protocol::Uci,
+            "`solve` is for UCI engines"
         );
         Ok(engine.check()?)
     }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use plyfleet_proto::v1::{
-    GitProgram, MatchSpec, TestSpec, engine_spec::Program, run_spec::Kind, stage,
+    EngineSpec, GitProgram, MatchSpec, TestSpec, engine_spec::Program, run_spec::Kind, stage,
 };
 
 use super::{
@@ -122,9 +122,8 @@ impl Test {
         let firsts =
             stages.iter_mut().filter_map(|it| engines_of(it.kind.as_mut()?).into_iter().next());
         for engine in firsts {
-            let loaded = self.net.iter().filter(|_| engine.option("EvalFile").is_some());
             let loaded =
-                Vec::from_iter(loaded.map(|net| ("EvalFile".into(), net.display().to_string())));
+                self.net.as_ref().map(|net| net_option(engine, net)).transpose()?.flatten();
             for (name, value) in self.options.iter().chain(&loaded) {
                 engine.options.retain(|option| !option.name.eq_ignore_ascii_case(name));
                 engine.set_option(name, value);
@@ -257,6 +256,24 @@ impl Test {
         }
         notes
     }
+}
+
+/// The option by which an engine loads its network, if it has one, with a new file.
+fn net_option(engine: &EngineSpec, net: &Path) -> Result<Option<(String, String)>> {
+    let files = engine
+        .options
+        .iter()
+        .filter(|it| !it.artifact.is_empty() && !it.name.to_lowercase().contains("book"));
+    let names = match engine.option("EvalFile") {
+        Some(_) => vec!["EvalFile"],
+        None => files.map(|option| option.name.as_str()).collect(),
+    };
+    require!(
+        names.len() <= 1,
+        "--net cannot tell which of {} to set; name it in a file for --options",
+        names.join(" and ")
+    );
+    Ok(names.first().map(|&name| (name.into(), net.display().to_string())))
 }
 
 /// A candidate and its base, pinned and packed.

@@ -8,7 +8,7 @@ use plyfleet_report::{BisectReport, Details, StageReport, figures::counted};
 
 use super::{
     Ending, Inputs, Logic, OpenError, Outline, RunKind, restore,
-    stages::{self, EndedStage, StagePlan, Staged, Step, has_match},
+    stages::{self, EndedStage, StagePlan, Staged, Step, has_uci_match},
 };
 
 impl RunKind for BisectSpec {
@@ -83,7 +83,7 @@ impl Bisect {
             let work = BuildWork {
                 revisions: vec![git.clone()],
                 skip_bench: true,
-                try_uci: has_match(&self.0.stages),
+                try_uci: has_uci_match(&self.0.stages),
                 ..BuildWork::default()
             };
             return Some(Step::Build { commit, work });

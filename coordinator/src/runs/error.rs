@@ -66,6 +66,8 @@ pub(crate) enum BadResult {
     #[error(transparent)]
     Diagnosis(#[from] MoveError),
     #[error(transparent)]
+    Data(#[from] plyfleet_engine::training::DataError),
+    #[error(transparent)]
     Note(#[from] prost::DecodeError),
     #[error("{0}")]
     Other(&'static str),

@@ -13,8 +13,10 @@ macro_rules! report {
 }
 
 mod bisect;
+mod book;
 mod check;
 mod counts;
+mod datagen;
 mod error;
 mod logic;
 mod matches;
@@ -43,8 +45,8 @@ pub(crate) use {
 };
 
 /// The [`Outline::kind`] of each.
-pub(crate) const KINDS: [&str; 9] =
-    ["match", "test", "tune", "bisect", "perft", "suite", "solve", "speed", "check"];
+pub(crate) const KINDS: [&str; 10] =
+    ["match", "test", "tune", "bisect", "perft", "suite", "solve", "speed", "check", "datagen"];
 
 fn run_kind(kind: &Kind) -> &dyn RunKind {
     match kind {
@@ -57,6 +59,7 @@ fn run_kind(kind: &Kind) -> &dyn RunKind {
         Kind::Solve(spec) => spec,
         Kind::Speed(spec) => spec,
         Kind::Check(spec) => spec,
+        Kind::Datagen(spec) => spec,
     }
 }
 

@@ -24,7 +24,12 @@ impl Default for Needs {
 }
 
 pub(super) fn level_of(engine: &EngineSpec) -> u32 {
+    let is_new = engine.protocol != 0
+        || engine.ponder
+        || !engine.book.is_empty()
+        || !engine.later_stages.is_empty();
     match &engine.program {
+        _ if is_new => 1,
         Some(Program::Git(git)) => level_of_revision(git),
         _ => 0,
     }

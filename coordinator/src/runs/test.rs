@@ -7,7 +7,7 @@ use plyfleet_report::{Details, StageReport, TestReport};
 
 use super::{
     Ending, Inputs, Logic, OpenError, Outline, RoundsError, RunKind, matches, restore,
-    stages::{self, EndedStage, StagePlan, Staged, State, Step, has_match},
+    stages::{self, EndedStage, StagePlan, Staged, State, Step, has_uci_match},
 };
 use crate::series;
 
@@ -99,7 +99,7 @@ impl StagePlan for Test {
                 revisions: vec![candidate, base],
                 known_commit,
                 skip_bench: false,
-                try_uci: has_match(&spec.stages),
+                try_uci: has_uci_match(&spec.stages),
             };
             return Step::Build { commit: String::new(), work };
         };

@@ -17,7 +17,7 @@ use crate::{
 const MAX_FAILURES: i64 = 3;
 
 /// Workers also go silent for reasons that have nothing to do with their jobs.
-const MAX_EXPIRIES: i64 = 12;
+const MAX_EXPIRIES: usize = 12;
 
 #[derive(Debug, PartialEq)]
 pub(super) enum Outlook {
@@ -43,13 +43,13 @@ impl Case<'_> {
     pub(super) fn outlook(&self) -> Outlook {
         let workers = self.workers;
         if let Some(job) = &self.worst_job {
-            let tried = [&job.failed_on[..], &job.avoid].concat();
+            let tried = [&job.failed_on[..], &job.expired_on].concat();
             if job.failures >= MAX_FAILURES
                 && (self.has_two_sound(&job.failed_on) || self.is_everybody(&job.failed_on))
             {
                 return Outlook::Ends(keeps_failing(job, &job.cause));
-            } else if job.expiries >= MAX_EXPIRIES && self.is_everybody(&tried)
-                || job.expiries >= 3 * MAX_EXPIRIES && self.has_two_sound(&job.avoid)
+            } else if job.expired_on.len() >= MAX_EXPIRIES && self.is_everybody(&tried)
+                || job.expired_on.len() >= 3 * MAX_EXPIRIES && self.has_two_sound(&job.expired_on)
             {
                 return Outlook::Ends(keeps_failing(job, "its worker went silent"));
             } else if !job.failed_on.is_empty()
@@ -181,8 +181,8 @@ mod tests {
     #[test]
     fn a_lease_that_expired_is_no_failure_of_the_job() {
         let outlook = |present: &[i64], expiries| {
-            let (failed_on, avoid) = (vec![1], vec![2, 3]);
-            let job = FailingJob { failures: 3, failed_on, expiries, avoid, ..<_>::default() };
+            let (failed_on, expired_on) = (vec![1], (0..expiries).map(|it| 2 + it % 2).collect());
+            let job = FailingJob { failures: 3, failed_on, expired_on, ..<_>::default() };
             outlook_of(present, &[], &[], Some(job), &[2, 3])
         };
         assert_eq!([11, 12].map(|times| outlook(&[1, 2, 3], times)), ["goes on", "error"]);

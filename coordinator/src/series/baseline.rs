@@ -74,7 +74,7 @@ fn pool<'a, T>(
 fn has_same_match(test: &TestReport, tonight: &TestSpec) -> bool {
     let planned = tonight.stages.iter().rev().find_map(|stage| match &stage.kind {
         Some(stage::Kind::Match(games)) => {
-            Some((games.engines.first()?.limits?.to_string(), &games.book.as_ref()?.name))
+            Some((games.engines.first()?.limit_text(), &games.book.as_ref()?.name))
         }
         _ => None,
     });

@@ -69,9 +69,8 @@ pub(crate) struct FailingJob {
     pub(crate) failures: i64,
     pub(crate) cause: String,
     pub(crate) failed_on: Vec<i64>,
-    /// How often its worker went silent. Those workers are among the ones that it avoids.
-    pub(crate) expiries: i64,
-    pub(crate) avoid: Vec<i64>,
+    /// Its worker, for each time that one went silent.
+    pub(crate) expired_on: Vec<i64>,
 }
 
 /// The most that one read of results holds, unless its first job alone is larger.
@@ -125,17 +124,18 @@ impl Store {
 
     pub(crate) async fn worst_job(&self, run: i64) -> Result<Option<FailingJob>> {
         let select = self.sql(
-            "SELECT number, strikes - expiries, cause, failed_on, expiries, avoid FROM queue
+            "SELECT number, strikes, cause, failed_on, expired_on FROM queue
              WHERE run_id = $1 ORDER BY strikes DESC, failed_on DESC, number LIMIT 1",
         );
         let Some(row) = select.bind(run).fetch_optional(&self.readers).await? else {
             return Ok(None);
         };
+        let expired_on = worker_ids(&row.try_get::<String, _>(4)?);
         Ok(Some(FailingJob {
             number: row.try_get(0)?,
-            failures: row.try_get::<i64, _>(1)? / super::queue::STRIKES_PER_FAILURE,
-            expiries: row.try_get(4)?,
-            avoid: worker_ids(&row.try_get::<String, _>(5)?),
+            failures: (row.try_get::<i64, _>(1)? - expired_on.len() as i64)
+                / super::queue::STRIKES_PER_FAILURE,
+            expired_on,
             cause: row.try_get(2)?,
             failed_on: worker_ids(&row.try_get::<String, _>(3)?),
         }))

@@ -242,7 +242,8 @@ impl Store {
     /// Returns the run's expired leases to the queue, and the names of the workers that had them.
     pub(crate) async fn expire_leases(&self, run: i64) -> Result<Vec<String>> {
         let expire = self.sql(
-            "UPDATE queue SET deadline_ms = NULL, strikes = strikes + 1, expiries = expiries + 1,
+            "UPDATE queue SET deadline_ms = NULL, strikes = strikes + 1,
+                expired_on = expired_on || ' ' || worker_id,
                 avoid = avoid || ' ' || worker_id
              WHERE run_id = $1 AND deadline_ms < {now}
              RETURNING (SELECT name FROM workers WHERE id = worker_id)",

@@ -664,6 +664,22 @@ pub struct EngineSpec {
     /// Its known rating, which anchors those of the others.
     #[prost(double, optional, tag = "16")]
     pub elo: ::core::option::Option<f64>,
+    #[prost(enumeration = "Protocol", tag = "17")]
+    pub protocol: i32,
+    /// It thinks on its opponent's time.
+    #[prost(bool, tag = "18")]
+    pub ponder: bool,
+    /// A Polyglot book that makes its first moves: its file's name, and its artifact.
+    #[prost(string, tag = "19")]
+    pub book_name: ::prost::alloc::string::String,
+    #[prost(string, tag = "20")]
+    pub book: ::prost::alloc::string::String,
+    /// The most moves of a game that the book makes. 0: no limit.
+    #[prost(uint32, tag = "21")]
+    pub book_depth: u32,
+    /// The stages of its clock after the first, which `limits` has. The last is repeated if it has moves.
+    #[prost(message, repeated, tag = "22")]
+    pub later_stages: ::prost::alloc::vec::Vec<ClockStage>,
     #[prost(oneof = "engine_spec::Program", tags = "2, 3, 4, 5")]
     pub program: ::core::option::Option<engine_spec::Program>,
 }
@@ -680,6 +696,16 @@ pub mod engine_spec {
         #[prost(message, tag = "5")]
         Git(super::GitProgram),
     }
+}
+#[derive(Clone, Copy, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct ClockStage {
+    /// 0: the rest of the game.
+    #[prost(uint32, tag = "1")]
+    pub moves: u32,
+    #[prost(uint64, tag = "2")]
+    pub base_ms: u64,
+    #[prost(uint64, tag = "3")]
+    pub increment_ms: u64,
 }
 #[derive(Clone, Copy, PartialEq, Eq, Hash, ::prost::Message)]
 pub struct BuiltinProgram {}
@@ -904,6 +930,9 @@ pub struct GamesWork {
     /// From the pairing with this number on, the book's openings come round again. 0: unknown.
     #[prost(uint64, tag = "4")]
     pub book_size: u64,
+    /// With a pairing's number, it decides the moves of engines' own books.
+    #[prost(uint64, tag = "5")]
+    pub seed: u64,
 }
 /// One opening's games between two engines.
 #[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
@@ -924,6 +953,13 @@ pub struct Pairing {
     /// For each game, whether `first` has White.
     #[prost(bool, repeated, tag = "6")]
     pub first_is_white: ::prost::alloc::vec::Vec<bool>,
+    /// The tags that a PGN book has for it.
+    #[prost(string, tag = "7")]
+    pub eco: ::prost::alloc::string::String,
+    #[prost(string, tag = "8")]
+    pub opening: ::prost::alloc::string::String,
+    #[prost(string, tag = "9")]
+    pub variation: ::prost::alloc::string::String,
 }
 #[derive(Clone, PartialEq, ::prost::Message)]
 pub struct GamesOutcome {
@@ -997,6 +1033,14 @@ pub struct GameRecord {
     /// For each move, the nodes that the engine reported. A worker of level 0 gives none.
     #[prost(uint64, repeated, tag = "14")]
     pub nodes: ::prost::alloc::vec::Vec<u64>,
+    /// If an engine ponders: White's and Black's guesses of the opponent's move, and those that were right.
+    #[prost(uint32, repeated, tag = "15")]
+    pub ponder_guesses: ::prost::alloc::vec::Vec<u32>,
+    #[prost(uint32, repeated, tag = "16")]
+    pub ponder_hits: ::prost::alloc::vec::Vec<u32>,
+    /// The places of the moves that an engine's own book made.
+    #[prost(uint32, repeated, tag = "17")]
+    pub book_plies: ::prost::alloc::vec::Vec<u32>,
 }
 /// Something wrong in a search that does not lose the game.
 #[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
@@ -1062,6 +1106,32 @@ pub struct Fault {
     /// UCI lines that ask a fresh engine the same question.
     #[prost(string, tag = "6")]
     pub reproduce: ::prost::alloc::string::String,
+}
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, ::prost::Enumeration)]
+#[repr(i32)]
+pub enum Protocol {
+    Uci = 0,
+    Xboard = 1,
+}
+impl Protocol {
+    /// String value of the enum field names used in the ProtoBuf definition.
+    ///
+    /// The values are not transformed in any way and thus are considered stable
+    /// (if the ProtoBuf definition does not change) and safe for programmatic use.
+    pub fn as_str_name(&self) -> &'static str {
+        match self {
+            Self::Uci => "PROTOCOL_UCI",
+            Self::Xboard => "PROTOCOL_XBOARD",
+        }
+    }
+    /// Creates an enum from field names used in the ProtoBuf definition.
+    pub fn from_str_name(value: &str) -> ::core::option::Option<Self> {
+        match value {
+            "PROTOCOL_UCI" => Some(Self::Uci),
+            "PROTOCOL_XBOARD" => Some(Self::Xboard),
+            _ => None,
+        }
+    }
 }
 /// Whose conventions decide where match runners differ.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, ::prost::Enumeration)]
@@ -1237,6 +1307,8 @@ pub enum Ending {
     Threefold = 3,
     FiftyMoves = 4,
     InsufficientMaterial = 5,
+    /// By an engine's word.
+    Resignation = 6,
     /// By adjudication.
     ResignRule = 10,
     DrawRule = 11,
@@ -1249,6 +1321,8 @@ pub enum Ending {
     Stall = 23,
     Flood = 24,
     NotText = 25,
+    /// It claims a result that the rules do not give, or calls a legal move illegal.
+    FalseClaim = 26,
 }
 impl Ending {
     /// String value of the enum field names used in the ProtoBuf definition.
@@ -1263,6 +1337,7 @@ impl Ending {
             Self::Threefold => "ENDING_THREEFOLD",
             Self::FiftyMoves => "ENDING_FIFTY_MOVES",
             Self::InsufficientMaterial => "ENDING_INSUFFICIENT_MATERIAL",
+            Self::Resignation => "ENDING_RESIGNATION",
             Self::ResignRule => "ENDING_RESIGN_RULE",
             Self::DrawRule => "ENDING_DRAW_RULE",
             Self::MoveLimit => "ENDING_MOVE_LIMIT",
@@ -1273,6 +1348,7 @@ impl Ending {
             Self::Stall => "ENDING_STALL",
             Self::Flood => "ENDING_FLOOD",
             Self::NotText => "ENDING_NOT_TEXT",
+            Self::FalseClaim => "ENDING_FALSE_CLAIM",
         }
     }
     /// Creates an enum from field names used in the ProtoBuf definition.
@@ -1284,6 +1360,7 @@ impl Ending {
             "ENDING_THREEFOLD" => Some(Self::Threefold),
             "ENDING_FIFTY_MOVES" => Some(Self::FiftyMoves),
             "ENDING_INSUFFICIENT_MATERIAL" => Some(Self::InsufficientMaterial),
+            "ENDING_RESIGNATION" => Some(Self::Resignation),
             "ENDING_RESIGN_RULE" => Some(Self::ResignRule),
             "ENDING_DRAW_RULE" => Some(Self::DrawRule),
             "ENDING_MOVE_LIMIT" => Some(Self::MoveLimit),
@@ -1294,6 +1371,7 @@ impl Ending {
             "ENDING_STALL" => Some(Self::Stall),
             "ENDING_FLOOD" => Some(Self::Flood),
             "ENDING_NOT_TEXT" => Some(Self::NotText),
+            "ENDING_FALSE_CLAIM" => Some(Self::FalseClaim),
             _ => None,
         }
     }
@@ -1312,6 +1390,8 @@ pub enum WarningKind {
     MatePvWithoutMate = 8,
     BestmoveNotFirstInPv = 9,
     NodeLimitIgnored = 10,
+    IllegalPonderMove = 11,
+    BestmoveBeforePonderhit = 12,
 }
 impl WarningKind {
     /// String value of the enum field names used in the ProtoBuf definition.
@@ -1331,6 +1411,8 @@ impl WarningKind {
             Self::MatePvWithoutMate => "WARNING_KIND_MATE_PV_WITHOUT_MATE",
             Self::BestmoveNotFirstInPv => "WARNING_KIND_BESTMOVE_NOT_FIRST_IN_PV",
             Self::NodeLimitIgnored => "WARNING_KIND_NODE_LIMIT_IGNORED",
+            Self::IllegalPonderMove => "WARNING_KIND_ILLEGAL_PONDER_MOVE",
+            Self::BestmoveBeforePonderhit => "WARNING_KIND_BESTMOVE_BEFORE_PONDERHIT",
         }
     }
     /// Creates an enum from field names used in the ProtoBuf definition.
@@ -1347,6 +1429,10 @@ impl WarningKind {
             "WARNING_KIND_MATE_PV_WITHOUT_MATE" => Some(Self::MatePvWithoutMate),
             "WARNING_KIND_BESTMOVE_NOT_FIRST_IN_PV" => Some(Self::BestmoveNotFirstInPv),
             "WARNING_KIND_NODE_LIMIT_IGNORED" => Some(Self::NodeLimitIgnored),
+            "WARNING_KIND_ILLEGAL_PONDER_MOVE" => Some(Self::IllegalPonderMove),
+            "WARNING_KIND_BESTMOVE_BEFORE_PONDERHIT" => {
+                Some(Self::BestmoveBeforePonderhit)
+            }
             _ => None,
         }
     }
@@ -1637,6 +1723,9 @@ pub struct PerftSpec {
     /// An outside engine that is to do the counting.
     #[prost(message, optional, tag = "9")]
     pub subject: ::core::option::Option<Subject>,
+    /// The subject is asked for each depth in one piece, however large.
+    #[prost(bool, tag = "10")]
+    pub whole_counts: bool,
 }
 #[derive(Clone, PartialEq, ::prost::Message)]
 pub struct SuiteSpec {
@@ -1747,6 +1836,182 @@ pub struct EarlierCount {
     pub counts: ::prost::alloc::vec::Vec<::prost::alloc::string::String>,
 }
 #[derive(Clone, PartialEq, ::prost::Message)]
+pub struct DatagenSpec {
+    #[prost(message, optional, tag = "1")]
+    pub engine: ::core::option::Option<EngineSpec>,
+    #[prost(message, optional, tag = "2")]
+    pub rules: ::core::option::Option<GameRules>,
+    #[prost(message, optional, tag = "3")]
+    pub openings: ::core::option::Option<OpeningRules>,
+    /// Where random plies begin. Absent: at the start position.
+    #[prost(message, optional, tag = "4")]
+    pub book: ::core::option::Option<BookSpec>,
+    /// It ends with the game that reaches either. 0: no limit.
+    #[prost(uint64, tag = "5")]
+    pub positions: u64,
+    #[prost(uint64, tag = "6")]
+    pub games: u64,
+    /// The files that the command which submitted it writes.
+    #[prost(message, optional, tag = "7")]
+    pub files: ::core::option::Option<DataFiles>,
+}
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct OpeningRules {
+    #[prost(enumeration = "OpeningSource", tag = "1")]
+    pub source: i32,
+    /// For `genfens`: the user's own words, and an artifact with a FEN on each line.
+    #[prost(string, tag = "2")]
+    pub genfens_text: ::prost::alloc::string::String,
+    #[prost(string, tag = "3")]
+    pub genfens_book: ::prost::alloc::string::String,
+    /// Absent: 8 or 9.
+    #[prost(uint32, optional, tag = "4")]
+    pub random_plies: ::core::option::Option<u32>,
+    /// A random opening that the engine scores beyond so many centipawns is thrown out. 0: none is.
+    #[prost(uint32, tag = "5")]
+    pub max_score: u32,
+    /// In Chess960, each side has a start position of its own.
+    #[prost(bool, tag = "6")]
+    pub is_double: bool,
+}
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct DataFiles {
+    #[prost(string, tag = "1")]
+    pub folder: ::prost::alloc::string::String,
+    /// The folder's manifest has the same, so that no other folder is ever written to.
+    #[prost(string, tag = "2")]
+    pub key: ::prost::alloc::string::String,
+    #[prost(enumeration = "DataFormat", tag = "3")]
+    pub format: i32,
+    #[prost(message, optional, tag = "4")]
+    pub filter: ::core::option::Option<DataFilter>,
+    #[prost(uint64, tag = "5")]
+    pub shard_bytes: u64,
+}
+/// The positions that are left out.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct DataFilter {
+    /// Those before this ply of the game, by the FEN's move number.
+    #[prost(uint32, tag = "1")]
+    pub first_ply: u32,
+    #[prost(bool, tag = "2")]
+    pub checks: bool,
+    /// Those whose move is a capture or a promotion.
+    #[prost(bool, tag = "3")]
+    pub tactical: bool,
+    #[prost(bool, tag = "4")]
+    pub mates: bool,
+    /// Those with a score beyond this. 0: no limit.
+    #[prost(uint32, tag = "5")]
+    pub max_score: u32,
+    /// The size of the table that tells a position that has come before. 0: those are kept.
+    #[prost(uint64, tag = "6")]
+    pub duplicates_bytes: u64,
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct DatagenWork {
+    #[prost(message, optional, tag = "1")]
+    pub engine: ::core::option::Option<EngineSpec>,
+    #[prost(message, optional, tag = "2")]
+    pub rules: ::core::option::Option<GameRules>,
+    #[prost(message, optional, tag = "3")]
+    pub openings: ::core::option::Option<OpeningRules>,
+    /// A game's opening follows from this and from its number.
+    #[prost(uint64, tag = "4")]
+    pub seed: u64,
+    #[prost(uint64, tag = "5")]
+    pub first_game: u64,
+    #[prost(uint32, tag = "6")]
+    pub games: u32,
+    /// With a book, 32 bytes for each game: its position, as viriformat has it.
+    #[prost(bytes = "vec", tag = "7")]
+    pub starts: ::prost::alloc::vec::Vec<u8>,
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct DatagenOutcome {
+    /// Each in viriformat; empty for one that gave no data.
+    #[prost(bytes = "vec", repeated, tag = "1")]
+    pub games: ::prost::alloc::vec::Vec<::prost::alloc::vec::Vec<u8>>,
+    /// Of those, the ones that the engine spoilt.
+    #[prost(message, repeated, tag = "2")]
+    pub faults: ::prost::alloc::vec::Vec<SpoiltGame>,
+    #[prost(bool, tag = "3")]
+    pub has_used_genfens: bool,
+}
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct SpoiltGame {
+    /// Its place in the job.
+    #[prost(uint32, tag = "1")]
+    pub place: u32,
+    /// Such as `crash` or `no_scores`.
+    #[prost(string, tag = "2")]
+    pub cause: ::prost::alloc::string::String,
+    #[prost(message, optional, tag = "3")]
+    pub fault: ::core::option::Option<Fault>,
+}
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, ::prost::Enumeration)]
+#[repr(i32)]
+pub enum OpeningSource {
+    /// The engine's `genfens` if it has that, and otherwise random plies.
+    Auto = 0,
+    Genfens = 1,
+    Random = 2,
+}
+impl OpeningSource {
+    /// String value of the enum field names used in the ProtoBuf definition.
+    ///
+    /// The values are not transformed in any way and thus are considered stable
+    /// (if the ProtoBuf definition does not change) and safe for programmatic use.
+    pub fn as_str_name(&self) -> &'static str {
+        match self {
+            Self::Auto => "OPENING_SOURCE_AUTO",
+            Self::Genfens => "OPENING_SOURCE_GENFENS",
+            Self::Random => "OPENING_SOURCE_RANDOM",
+        }
+    }
+    /// Creates an enum from field names used in the ProtoBuf definition.
+    pub fn from_str_name(value: &str) -> ::core::option::Option<Self> {
+        match value {
+            "OPENING_SOURCE_AUTO" => Some(Self::Auto),
+            "OPENING_SOURCE_GENFENS" => Some(Self::Genfens),
+            "OPENING_SOURCE_RANDOM" => Some(Self::Random),
+            _ => None,
+        }
+    }
+}
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, ::prost::Enumeration)]
+#[repr(i32)]
+pub enum DataFormat {
+    Viri = 0,
+    Bullet = 1,
+    Text = 2,
+    Pgn = 3,
+}
+impl DataFormat {
+    /// String value of the enum field names used in the ProtoBuf definition.
+    ///
+    /// The values are not transformed in any way and thus are considered stable
+    /// (if the ProtoBuf definition does not change) and safe for programmatic use.
+    pub fn as_str_name(&self) -> &'static str {
+        match self {
+            Self::Viri => "DATA_FORMAT_VIRI",
+            Self::Bullet => "DATA_FORMAT_BULLET",
+            Self::Text => "DATA_FORMAT_TEXT",
+            Self::Pgn => "DATA_FORMAT_PGN",
+        }
+    }
+    /// Creates an enum from field names used in the ProtoBuf definition.
+    pub fn from_str_name(value: &str) -> ::core::option::Option<Self> {
+        match value {
+            "DATA_FORMAT_VIRI" => Some(Self::Viri),
+            "DATA_FORMAT_BULLET" => Some(Self::Bullet),
+            "DATA_FORMAT_TEXT" => Some(Self::Text),
+            "DATA_FORMAT_PGN" => Some(Self::Pgn),
+            _ => None,
+        }
+    }
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
 pub struct SolveSpec {
     #[prost(message, optional, tag = "1")]
     pub engine: ::core::option::Option<EngineSpec>,
@@ -1756,7 +2021,7 @@ pub struct SolveSpec {
     /// The run that it is compared with; 0 for none.
     #[prost(int64, tag = "3")]
     pub against_run: i64,
-    /// An artifact: a JSON object that tells for each FEN of that run whether it was solved.
+    /// An artifact: a JSON object that tells for each `FEN SOLUTION` of that run whether it was solved.
     #[prost(string, tag = "4")]
     pub against: ::prost::alloc::string::String,
     /// It fails if it solves fewer.
@@ -1765,6 +2030,9 @@ pub struct SolveSpec {
     /// Its report lists only the first few positions that were not solved.
     #[prost(bool, tag = "6")]
     pub is_brief: bool,
+    /// As in GameRules.
+    #[prost(bool, tag = "7")]
+    pub skip_bad_options: bool,
 }
 /// Positions to search, each as a new game. The worker is not told the solutions.
 #[derive(Clone, PartialEq, ::prost::Message)]
@@ -1775,6 +2043,8 @@ pub struct SolveWork {
     pub fens: ::prost::alloc::vec::Vec<::prost::alloc::string::String>,
     #[prost(bool, tag = "3")]
     pub chess960: bool,
+    #[prost(bool, tag = "4")]
+    pub skip_bad_options: bool,
 }
 #[derive(Clone, PartialEq, ::prost::Message)]
 pub struct SolveOutcome {
@@ -1998,7 +2268,7 @@ pub struct RunSpec {
     /// Runs of one priority share the cores in proportion to this. 0 means 1,000.
     #[prost(uint32, tag = "3")]
     pub throughput: u32,
-    #[prost(oneof = "run_spec::Kind", tags = "10, 11, 12, 13, 14, 15, 16, 17, 18")]
+    #[prost(oneof = "run_spec::Kind", tags = "10, 11, 12, 13, 14, 15, 16, 17, 18, 19")]
     pub kind: ::core::option::Option<run_spec::Kind>,
 }
 /// Nested message and enum types in `RunSpec`.
@@ -2023,6 +2293,8 @@ pub mod run_spec {
         Speed(super::SpeedSpec),
         #[prost(message, tag = "18")]
         Check(super::CheckSpec),
+        #[prost(message, tag = "19")]
+        Datagen(super::DatagenSpec),
     }
 }
 #[derive(Clone, PartialEq, ::prost::Message)]
@@ -2030,7 +2302,7 @@ pub struct Work {
     /// In a run that has stages, how many of them come before this job's.
     #[prost(uint32, optional, tag = "15")]
     pub stage: ::core::option::Option<u32>,
-    #[prost(oneof = "work::Kind", tags = "1, 2, 3, 4, 5, 6, 7")]
+    #[prost(oneof = "work::Kind", tags = "1, 2, 3, 4, 5, 6, 7, 8")]
     pub kind: ::core::option::Option<work::Kind>,
 }
 /// Nested message and enum types in `Work`.
@@ -2051,11 +2323,13 @@ pub mod work {
         Speed(super::SpeedWork),
         #[prost(message, tag = "7")]
         Check(super::CheckWork),
+        #[prost(message, tag = "8")]
+        Datagen(super::DatagenWork),
     }
 }
 #[derive(Clone, PartialEq, ::prost::Message)]
 pub struct Outcome {
-    #[prost(oneof = "outcome::Kind", tags = "1, 2, 3, 4, 5, 6, 7")]
+    #[prost(oneof = "outcome::Kind", tags = "1, 2, 3, 4, 5, 6, 7, 8")]
     pub kind: ::core::option::Option<outcome::Kind>,
 }
 /// Nested message and enum types in `Outcome`.
@@ -2076,6 +2350,8 @@ pub mod outcome {
         Speed(super::SpeedOutcome),
         #[prost(message, tag = "7")]
         Check(super::CheckOutcome),
+        #[prost(message, tag = "8")]
+        Datagen(super::DatagenOutcome),
     }
 }
 #[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]

@@ -4,6 +4,7 @@ mod bisect;
 mod build;
 mod check;
 mod counts;
+mod datagen;
 mod matches;
 mod perft;
 mod solve;
@@ -21,8 +22,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::html::{Html, Links};
 pub use {
-    bisect::*, build::*, check::*, counts::*, matches::*, perft::*, solve::*, speed::*, stages::*,
-    suite::*, test::*, tune::*,
+    bisect::*, build::*, check::*, counts::*, datagen::*, matches::*, perft::*, solve::*, speed::*,
+    stages::*, suite::*, test::*, tune::*,
 };
 
 /// The findings of one kind of run. Stored as JSON, so fields are only ever added.
@@ -42,6 +43,7 @@ pub enum Details {
     Solve(SolveReport),
     Speed(SpeedReport),
     Check(CheckReport),
+    Datagen(Box<DatagenReport>),
 }
 
 impl Details {
@@ -59,6 +61,7 @@ impl Details {
             Self::Solve(report) => report,
             Self::Speed(report) => report,
             Self::Check(report) => report,
+            Self::Datagen(report) => &**report,
         }
     }
 
@@ -88,6 +91,8 @@ impl Details {
             let Statistics { estimates, sprt, .. } = &games.statistics;
             (progress.elo, progress.elo_error) = (estimates.elo, estimates.elo_error);
             (progress.games, progress.llr) = (Some(games.total_games()), sprt.map(|it| it.llr));
+        } else if let Self::Datagen(data) = self {
+            progress.games = Some(data.games);
         } else {
             progress.games = self.findings().counted_games();
         }

@@ -104,7 +104,18 @@ impl Findings for PerftReport {
             Some(failure) => (failure.found, Some(failure.expected)),
             None => (self.nodes, self.expected),
         };
-        let depth = shallower.map(|it| format!(" at depth {}", it.depth)).unwrap_or_default();
+        // A deep count is made in parts, each of which has a position further down.
+        let is_part = |failure: &SuiteFailure| {
+            self.counted_depth.is_some_and(|it| {
+                it > failure.depth
+                    || it == failure.depth
+                        && failure.fen.split(' ').next() != self.fen.split(' ').next()
+            })
+        };
+        let place =
+            |it: &SuiteFailure| if is_part(it) { format!(" of {}", it.fen) } else { String::new() };
+        let depth =
+            shallower.map(|it| format!(" at depth {}{}", it.depth, place(it))).unwrap_or_default();
         let differing = expected.filter(|&it| nodes.is_some_and(|nodes| nodes != it));
         let parts = [
             nodes.map(|nodes| format!("{} nodes{depth}", grouped(nodes.0))),

@@ -44,6 +44,8 @@ pub struct SolveReport {
     pub longer_mates: u64,
     /// In how many it claimed a mate that is too short to be true, or for the wrong side.
     pub false_mates: u64,
+    /// In how many it crashed, stalled or gave no legal move.
+    pub faults: u64,
     /// The mean nodes to a solution.
     pub mean_nodes: Option<f64>,
     /// The mean time to a solution, as the engine reported it.
@@ -103,6 +105,12 @@ pub struct Solution {
 }
 
 impl Solution {
+    /// What tells it from the others of a suite, in any run.
+    #[doc(hidden)]
+    pub fn key(&self) -> String {
+        format!("{} {}", self.fen, self.expected)
+    }
+
     fn answer(&self) -> String {
         let parts = [&self.r#move, &self.score, &self.fault].into_iter().flatten();
         Vec::from_iter(parts.map(String::as_str)).join(", ")
@@ -162,6 +170,7 @@ impl Findings for SolveReport {
             self.points.zip(self.max_points).map(|(it, most)| format!("{it} of {most} points")),
             some(self.longer_mates, "longer mate"),
             some(self.false_mates, "false mate"),
+            some(self.faults, "fault"),
             self.against.as_ref().map(|Comparison { run, shared, gained, lost }| {
                 format!("{gained} gained and {lost} lost of the {shared} that run {run} has")
             }),

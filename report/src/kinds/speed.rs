@@ -92,11 +92,11 @@ impl SpeedRatio {
     /// What its interval settles.
     pub fn verdict(&self, margin: f64) -> SpeedVerdict {
         match self.lower.zip(self.upper) {
-            Some((lower, _)) if lower > 1.0 => SpeedVerdict::Faster,
-            Some((_, upper)) if upper < 1.0 => SpeedVerdict::Slower,
             Some((lower, upper)) if lower >= 1.0 - margin && upper <= 1.0 + margin => {
                 SpeedVerdict::Same
             }
+            Some((lower, _)) if lower > 1.0 => SpeedVerdict::Faster,
+            Some((_, upper)) if upper < 1.0 => SpeedVerdict::Slower,
             _ => SpeedVerdict::Undecided,
         }
     }

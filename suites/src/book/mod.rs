@@ -1,4 +1,4 @@
-//! Opening books: EPD, FEN and PGN files, plain or packed, and the two that plyfleet bundles.
+//! Opening books: EPD, FEN, PGN and Polyglot files, plain or packed, and the two that plyfleet bundles.
 //!
 //! ```
 //! use plyfleet_suites::book::{Book, BookOptions};
@@ -10,17 +10,24 @@
 
 mod epd;
 mod pgn;
+mod polyglot;
 mod sharp;
 #[cfg(test)]
 mod tests;
 
 use std::{borrow::Cow, path::Path};
 
-use plyfleet_engine::{Board, Color, Fen, FenError, Game};
+use plyfleet_engine::{
+    Board, Color, Fen, FenError, Game,
+    polyglot::{PolyglotError, is_book},
+};
 use rand_mt::Mt64;
 
 use crate::text::{Encoding, Text, read_file, unpack};
 use sharp::Sharp;
+
+/// In the line of an opening, it stands before each of its tags.
+const TAG_MARK: char = '\x1f';
 
 const BUNDLED: &str = include_str!("../../data/book.epd");
 
@@ -42,9 +49,9 @@ pub enum BookError {
     /// There is nothing to play.
     #[error("it holds no openings")]
     Empty,
-    /// It is a table of moves by position.
-    #[error("it is a Polyglot book, and only EPD and PGN are read")]
-    Polyglot,
+    /// It is not a sound Polyglot book.
+    #[error(transparent)]
+    Polyglot(#[from] PolyglotError),
 }
 
 /// The notation of a book.
@@ -55,6 +62,8 @@ pub enum BookFormat {
     Epd,
     /// Games, whose moves are played before the engines take over.
     Pgn,
+    /// Moves by position. Its lines from the start position are the openings, by default of up to 16 plies.
+    Polyglot,
 }
 
 /// How to read a book.
@@ -117,16 +126,15 @@ impl Book {
     /// Reads a file, which may be packed by zip, gzip or zstd, and checks every opening.
     pub fn read(path: &Path, options: &BookOptions) -> Result<(Self, Findings), BookError> {
         let bytes = unpack(&read_file(path)?)?;
+        if options.format.map_or_else(|| is_book(&bytes), |format| format == BookFormat::Polyglot) {
+            let mut checked =
+                polyglot::read(&bytes, options.plies.unwrap_or(polyglot::DEFAULT_PLIES))?;
+            return Ok((Self::index(std::mem::take(&mut checked.text))?, checked.findings()));
+        }
         let Text { text, warning, .. } = Text::decode(&bytes, options.encoding);
-        // Entries of 16 bytes, in the order of their keys. Text is not in order for long.
-        let is_polyglot = bytes.len() % 16 == 0
-            && bytes.len() >= 1024
-            && bytes[0] < bytes[bytes.len() - 16]
-            && bytes.chunks(16).map(|entry| &entry[..8]).is_sorted();
         drop(bytes);
         let (book, mut findings) =
             Self::parse(&text, options).map_err(|error| match (error, &warning) {
-                _ if is_polyglot => BookError::Polyglot,
                 (BookError::Line { line, cause }, Some(warning)) => {
                     BookError::Line { line, cause: format!("{cause}; {warning}") }
                 }
@@ -141,6 +149,7 @@ impl Book {
         let read = match options.format.unwrap_or_else(|| format_of(text)) {
             BookFormat::Epd => epd::read,
             BookFormat::Pgn => pgn::read,
+            BookFormat::Polyglot => |text: &str, plies| polyglot::read(text.as_bytes(), plies),
         };
         let mut checked = read(text, options.plies.unwrap_or(usize::MAX))?;
         let (odd, all) = (checked.chess960_openings.len(), checked.openings);
@@ -176,13 +185,25 @@ impl Book {
     pub fn opening(&self, place: usize) -> Result<Fen, BookError> {
         let place = place % self.size();
         let line = match &self.openings {
-            Openings::Lines { text, starts } => {
-                text[starts[place]..].lines().next().unwrap_or_default()
-            }
+            Openings::Lines { .. } => self.fields(place).next().unwrap_or_default(),
             Openings::Sharp(sharp) => &sharp.position(place).to_string(),
         };
         line.parse::<Fen>()
             .map_err(|error| BookError::Line { line: place + 1, cause: error.to_string() })
+    }
+
+    /// The `ECO`, `Opening` and `Variation` tags of the opening at this place. Those that it lacks are empty.
+    pub fn tags(&self, place: usize) -> [&str; 3] {
+        let mut tags = self.fields(place % self.size()).skip(1);
+        [(); 3].map(|()| tags.next().unwrap_or_default())
+    }
+
+    fn fields(&self, place: usize) -> impl Iterator<Item = &str> {
+        let line = match &self.openings {
+            Openings::Lines { text, starts } => text[starts[place]..].lines().next(),
+            Openings::Sharp(_) => None,
+        };
+        line.unwrap_or_default().split(TAG_MARK)
     }
 
     /// Every place once, in the order that fastchess draws from the same seed.
@@ -305,6 +326,19 @@ impl CheckedOpenings {
         Ok(())
     }
 
+    /// Gives the last opening its tags.
+    fn add_tags(&mut self, tags: [Option<&str>; 3]) {
+        if tags.iter().any(Option::is_some) {
+            self.text.pop();
+            for tag in tags.map(Option::unwrap_or_default) {
+                self.text.extend(
+                    [TAG_MARK].into_iter().chain(tag.chars().filter(|c| !c.is_control()).take(200)),
+                );
+            }
+            self.text.push('\n');
+        }
+    }
+
     fn append(&mut self, later: Self) {
         let moved = |(line, start)| (line, start + self.text.len());
         self.chess960_openings.extend(later.chess960_openings.into_iter().map(moved));
@@ -320,7 +354,7 @@ impl CheckedOpenings {
         let (mut text, mut copied) = (String::new(), 0);
         for (line, start) in std::mem::take(&mut self.chess960_openings) {
             let unreadable = |error: FenError| BookError::Line { line, cause: error.to_string() };
-            let opening = self.text[start..].lines().next().unwrap_or_default();
+            let opening = self.text[start..].split(['\n', TAG_MARK]).next().unwrap_or_default();
             let mut fields: Vec<_> = opening.split(' ').collect();
             let rights = standard_rights(&opening.parse::<Fen>().map_err(unreadable)?.start);
             let mut from_placement = fields.iter_mut().skip_while(|field| !field.contains('/'));

@@ -31,6 +31,10 @@ pub(super) fn read(text: &str, plies: usize) -> Result<CheckedOpenings, BookErro
             board.play_unchecked(mv);
         }
         checked.add(line, &opening)?;
+        checked.add_tags(
+            ["ECO", "Opening", "Variation"]
+                .map(|name| game.tag(name).filter(|&value| value != "?")),
+        );
     }
     Ok(checked)
 }

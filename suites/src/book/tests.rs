@@ -198,10 +198,7 @@ fn a_stray_chess960_right_is_dropped_and_switches_no_book() {
 }
 
 #[test]
-fn a_polyglot_book_is_named_and_a_spare_dash_is_passed_over() {
-    let entries = (1..=100u128).flat_map(|place| (place * (u128::MAX / 101)).to_be_bytes());
-    let error = read(&Vec::from_iter(entries), &BookOptions::default()).unwrap_err();
-    assert!(matches!(error, BookError::Polyglot), "{error}");
+fn a_spare_dash_is_passed_over() {
     let (book, _) = read(b"r3k3/8/8/8/8/8/8/4K3 w q - - bm Kd2;", &BookOptions::default()).unwrap();
     assert_eq!(book.opening(0).unwrap().board.to_string(), "r3k3/8/8/8/8/8/8/4K3 w q - 0 1");
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use plyfleet_proto::v1::{Dialect, SearchLimits};
+use plyfleet_proto::v1::{ClockStage, Dialect, SearchLimits};
 
 pub(crate) struct Clock {
     pub(crate) limits: SearchLimits,
@@ -11,6 +11,8 @@ pub(crate) struct Clock {
     pub(crate) moves_to_go: u32,
     /// Whether an overrun within the margin is taken from the time for later moves.
     carries_overrun: bool,
+    /// The stages that are to come; the next is last. Without any, the present one is repeated.
+    pub(super) later_stages: Vec<ClockStage>,
 }
 
 impl Clock {
@@ -20,6 +22,7 @@ impl Clock {
             left_ms: (limits.base_ms + limits.increment_ms + limits.move_ms) as i64,
             moves_to_go: limits.period_moves,
             carries_overrun: dialect == Dialect::Cutechess,
+            later_stages: Vec::new(),
         }
     }
 
@@ -47,6 +50,10 @@ impl Clock {
             }
             self.left_ms += self.limits.increment_ms as i64;
             if self.moves_to_go == 1 {
+                self.later_stages
+                    .pop()
+                    .into_iter()
+                    .for_each(|stage| self.limits.begin_stage(stage));
                 self.left_ms += self.limits.base_ms as i64;
                 self.moves_to_go = self.limits.period_moves;
             } else {

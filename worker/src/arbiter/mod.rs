@@ -12,11 +12,11 @@ mod variation;
 use std::time::Duration;
 
 use adjudication::Adjudicator;
-use clock::Clock;
+pub(crate) use clock::Clock;
 use plyfleet_engine::{Board, Color, Game, Move, MoveError};
 use plyfleet_proto::{
     Score,
-    v1::{Dialect, Ending, GameResult, GameRules, SearchLimits},
+    v1::{ClockStage, Dialect, Ending, GameResult, GameRules, SearchLimits},
 };
 pub(crate) use syzygy::Tablebases;
 pub(crate) use variation::VariationCheck;
@@ -33,7 +33,7 @@ impl Verdict {
         Self { result: GameResult::Draw, ending }
     }
 
-    fn loss_for(loser: Color, ending: Ending) -> Self {
+    pub(crate) fn loss_for(loser: Color, ending: Ending) -> Self {
         Self { result: GameResult::win_for(loser == Color::Black), ending }
     }
 }
@@ -53,6 +53,8 @@ pub(crate) struct GameState<'a> {
     pub(crate) move_text: &'a str,
     /// White's and Black's.
     pub(crate) clocks: &'a [Clock; 2],
+    /// For what is left to chance. The games of a pair have the same.
+    pub(crate) seed: u64,
 }
 
 impl GameState<'_> {
@@ -71,6 +73,7 @@ pub(crate) struct Arbiter<'a> {
     move_text: String,
     /// Where in that text the book's moves end.
     book_end: usize,
+    seed: u64,
 }
 
 impl<'a> Arbiter<'a> {
@@ -89,6 +92,7 @@ impl<'a> Arbiter<'a> {
             adjudicator: Adjudicator::new(rules, tablebases, book_moves.split_whitespace().count()),
             move_text: String::new(),
             book_end: 0,
+            seed: 0,
         };
         for text in book_moves.split_whitespace() {
             arbiter.advance(arbiter.game.board().parse_uci(text)?);
@@ -97,8 +101,25 @@ impl<'a> Arbiter<'a> {
         Ok(arbiter)
     }
 
+    /// Gives White's and Black's clocks the stages that follow their first.
+    pub(crate) fn with_stages(mut self, stages: [&[ClockStage]; 2]) -> Self {
+        for (clock, stages) in self.clocks.iter_mut().zip(stages) {
+            clock.later_stages = stages.iter().rev().copied().collect();
+        }
+        self
+    }
+
+    pub(crate) fn with_seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
     pub(crate) fn state(&self) -> GameState<'_> {
-        GameState { game: &self.game, move_text: &self.move_text, clocks: &self.clocks }
+        GameState {
+            game: &self.game,
+            move_text: &self.move_text,
+            clocks: &self.clocks,
+            seed: self.seed,
+        }
     }
 
     pub(crate) fn side_to_move(&self) -> Color {

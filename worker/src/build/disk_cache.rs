@@ -73,7 +73,7 @@ pub(super) fn entry(
 }
 
 /// An artifact as a file that may be run.
-pub(super) fn artifact(sha256: &str, name: &str, context: &Context) -> Result<PathBuf, JobError> {
+pub(crate) fn artifact(sha256: &str, name: &str, context: &Context) -> Result<PathBuf, JobError> {
     entry(sha256, name, context, |path| {
         let bytes =
             context.control.during(format!("fetching {name}"), || context.download(sha256))?;

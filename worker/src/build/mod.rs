@@ -28,6 +28,7 @@ use crate::{
 };
 pub(crate) use bench::measure_benches;
 pub(crate) use cache::BuildCache;
+pub(crate) use disk_cache::artifact;
 pub(crate) use source::Source;
 
 /// Engines that can be started as they are.
@@ -65,15 +66,23 @@ pub(crate) fn prepare(
         })
     })?;
     let adapt = |(wanted, ready): (&EngineSpec, &EngineSpec)| {
-        let mut engine = EngineSpec { program: ready.program.clone(), ..wanted.clone() };
+        let mut engine = EngineSpec {
+            program: ready.program.clone(),
+            book_name: ready.book_name.clone(),
+            ..wanted.clone()
+        };
         for option in engine.options.iter_mut().filter(|option| !option.artifact.is_empty()) {
             option.value = ready.option(&option.name).unwrap_or_default().to_owned();
         }
         engine
     };
     let mut engines: Vec<_> = engines.iter().zip(&ready.engines).map(adapt).collect();
-    for limits in engines.iter_mut().filter_map(|engine| engine.limits.as_mut()) {
-        scale(limits, ready.time_scale.unwrap_or(1.0));
+    let factor = ready.time_scale.unwrap_or(1.0);
+    for engine in &mut engines {
+        engine.limits.iter_mut().for_each(|limits| scale(limits, factor));
+        let later =
+            engine.later_stages.iter_mut().flat_map(|it| [&mut it.base_ms, &mut it.increment_ms]);
+        later.for_each(|ms| scale_time(ms, factor));
     }
     Ok(Prepared {
         engines,
@@ -90,6 +99,11 @@ fn make_ready(engines: &[EngineSpec], context: &Context) -> Result<Prepared, Job
         for option in engine.options.iter_mut().filter(|option| !option.artifact.is_empty()) {
             let file = disk_cache::artifact(&option.artifact, &option.value, context)?;
             option.value = path_text(&file);
+            ready.files.push(file);
+        }
+        if !engine.book.is_empty() {
+            let file = disk_cache::artifact(&engine.book, "book.bin", context)?;
+            engine.book_name = path_text(&file);
             ready.files.push(file);
         }
         built.push(None);
@@ -196,8 +210,12 @@ pub(crate) fn build_afresh(
 
 fn scale(limits: &mut SearchLimits, factor: f64) {
     for ms in [&mut limits.base_ms, &mut limits.increment_ms, &mut limits.move_ms] {
-        *ms = ((*ms as f64 * factor).round() as u64).max((*ms).min(1));
+        scale_time(ms, factor);
     }
+}
+
+fn scale_time(ms: &mut u64, factor: f64) {
+    *ms = ((*ms as f64 * factor).round() as u64).max((*ms).min(1));
 }
 
 fn path_text(path: &Path) -> String {

@@ -100,11 +100,13 @@ impl Channel {
         }
     }
 
-    /// Sends a short line to an engine that is answering, and keeps what has arrived. If the engine
+    /// Sends short lines to an engine that is answering, and keeps what has arrived. If the engine
     /// is gone, the next read says so.
-    pub(crate) fn interrupt(&mut self, line: &str) {
-        record(&mut self.dialogue, &mut self.transcript, b"> ", line.trim_end().as_bytes());
-        _ = self.transport.pipes().write(line.as_bytes());
+    pub(crate) fn interrupt(&mut self, lines: &str) {
+        for line in lines.lines() {
+            record(&mut self.dialogue, &mut self.transcript, b"> ", line.as_bytes());
+        }
+        _ = self.transport.pipes().write(lines.as_bytes());
     }
 
     /// The next line, without the spaces around it.

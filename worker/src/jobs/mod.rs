@@ -38,6 +38,7 @@ pub(crate) struct Runner {
     engine_pool: Option<games::EnginePool>,
     probed_engine: Option<probe::ProbedEngine>,
     solver: Option<solve::Solver>,
+    genfens: games::datagen::Genfens,
 }
 
 impl Runner {
@@ -69,6 +70,13 @@ impl Runner {
             Some(work::Kind::Check(work)) => {
                 outcome::Kind::Check(check::run(work, builds, context)?)
             }
+            Some(work::Kind::Datagen(work)) => outcome::Kind::Datagen(games::datagen::run(
+                work,
+                &mut self.engine_pool,
+                &mut self.genfens,
+                builds,
+                context,
+            )?),
             None => {
                 return Err(unfit_worker("this worker does not know that kind of job; upgrade it"));
             }

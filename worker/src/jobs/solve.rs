@@ -38,7 +38,11 @@ pub(super) fn run(
     spec.check().map_err(bad_input)?;
     let limits = spec.limits.get_or_insert_default();
     limits.margin_ms = limits.margin_ms.max(MARGIN_MS);
-    let rules = GameRules { chess960: work.chess960, ..GameRules::default() };
+    let rules = GameRules {
+        chess960: work.chess960,
+        skip_bad_options: work.skip_bad_options,
+        ..GameRules::default()
+    };
     solver.take_if(|kept| kept.spec != spec || kept.rules != rules);
     let mut searches = Vec::new();
     for fen in &work.fens {
@@ -76,7 +80,7 @@ impl Solver {
             Err(EngineError::Failed(_, detail)) => detail,
             Ok(reply) => match reply.best_move {
                 BestMove::Illegal(sent) => format!("it sent `{sent}`"),
-                BestMove::Missing => "it gave no move in time".into(),
+                BestMove::Missing | BestMove::Resigns => "it gave no move in time".into(),
                 BestMove::Legal(mv) => {
                     let (r#move, score) = (state.game.board().uci(mv), Score::encode(reply.score));
                     let last = Choice {

@@ -16,13 +16,13 @@ use crate::{
     process::Cores,
 };
 
-const DEFAULT_STARTUP: Duration = Duration::from_secs(10);
+pub(crate) const DEFAULT_STARTUP: Duration = Duration::from_secs(10);
 
 /// For `readyok`, and for any output during a search without a clock.
-pub(super) const DEFAULT_SILENCE: Duration = Duration::from_secs(60);
+pub(crate) const DEFAULT_SILENCE: Duration = Duration::from_secs(60);
 
 /// Tuning builds declare thousands of options.
-const MAX_OPTIONS: usize = 50_000;
+pub(crate) const MAX_OPTIONS: usize = 50_000;
 
 /// How much of an engine's own text a report repeats.
 const EXCERPT_CHARS: usize = 100;
@@ -61,18 +61,7 @@ impl UciEngine {
         streams: Streams,
         stop: Stop,
     ) -> Result<Self, StartError> {
-        let program = spec.program.as_ref().ok_or(StartError::NoProgram)?;
-        let channel = Channel::open(program, cores, streams).map_err(|error| {
-            StartError::Launch(match program {
-                Program::Local(local) if local.dir.is_empty() => {
-                    io::Error::other(format!("{}: {error}", local.path))
-                }
-                Program::Local(local) => {
-                    io::Error::other(format!("{} in {}: {error}", local.path, local.dir))
-                }
-                _ => error,
-            })
-        })?;
+        let channel = launch(spec, cores, streams)?;
         let mut engine = Self {
             channel,
             identity: EngineIdentity::default(),
@@ -156,30 +145,9 @@ impl UciEngine {
         rules: &GameRules,
         declared: &[DeclaredOption],
     ) -> Result<(), StartError> {
-        let default = |name| options::find(declared, name).map(|option| excerpt(&option.default));
-        self.identity.threads = default("Threads").unwrap_or_default();
-        self.identity.hash = default("Hash").unwrap_or_default();
-
-        // Engines clear their table with as many threads as they have by then.
-        let mut wanted: Vec<_> = spec.options.iter().collect();
-        wanted.sort_by_key(|option| !option.name.eq_ignore_ascii_case("Threads"));
-        for option in wanted {
-            match options::command(declared, &option.name, &option.value) {
-                Ok(line) => self.settings.push_str(&line),
-                Err(cause) if rules.skip_bad_options => {
-                    self.identity.warnings.push(cause.to_string());
-                    if let OptionError::BadValue { name, value, .. } = cause {
-                        self.identity.invalid_values.push(format!("{name}; {value}"));
-                    }
-                    continue;
-                }
-                Err(cause) => return Err(cause.into()),
-            }
-            match option.name.to_lowercase().as_str() {
-                "threads" => self.identity.threads = option.value.clone(),
-                "hash" => self.identity.hash = option.value.clone(),
-                _ => {}
-            }
+        self.settings = settings(spec, rules, declared, &mut self.identity)?;
+        if spec.ponder && spec.option("Ponder").is_none() {
+            self.settings.extend(options::command(declared, "Ponder", "true"));
         }
         if rules.chess960 {
             let line = options::command(declared, "UCI_Chess960", "true");
@@ -212,10 +180,65 @@ impl UciEngine {
     }
 }
 
-pub(super) fn or_default(ms: u64, default: Duration) -> Duration {
+pub(crate) fn launch(
+    spec: &EngineSpec,
+    cores: Option<&Cores>,
+    streams: Streams,
+) -> Result<Channel, StartError> {
+    let program = spec.program.as_ref().ok_or(StartError::NoProgram)?;
+    Channel::open(program, cores, streams).map_err(|error| {
+        StartError::Launch(match program {
+            Program::Local(local) if local.dir.is_empty() => {
+                io::Error::other(format!("{}: {error}", local.path))
+            }
+            Program::Local(local) => {
+                io::Error::other(format!("{} in {}: {error}", local.path, local.dir))
+            }
+            _ => error,
+        })
+    })
+}
+
+/// The `setoption` lines for an engine's options. `identity` learns the values in force, and what was left out.
+pub(crate) fn settings(
+    spec: &EngineSpec,
+    rules: &GameRules,
+    declared: &[DeclaredOption],
+    identity: &mut EngineIdentity,
+) -> Result<String, StartError> {
+    let mut settings = String::new();
+    let default = |name| options::find(declared, name).map(|option| excerpt(&option.default));
+    identity.threads = default("Threads").unwrap_or_default();
+    identity.hash = default("Hash").unwrap_or_default();
+
+    // Engines clear their table with as many threads as they have by then.
+    let mut wanted: Vec<_> = spec.options.iter().collect();
+    wanted.sort_by_key(|option| !option.name.eq_ignore_ascii_case("Threads"));
+    for option in wanted {
+        match options::command(declared, &option.name, &option.value) {
+            Ok(line) => settings.push_str(&line),
+            Err(cause) if rules.skip_bad_options => {
+                identity.warnings.push(cause.to_string());
+                if let OptionError::BadValue { name, value, .. } = cause {
+                    identity.invalid_values.push(format!("{name}; {value}"));
+                }
+                continue;
+            }
+            Err(cause) => return Err(cause.into()),
+        }
+        match option.name.to_lowercase().as_str() {
+            "threads" => identity.threads = option.value.clone(),
+            "hash" => identity.hash = option.value.clone(),
+            _ => {}
+        }
+    }
+    Ok(settings)
+}
+
+pub(crate) fn or_default(ms: u64, default: Duration) -> Duration {
     if ms == 0 { default } else { Duration::from_millis(ms) }
 }
 
-pub(super) fn excerpt(text: &str) -> String {
+pub(crate) fn excerpt(text: &str) -> String {
     text.chars().filter(|c| !c.is_control()).take(EXCERPT_CHARS).collect()
 }

@@ -1,9 +1,9 @@
 //! The client side of UCI, for engines that may do anything at all.
 
 mod check;
-mod engine;
+pub(crate) mod engine;
 mod info;
-mod options;
+pub(crate) mod options;
 mod perft;
 mod player;
 mod search;
@@ -12,5 +12,5 @@ mod start_error;
 
 pub(crate) use check::make_trial;
 pub(crate) use perft::{PerftEngine, PerftQuery, PerftReply};
-pub(crate) use player::UciPlayer;
+pub(crate) use player::{OVERRUN_GRACE, UciPlayer, unclocked_wait};
 pub(crate) use start_error::StartError;

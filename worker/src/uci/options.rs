@@ -32,18 +32,18 @@ fn suggestion(name: Option<&str>) -> String {
 
 /// One `option` line.
 #[derive(Clone, Debug, Default)]
-pub(super) struct DeclaredOption {
-    pub(super) name: String,
-    pub(super) kind: String,
-    pub(super) default: String,
-    pub(super) min: Option<f64>,
-    pub(super) max: Option<f64>,
-    pub(super) choices: Vec<String>,
+pub(crate) struct DeclaredOption {
+    pub(crate) name: String,
+    pub(crate) kind: String,
+    pub(crate) default: String,
+    pub(crate) min: Option<f64>,
+    pub(crate) max: Option<f64>,
+    pub(crate) choices: Vec<String>,
 }
 
 impl DeclaredOption {
     /// Reads the words that follow `option`. Names and values may hold spaces.
-    pub(super) fn parse<'a>(words: impl Iterator<Item = &'a str>) -> Self {
+    pub(crate) fn parse<'a>(words: impl Iterator<Item = &'a str>) -> Self {
         let mut fields: Vec<(&str, Vec<&str>)> = Vec::new();
         for word in words {
             let kind = fields.iter().find(|(keyword, _)| *keyword == "type");
@@ -81,7 +81,7 @@ impl DeclaredOption {
     }
 
     /// UCI's spins are whole numbers, but tuning builds declare others.
-    pub(super) fn has_fractions(&self) -> bool {
+    pub(crate) fn has_fractions(&self) -> bool {
         self.default.contains('.')
             || [self.min, self.max].iter().flatten().any(|it| it.fract() != 0.0)
     }
@@ -115,12 +115,12 @@ impl DeclaredOption {
 }
 
 /// The declared option of this name, whatever its case.
-pub(super) fn find<'a>(declared: &'a [DeclaredOption], name: &str) -> Option<&'a DeclaredOption> {
+pub(crate) fn find<'a>(declared: &'a [DeclaredOption], name: &str) -> Option<&'a DeclaredOption> {
     declared.iter().find(|option| option.name.eq_ignore_ascii_case(name))
 }
 
 /// The `setoption` line for a value, in the engine's own spelling, or why there is none.
-pub(super) fn command(
+pub(crate) fn command(
     declared: &[DeclaredOption],
     name: &str,
     value: &str,

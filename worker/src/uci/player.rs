@@ -2,8 +2,10 @@
 
 use std::time::Duration;
 
-use plyfleet_engine::Color;
-use plyfleet_proto::v1::{Ending, EngineIdentity, EngineSpec, Fault, GameRules};
+use plyfleet_engine::{Color, Move};
+use plyfleet_proto::v1::{
+    Ending, EngineIdentity, EngineSpec, Fault, GameRules, Waits, WarningKind,
+};
 
 use super::{
     StartError,
@@ -12,7 +14,7 @@ use super::{
     search_command::SearchCommand,
 };
 use crate::{
-    arbiter::GameState,
+    arbiter::{GameState, Verdict},
     channel::Wait,
     player::{BestMove, EngineError, Player, Reply, Stop},
     process::Cores,
@@ -22,16 +24,31 @@ use crate::{
 const DEFAULT_SEARCH: Duration = Duration::from_secs(30 * 60);
 
 /// How long we listen after a flag has fallen, to report the overrun.
-const OVERRUN_GRACE: Duration = Duration::from_millis(100);
+pub(crate) const OVERRUN_GRACE: Duration = Duration::from_millis(100);
 
-/// How long an engine that ignores its node limit has to obey `stop`.
+/// How long an engine that ponders or ignores its node limit has to obey `stop`.
 const STOP_GRACE: Duration = Duration::from_secs(10);
+
+/// More than fit the pipe that an engine fills while it ponders.
+const MAX_PONDER_LINES: usize = 10_000;
 
 /// A UCI engine as a [`Player`].
 pub(crate) struct UciPlayer {
     engine: UciEngine,
     command: SearchCommand,
     reader: SearchReader,
+    may_ponder: bool,
+    pondering: Pondering,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Pondering {
+    No,
+    /// Its last `bestmove` has named this answer.
+    Guessed(Move),
+    On(Move),
+    /// It could not be stopped.
+    Stuck,
 }
 
 impl UciPlayer {
@@ -45,6 +62,8 @@ impl UciPlayer {
             engine: UciEngine::start(spec, rules, cores, stop)?,
             command: SearchCommand::default(),
             reader: SearchReader::new(spec, rules)?,
+            may_ponder: spec.ponder,
+            pondering: Pondering::No,
         })
     }
 
@@ -64,8 +83,7 @@ impl UciPlayer {
         let ping = or_default(waits.ping_ms, DEFAULT_SILENCE);
         let Some(allowed) = allowed else {
             self.engine.channel.send(self.command.text(), ping, stop)?;
-            let wait = Wait::new("bestmove", or_default(waits.search_ms, DEFAULT_SEARCH), stop);
-            return Ok(wait.with_silence(or_default(waits.search_ms, DEFAULT_SILENCE)));
+            return Ok(unclocked_wait("bestmove", waits, stop));
         };
         // Reading the position is not charged to the clock.
         let (position, go) = self.command.lines();
@@ -73,6 +91,90 @@ impl UciPlayer {
         self.engine.channel.send(go, ping, stop)?;
         Ok(Wait::new("bestmove", allowed + OVERRUN_GRACE, stop))
     }
+
+    /// Begins the search of `state`: by `ponderhit`, if it is pondering on that, and otherwise afresh.
+    /// Also says whether its guess was right, if it had one.
+    fn begin<'a>(
+        &mut self,
+        state: &GameState,
+        stop: Stop<'a>,
+    ) -> Result<(Wait<'a>, Option<bool>), EngineError> {
+        let allowed = state.running_clock().allowed();
+        self.reader.begin();
+        let Pondering::On(guess) = self.pondering else {
+            return Ok((self.go(allowed, stop)?, None));
+        };
+        let is_hit = state.game.moves().last() == Some(&guess);
+        if let Some(line) = self.read_pondering(is_hit.then_some(state), stop)? {
+            self.reader.begin();
+            self.reader.warn(WarningKind::BestmoveBeforePonderhit, None, &line);
+        } else if let Some(allowed) = allowed.filter(|_| is_hit) {
+            self.engine.channel.interrupt("ponderhit\n");
+            return Ok((Wait::new("bestmove", allowed + OVERRUN_GRACE, stop), Some(true)));
+        } else {
+            self.stop_pondering(stop)?;
+        }
+        Ok((self.go(allowed, stop)?, Some(is_hit)))
+    }
+
+    /// Takes in what it has written while pondering, which counts if that was on `state`. Returns its
+    /// `bestmove` line, if it has not waited.
+    fn read_pondering(
+        &mut self,
+        state: Option<&GameState>,
+        stop: Stop,
+    ) -> Result<Option<String>, EngineError> {
+        self.pondering = Pondering::No;
+        let mut wait = Wait::new("line", STOP_GRACE, stop);
+        for _ in 0..MAX_PONDER_LINES {
+            if !self.engine.channel.has_line_within(Duration::ZERO, stop) {
+                break;
+            }
+            let line = String::from_utf8_lossy(self.engine.channel.line(&mut wait)?);
+            match state {
+                _ if line.starts_with("bestmove") => return Ok(Some(line.into_owned())),
+                Some(state) if line.starts_with("info") && !line.starts_with("info string") => {
+                    self.reader.add_info(&line, state.game)
+                }
+                _ => {}
+            }
+        }
+        Ok(None)
+    }
+
+    /// Its `bestmove` is for another position, and is dropped. No clock runs meanwhile.
+    fn stop_pondering(&mut self, stop: Stop) -> Result<(), EngineError> {
+        self.engine.channel.interrupt("stop\n");
+        let mut wait = Wait::new(
+            "bestmove after `stop`",
+            or_default(self.engine.waits.ping_ms, STOP_GRACE),
+            stop,
+        );
+        while !self.engine.channel.line(&mut wait)?.starts_with(b"bestmove") {}
+        Ok(())
+    }
+
+    /// Notes the word after `ponder`, which answers the move `played`.
+    fn note_guess(&mut self, word: &str, played: Move, state: &GameState) {
+        let board = state.game.board().after_unchecked(played);
+        match board.parse_uci(word) {
+            Ok(guess) if board.after_unchecked(guess).outcome().is_none() => {
+                self.pondering = Pondering::Guessed(guess)
+            }
+            Err(_) if !matches!(word, "0000" | "(none)" | "none") => {
+                let word = super::engine::excerpt(word);
+                let line = format!("bestmove {} ponder {word}", state.game.board().uci(played));
+                self.reader.warn(WarningKind::IllegalPonderMove, Some(&word), &line);
+            }
+            _ => {}
+        }
+    }
+}
+
+/// The wait for a move where no clock runs.
+pub(crate) fn unclocked_wait<'a>(awaited: &'static str, waits: Waits, stop: Stop<'a>) -> Wait<'a> {
+    let wait = Wait::new(awaited, or_default(waits.search_ms, DEFAULT_SEARCH), stop);
+    wait.with_silence(or_default(waits.search_ms, DEFAULT_SILENCE))
 }
 
 impl Player for UciPlayer {
@@ -82,14 +184,15 @@ impl Player for UciPlayer {
 
     fn new_game(&mut self, _: Color, state: &GameState, stop: Stop) -> Result<(), EngineError> {
         self.command.new_game(state.game.start());
+        self.pondering = Pondering::No;
         self.engine.new_game(stop)
     }
 
     fn search(&mut self, state: &GameState, stop: Stop) -> Result<Reply, EngineError> {
         self.command.update(state);
         let allowed = state.running_clock().allowed();
-        let mut wait = self.go(allowed, stop)?;
-        self.reader.begin();
+        let (mut wait, is_ponder_hit) = self.begin(state, stop)?;
+        self.pondering = Pondering::No;
         // Nothing else would end the search of an engine that ignores its node limit.
         let mut may_stop = allowed.is_none() && state.running_clock().limits.depth == 0;
         let best_move = loop {
@@ -109,7 +212,14 @@ impl Player for UciPlayer {
             match words.next() {
                 Some("info") => self.reader.add_info(line, state.game),
                 Some("bestmove") => {
-                    break self.reader.best_move(words.next().unwrap_or(""), state.game);
+                    let best_move = self.reader.best_move(words.next().unwrap_or(""), state.game);
+                    if let (true, &BestMove::Legal(mv), Some("ponder"), Some(guess)) =
+                        (self.may_ponder, &best_move, words.next(), words.next())
+                    {
+                        let guess = guess.to_owned();
+                        self.note_guess(&guess, mv, state);
+                    }
+                    break best_move;
                 }
                 _ => {}
             }
@@ -125,7 +235,28 @@ impl Player for UciPlayer {
             }
         };
         let reply = self.reader.finish(best_move, self.command.lines().1);
-        Ok(Reply { elapsed: wait.elapsed(), delay: wait.delay, ..reply })
+        Ok(Reply { elapsed: wait.elapsed(), delay: wait.delay, is_ponder_hit, ..reply })
+    }
+
+    fn opponent_to_move(&mut self, state: &GameState, stop: Stop) {
+        if let Pondering::Guessed(guess) = self.pondering {
+            let lines = self.command.ponder_lines(state, &state.game.board().uci(guess));
+            // If it is gone, the next read says so.
+            _ = self.engine.channel.send(&lines, STOP_GRACE, stop);
+            self.pondering = Pondering::On(guess);
+        }
+    }
+
+    fn game_over(&mut self, _: Verdict, stop: Stop) {
+        let is_on =
+            matches!(std::mem::replace(&mut self.pondering, Pondering::No), Pondering::On(_));
+        if is_on && self.stop_pondering(stop).is_err() {
+            self.pondering = Pondering::Stuck;
+        }
+    }
+
+    fn is_reusable(&self) -> bool {
+        self.pondering != Pondering::Stuck
     }
 
     fn fault_evidence(&mut self, state: Option<&GameState>) -> Fault {

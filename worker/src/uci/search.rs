@@ -53,6 +53,8 @@ struct Search {
     info: SearchInfo,
     warnings: Vec<SearchWarning>,
     choices: Vec<Choice>,
+    /// The most nodes and time that any line has had.
+    effort: (u64, u64),
     /// For each pattern, the latest line that it has found.
     matches: Vec<Option<String>>,
     /// The first depth at which the engine was far beyond its node limit.
@@ -138,6 +140,8 @@ impl SearchReader {
             self.warn(WarningKind::NodeLimitIgnored, None, text);
         }
         self.search.info.update(&line, if self.keeps_pv { sound_moves } else { 0 });
+        let effort = &mut self.search.effort;
+        *effort = (effort.0.max(line.nodes), effort.1.max(line.time_ms));
         if self.keeps_choices && !line.is_alternative && !line.is_bound {
             self.add_choice(&line);
         }
@@ -183,8 +187,11 @@ impl SearchReader {
 
     /// The reply of the search that `go` began, as yet without its times.
     pub(super) fn finish(&mut self, best_move: BestMove, go: &str) -> Reply {
-        let Search { mut info, mut warnings, matches, choices, .. } =
+        let Search { mut info, mut warnings, matches, choices, effort, .. } =
             std::mem::take(&mut self.search);
+        if self.keeps_choices {
+            (info.detail.nodes, info.time_ms) = effort;
+        }
         info.detail.lines = matches.into_iter().flatten().collect();
         warnings.iter_mut().for_each(|warning| warning.go = go.trim_end().into());
         let SearchInfo { score, depth, detail, time_ms, .. } = info;
@@ -200,7 +207,7 @@ impl SearchReader {
         }
     }
 
-    fn warn(&mut self, kind: WarningKind, mv: Option<&str>, line: &str) {
+    pub(super) fn warn(&mut self, kind: WarningKind, mv: Option<&str>, line: &str) {
         let warnings = &mut self.search.warnings;
         if warnings.iter().all(|known| known.kind() != kind) {
             let (r#move, line) = (mv.unwrap_or_default().into(), kept(line));

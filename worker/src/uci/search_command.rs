@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use plyfleet_engine::Board;
 
-use crate::arbiter::GameState;
+use crate::arbiter::{Clock, GameState};
 
 pub(super) const START_FEN: &str = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1";
 
@@ -38,25 +38,20 @@ impl SearchCommand {
         self.text.push_str(&state.move_text[self.move_bytes..]);
         (self.position_end, self.move_bytes) = (self.text.len(), state.move_text.len());
 
-        let ([white, black], own) = (state.clocks, state.running_clock());
-        let has_clock = own.limits.has_clock();
-        let on_clock = |value: u64| if has_clock { value } else { 0 };
         self.text.push_str("\ngo");
-        for (name, value) in [
-            ("nodes", own.limits.nodes),
-            ("depth", own.limits.depth.into()),
-            ("movetime", own.limits.move_ms),
-            ("wtime", on_clock(white.shown_ms())),
-            ("btime", on_clock(black.shown_ms())),
-            ("winc", on_clock(white.limits.increment_ms)),
-            ("binc", on_clock(black.limits.increment_ms)),
-            ("movestogo", on_clock(own.moves_to_go.into())),
-        ] {
-            if value > 0 {
-                _ = write!(self.text, " {name} {value}");
-            }
-        }
-        self.text.push('\n');
+        write_limits(&mut self.text, state.clocks, state.running_clock());
+    }
+
+    /// Both lines for pondering on `guess`, while the opponent is to move.
+    pub(super) fn ponder_lines(&mut self, state: &GameState, guess: &str) -> String {
+        self.update(state);
+        let mut text = format!("{} {guess}\ngo ponder", &self.text[..self.position_end]);
+        write_limits(
+            &mut text,
+            state.clocks,
+            &state.clocks[(!state.game.board().side_to_move()).index()],
+        );
+        text
     }
 
     pub(super) fn text(&self) -> &str {
@@ -67,6 +62,26 @@ impl SearchCommand {
     pub(super) fn lines(&self) -> (&str, &str) {
         self.text.split_at(self.position_end + 1)
     }
+}
+
+fn write_limits(text: &mut String, [white, black]: &[Clock; 2], own: &Clock) {
+    let has_clock = own.limits.has_clock();
+    let on_clock = |value: u64| if has_clock { value } else { 0 };
+    for (name, value) in [
+        ("nodes", own.limits.nodes),
+        ("depth", own.limits.depth.into()),
+        ("movetime", own.limits.move_ms),
+        ("wtime", on_clock(white.shown_ms())),
+        ("btime", on_clock(black.shown_ms())),
+        ("winc", on_clock(white.limits.increment_ms)),
+        ("binc", on_clock(black.limits.increment_ms)),
+        ("movestogo", on_clock(own.moves_to_go.into())),
+    ] {
+        if value > 0 {
+            _ = write!(text, " {name} {value}");
+        }
+    }
+    text.push('\n');
 }
 
 #[cfg(test)]

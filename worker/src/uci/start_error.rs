@@ -18,15 +18,17 @@ pub(crate) enum StartError {
     Launch(io::Error),
     /// It started, and then failed in this way.
     #[error(
-        "does not answer `uci`: {}{}\n{}{}",
-        .fault.detail, startup_hint(*.ending), .fault.dialogue, .fault.stderr
+        "does not answer `{}`: {}{}\n{}{}",
+        .fault.reproduce.lines().next().unwrap_or("uci"), .fault.detail, startup_hint(*.ending), .fault.dialogue, .fault.stderr
     )]
     Handshake { ending: Ending, fault: Box<Fault> },
+    #[error("does not answer `uci`, but speaks xboard's protocol; give it proto=xboard")]
+    OnlyXboard,
     #[error(transparent)]
     BadOption(#[from] OptionError),
     #[error("was given a pattern that is no regular expression: {0}")]
     BadPattern(#[from] regex_lite::Error),
-    #[error("cannot play Chess960: it lists no option UCI_Chess960")]
+    #[error("cannot play Chess960: it lists no option UCI_Chess960, or no variant fischerandom")]
     NoChess960,
     /// With what went wrong in each dialect that was tried.
     #[error(

@@ -53,6 +53,8 @@ struct Checked {
     /// Where the tree was cut.
     ply: u32,
     recounted: usize,
+    /// The sum of the paths, if the count at that ply is too large to compare it with.
+    unchecked_paths: Option<u128>,
 }
 
 /// What one pass over an export gives.
@@ -106,12 +108,16 @@ impl Args {
             Some(claimed) => faults.push(format!("the {noun} add up to {nodes}, not {claimed}")),
             None => faults.push("the run was not finished".into()),
         }
-        let Checked { faults: more, ply, recounted } = check.finish(&sample)?;
+        let Checked { faults: more, ply, recounted, unchecked_paths } = check.finish(&sample)?;
         faults.extend(more);
 
         let status = if faults.is_empty() { "passed" } else { "failed" };
+        let caveat = unchecked_paths.map(|paths| {
+            format!("Not checked: that the paths, {paths}, are the count at depth {ply}\n")
+        });
+        let caveat = caveat.unwrap_or_default();
         let text = format!(
-            "{}{status}: {lines} {noun} at ply {ply} add up to {nodes}; {recounted} were counted again\n",
+            "{}{caveat}{status}: {lines} {noun} at ply {ply} add up to {nodes}; {recounted} were counted again\n",
             faults.iter().map(|fault| format!("FAILED: {fault}\n")).collect::<String>(),
         );
         let json = json!({
@@ -121,6 +127,7 @@ impl Args {
             "nodes": nodes.to_string(),
             "sub_counts": lines,
             "recounted": recounted,
+            "unchecked_paths": unchecked_paths.map(|paths| paths.to_string()),
             "faults": faults,
         });
         self.output.write(&text, &json)?;

@@ -16,8 +16,11 @@ use crate::sub_counts::RowJob;
 
 const BYTES: u64 = 256 << 20;
 
-/// A count this deep with a table takes minutes. Deeper ones are for a run of their own.
-const DEEPEST_RECOUNT: u32 = 10;
+/// So many take about a minute with a table. A larger count is for a run of its own.
+const MOST_PATHS_TO_COUNT: f64 = 3e12;
+
+/// No job has a larger region.
+const MOST_POSITIONS: f64 = 2e10;
 
 pub(super) struct RowJobs {
     root: Board,
@@ -112,15 +115,20 @@ impl Check for RowJobs {
             Cover::Regions { rest, .. } => *rest == 0,
         };
         let (table, counter) = (table()?, Counter::new().threads(Machine::cores() as usize));
-        if matches!(self.cover, Cover::Regions { .. }) && ply >= DEEPEST_RECOUNT {
-            eprintln!("note: the paths add up to {paths}; compare that with `perft {ply}`");
-        } else if counter.clone().table(&table).count(&self.root, ply)? != paths {
+        let is_too_large = counter.estimate(&self.root, ply, 1000)?.nodes > MOST_PATHS_TO_COUNT;
+        if !is_too_large && counter.clone().table(&table).count(&self.root, ply)? != paths {
             faults
                 .push(format!("the paths add up to {paths}, which is not the count at ply {ply}"));
         }
         let sample = if is_bounded { sample } else { &[] };
+        let mut recounted = 0;
         for line in sample {
             let (RowJob { job, nodes, paths, worker, .. }, source) = self.read(line)?;
+            if matches!(&source, RowSource::Region(it) if it.size(1000) > MOST_POSITIONS) {
+                faults.push(format!("the region of job {job} is too large to have been a job"));
+                continue;
+            }
+            recounted += 1;
             let found = counter.rows(&source.into_graph(&counter, BYTES)?, BYTES).total(false)?;
             if (found.stats.nodes, found.paths) != (nodes.0, paths.0) {
                 faults.push(format!(
@@ -129,6 +137,6 @@ impl Check for RowJobs {
                 ));
             }
         }
-        Ok(Checked { faults, ply, recounted: sample.len() })
+        Ok(Checked { faults, ply, recounted, unchecked_paths: is_too_large.then_some(paths) })
     }
 }

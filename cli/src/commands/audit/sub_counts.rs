@@ -76,7 +76,7 @@ impl Check for SubCounts {
                 ));
             }
         }
-        Ok(Checked { faults, ply, recounted: sample.len() })
+        Ok(Checked { faults, ply, recounted: sample.len(), unchecked_paths: None })
     }
 }
 

@@ -53,6 +53,7 @@ pub(super) async fn run(
         };
         Session::ask(&execution.place, submit).await?;
     }
+    submitted.iter().zip(names).for_each(|(run, name)| note!("{name} is run {}", run.id));
     if execution.detach {
         let text = String::from_iter(submitted.iter().map(|run| format!("{}\n", run.id)));
         let tests = Vec::from_iter(submitted.into_iter().map(|run| Report::from(run).to_json()));
@@ -61,19 +62,35 @@ pub(super) async fn run(
     let (mut launches, mut submitted) = (launches.into_iter(), submitted.into_iter());
     let is_signal = |exit: &Exit| matches!(exit, Exit::Interrupted | Exit::Terminated);
     while !exits.iter().any(is_signal) {
-        exits.push(match (launches.next(), submitted.next()) {
-            (Some(launch), _) => launch.run(&mut collector).await?,
-            (_, Some(run)) => {
-                let session = Session::open(&execution.place, None).await?;
-                follow(session, execution, async |_: &Client| Ok(run), &mut collector).await?
-            }
+        let ended = match (launches.next(), submitted.next()) {
+            (Some(launch), _) => launch.run(&mut collector).await,
+            (_, Some(run)) => watch(run, execution, &mut collector).await,
             _ => break,
-        });
+        };
+        match ended {
+            Ok(exit) => exits.push(exit),
+            Err(error) if collector.reports.is_empty() => return Err(error),
+            // The results that are in are still written.
+            Err(error) => {
+                exits.push(crate::exit::report(&error, false));
+                break;
+            }
+        }
     }
     write(&collector.reports, names, execution)?;
     let worst =
         exits.into_iter().max_by_key(|exit| (is_signal(exit), *exit == Exit::Failed, *exit as u8));
     Ok(worst.unwrap_or(Exit::Success))
+}
+
+async fn watch(run: Run, execution: &Execution, collector: &mut Collector) -> Result<Exit> {
+    follow(
+        Session::open(&execution.place, None).await?,
+        execution,
+        async |_: &Client| Ok(run),
+        collector,
+    )
+    .await
 }
 
 fn write(reports: &[Report], names: &[String], execution: &Execution) -> Result<()> {

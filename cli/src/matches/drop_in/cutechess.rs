@@ -86,10 +86,8 @@ fn engine_keys(word: &str) -> Result<Vec<String>> {
             let scale: f64 = value.parse().with_context(|| format!("`{word}` is not a number"))?;
             return Ok(vec![format!("timeout={}", 60.0 * scale)]);
         }
-        "ponder" => "engines do not think on their opponent's time",
-        "trust" => "a UCI engine claims no results",
+        "trust" => "every claim of a result is checked",
         "debug" => "use initstr=\"debug on\"",
-        "book" | "bookdepth" => "Polyglot books are not read; use -openings",
         _ => return Ok(vec![word.into()]),
     };
     bail!("`{key}` is not supported: {reason}")
@@ -125,9 +123,6 @@ fn stored_engine(name: &str) -> Result<Vec<String>> {
     let engines: Vec<StoredEngine> = serde_json::from_str(&text).context("engines.json")?;
     let engine = engines.into_iter().find(|engine| engine.name == name);
     let engine = engine.with_context(|| format!("engines.json has no engine `{name}`"))?;
-    if engine.ponder {
-        engine_keys("ponder")?;
-    }
     let fields = [
         ("name", engine.name),
         ("cmd", engine.command),
@@ -137,6 +132,7 @@ fn stored_engine(name: &str) -> Result<Vec<String>> {
         ("stderr", engine.stderr_file),
         ("initstr", engine.init_strings.join("\\n")),
         ("whitepov", engine.whitepov.to_string()),
+        ("ponder", engine.ponder.to_string()),
     ];
     let fields = fields
         .into_iter()

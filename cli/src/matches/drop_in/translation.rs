@@ -67,6 +67,7 @@ const REWRITTEN: &[&str] = &[
     "debug",
     "show-latency",
     "check-mate-pvs",
+    "bookmode",
 ];
 
 /// Other options with two dashes, and the flag of each.
@@ -76,7 +77,6 @@ const SHARED: &[(&str, &str)] =
 const REFUSED: &[(&str, &str)] = &[
     ("resultformat", "the table's columns are fixed; --json has every figure"),
     ("engines", "read engines.json itself"),
-    ("bookmode", "Polyglot books are not read"),
 ];
 
 const QUICK: &str = "-each tc=10+0.1 -rounds 25000 -concurrency -2 -recover -draw movenumber=30 movecount=8 score=8 -output format=cutechess";
@@ -224,6 +224,8 @@ impl Translation {
             "testEnv" => _ = bare()?,
             "autosaveinterval" => _ = number()?,
             "dialect" => _ = only()?,
+            // A book gives the same moves either way.
+            "bookmode" => ensure!(["ram", "disk"].contains(&only()?), "it takes ram or disk"),
             _ if SAME.contains(&name) => self.same(name, values)?,
             _ => match REFUSED.iter().find(|(refused, _)| *refused == name) {
                 Some((_, reason)) => bail!("not supported: {reason}"),

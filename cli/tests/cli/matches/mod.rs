@@ -6,6 +6,10 @@ mod figures;
 pub(crate) mod mock;
 mod play;
 #[cfg(target_os = "linux")]
+#[cfg(unix)]
+mod polyglot;
+#[cfg(unix)]
+mod ponder;
 mod processes;
 mod real_engines;
 mod replays;
@@ -13,6 +17,8 @@ mod replays;
 mod scripts;
 mod stats;
 mod warnings;
+#[cfg(unix)]
+mod xboard;
 
 use plyfleet_engine::pgn::{PgnGame, Reader};
 

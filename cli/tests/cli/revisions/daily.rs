@@ -14,7 +14,7 @@ fn the_working_tree_is_tested_and_git_is_left_as_it_was() {
         "src/Makefile",
         home.read("src/Makefile").replace("cat engine.sh", "cat engine.sh new.sh"),
     );
-    engine.git("add src/Makefile");
+    engine.git("update-index --assume-unchanged src/Makefile");
     home.write("src/new.sh", "# <b>not added</b>\n");
     home.write("src/stale.o", "\0");
     let state = || {
@@ -34,6 +34,7 @@ fn the_working_tree_is_tested_and_git_is_left_as_it_was() {
     home.run("test --uncommitted --stage perft").exits(0).notes("run 1 is the same test");
     let (_server, url) = home.serve("");
     assert!(http::get(&format!("{url}/runs/1")).body.contains("+# &lt;b&gt;not added"));
+    assert!(report["diff"].as_str().unwrap().contains("+\tcat engine.sh new.sh"));
 }
 
 #[test]

@@ -49,6 +49,13 @@ fn check_game(pairing: &Pairing, record: &GameRecord, rules: &GameRules) -> Resu
     let details = if rules.keep_details { plies } else { 0 };
     if [record.scores.len(), record.depths.len(), record.times_ms.len()] != [plies; 3]
         || record.details.len() != details
+        || ![0, plies].contains(&record.nodes.len())
+        || record
+            .ponder_guesses
+            .iter()
+            .chain(&record.ponder_hits)
+            .chain(&record.book_plies)
+            .any(|&it| it as usize > plies)
     {
         return Err(BadGame::Annotations);
     }
@@ -83,6 +90,7 @@ fn check_game(pairing: &Pairing, record: &GameRecord, rules: &GameRules) -> Resu
         }
         (None, None) => match ending {
             Ending::ResignRule => rules.resign.is_some() && !is_draw,
+            Ending::Resignation => !is_draw,
             Ending::DrawRule => rules.draw.is_some() && is_draw,
             Ending::MoveLimit => rules.max_moves.is_some() && is_draw,
             Ending::Tablebase => rules.tablebases.is_some(),

@@ -7,32 +7,24 @@ mod audit;
 #[cfg(test)]
 mod tests;
 
-use std::sync::{Arc, Mutex, Weak};
-
 use plyfleet_proto::v1::{
-    EngineSpec, FinishedJob, GamesWork, MatchSpec, Pairing, Progress, RunStatus, Work,
-    book_spec::Source, work,
+    EngineSpec, FinishedJob, GamesWork, MatchSpec, Pairing, Progress, RunStatus, Work, work,
 };
 use plyfleet_report::{
     Details, MatchEnd, MatchReport, Schedule, Scoreboard, Tally, figures::counted, games_of,
     stats::Decision,
 };
-use plyfleet_suites::book::Book;
 use serde::{Deserialize, Serialize};
 
 use super::{
     BadResult, Ending, Inputs, Logic, Needs, NewJob, OpenError, Outline, Pace, RoundsError,
-    RunKind, restore,
+    RunKind, book::OrderedBook, restore,
 };
 
 impl RunKind for MatchSpec {
     fn outline(&self) -> Result<Outline, OpenError> {
         let names: Vec<_> = self.engines.iter().map(|engine| engine.name.as_str()).collect();
-        let mut limits: Vec<_> = self
-            .engines
-            .iter()
-            .map(|engine| engine.limits.unwrap_or_default().to_string())
-            .collect();
+        let mut limits: Vec<_> = self.engines.iter().map(EngineSpec::limit_text).collect();
         if limits.iter().all(|limit| *limit == limits[0]) {
             limits.truncate(1);
         }
@@ -42,8 +34,7 @@ impl RunKind for MatchSpec {
         }
         let reads_files = self.rules.as_ref().is_some_and(|rules| rules.tablebases.is_some());
         let needs = Needs {
-            // The two engines of a game take turns.
-            cores: self.engines.iter().map(EngineSpec::threads).max().unwrap_or(1),
+            cores: EngineSpec::cores_per_game(&self.engines),
             external: reads_files,
             level: u32::from(
                 self.rules
@@ -52,10 +43,7 @@ impl RunKind for MatchSpec {
             ),
             ..Needs::default()
         };
-        let reads = match book_source(self) {
-            Some(Source::Artifact(sha256)) => vec![sha256.clone()],
-            _ => Vec::new(),
-        };
+        let reads = OrderedBook::reads(self.book.as_ref());
         Ok(Outline { kind: "match", title, needs, reads, ..Outline::default() }
             .with_engines(&self.engines))
     }
@@ -81,35 +69,6 @@ pub(super) fn extend(spec: &mut MatchSpec, rounds: u64) -> Result<(), RoundsErro
     Ok(Schedule::new(spec).map(drop)?)
 }
 
-fn book_source(spec: &MatchSpec) -> Option<&Source> {
-    spec.book.as_ref()?.source.as_ref()
-}
-
-/// Runs with one book share it.
-fn open_book(spec: &MatchSpec, inputs: &Inputs) -> Result<Arc<Book>, OpenError> {
-    static OPEN: Mutex<Vec<(Option<Source>, Weak<Book>)>> = Mutex::new(Vec::new());
-    let (source, mut open) = (book_source(spec), OPEN.lock().unwrap_or_else(|it| it.into_inner()));
-    open.retain(|(_, book)| book.strong_count() > 0);
-    let mut same = open.iter().filter(|(known, _)| known.as_ref() == source);
-    if let Some(book) = same.find_map(|(_, book)| book.upgrade()) {
-        return Ok(book);
-    }
-    let book = Arc::new(read_book(source, inputs)?);
-    open.push((source.cloned(), Arc::downgrade(&book)));
-    Ok(book)
-}
-
-fn read_book(source: Option<&Source>, inputs: &Inputs) -> Result<Book, OpenError> {
-    Ok(match source {
-        Some(Source::Sharp(_)) => Book::sharp(),
-        Some(Source::Bundled(_)) => Book::bundled(),
-        Some(Source::Artifact(sha256)) => {
-            Book::unpack(inputs.get(sha256).ok_or(OpenError::MissingArtifact(sha256.clone()))?)?
-        }
-        Some(Source::StartPosition(_)) | None => Book::start_position(),
-    })
-}
-
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Saved {
     planned_pairings: u64,
@@ -124,9 +83,8 @@ pub(super) fn saved_after(openings: u64) -> String {
 
 pub(super) struct Match {
     scoreboard: Scoreboard,
-    book: Arc<Book>,
-    /// Places in the book, in the order of play.
-    order: Vec<u32>,
+    book: OrderedBook,
+    seed: u64,
     planned_pairings: u64,
     /// What is wrong with an opening that was to be planned.
     bad_opening: Option<OpenError>,
@@ -141,18 +99,13 @@ impl Match {
         saved: Saved,
         inputs: &Inputs,
     ) -> Result<Self, OpenError> {
-        let book = open_book(spec, inputs)?;
-        let choice = spec.book.clone().unwrap_or_default();
-        let order =
-            if choice.sequential { (0..book.size()).collect() } else { book.shuffled(seed) };
-        let mut order: Vec<_> = order.iter().map(|&place| place as u32).collect();
-        order.rotate_left((choice.skip % book.size() as u64) as usize);
+        let book = OrderedBook::open(spec.book.as_ref(), seed, inputs)?;
         let mut scoreboard = Scoreboard::for_match(spec)?;
         let recounts = !saved.tally.is_some_and(|tally| scoreboard.restore(tally));
         Ok(Self {
             scoreboard,
             book,
-            order,
+            seed,
             planned_pairings: saved.planned_pairings,
             bad_opening: None,
             recounts,
@@ -168,19 +121,19 @@ impl Match {
     }
 
     fn pairing(&self, number: u64) -> Result<Pairing, OpenError> {
-        let place = self.order[(number % self.order.len() as u64) as usize] as usize;
-        let opening = self.book.opening(place).map_err(OpenError::Opening)?;
         let chess960 = self.scoreboard.spec().rules.as_ref().is_some_and(|rules| rules.chess960);
-        if opening.start.is_chess960() && !chess960 {
-            return Err(OpenError::NeedsChess960(place + 1));
-        }
+        let opening = self.book.opening(number, chess960)?;
         let mut board = opening.start.with_chess960(chess960);
         let (fen, mut moves) = (board.to_string(), Vec::new());
         for &mv in &opening.moves {
             moves.push(board.uci(mv));
             board.play_unchecked(mv);
         }
+        let [eco, name, variation] = self.book.tags(number).map(String::from);
         Ok(Pairing {
+            eco,
+            opening: name,
+            variation,
             fen,
             book_moves: moves.join(" "),
             ..self.scoreboard.schedule().pairing(number)
@@ -216,7 +169,8 @@ impl Logic for Match {
             engines: spec.engines.clone(),
             rules: spec.rules.clone(),
             pairings,
-            book_size: self.book.size() as u64,
+            book_size: self.book.size(),
+            seed: self.seed,
         };
         Some(NewJob {
             size,

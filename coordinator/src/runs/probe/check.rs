@@ -42,8 +42,12 @@ impl Check {
         let nodes = estimate(&self.board, self.depth);
         let (mut level, mut depth) = (vec![(self.board, 1u64)], self.depth);
         let paths = |level: &[(Board, u64)]| level.iter().map(|it| it.1 as f64).sum::<f64>();
-        // The engine still makes the moves of some plies itself.
-        while nodes / paths(&level) > NODES_PER_PART && level.len() < MANY_PARTS && depth > 4 {
+        // The engine still makes the moves of some plies itself, and the paths fit 64 bits.
+        let least_depth = depth.saturating_sub(6).max(4);
+        while nodes / paths(&level) > NODES_PER_PART
+            && level.len() < MANY_PARTS
+            && depth > least_depth
+        {
             let (mut places, mut next) = (HashMap::new(), Vec::new());
             for (board, paths) in &level {
                 for (_, child) in board.children() {

@@ -88,7 +88,7 @@ impl Probing {
         subject: &Subject,
         mut state: State,
     ) -> Result<Self, OpenError> {
-        state.has_parts |= state.planned_checks == 0;
+        state.has_parts |= state.planned_checks == 0 && !spec.whole_counts;
         let (board, expected) = plyfleet_client::Perft::read(spec)?;
         let check = |depth| Check {
             file: String::new(),
@@ -279,6 +279,9 @@ impl Logic for Probing {
         let mut found = self.state.found.clone();
         let end = found.passed_over + probes;
         for (check, finding) in self.checks[found.passed_over..].iter().zip(findings) {
+            if check.part.is_some() && !found.failures.is_empty() {
+                break;
+            }
             found.add(check, finding, &self.source)?;
             if found.is_at_limit() || found.is_cut_short {
                 break;

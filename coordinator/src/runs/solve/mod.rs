@@ -118,7 +118,12 @@ impl Logic for Solve {
         let size = fens.len() as u64;
         Some(NewJob::of(
             size,
-            work::Kind::Solve(SolveWork { engine: self.spec.engine.clone(), fens, chess960 }),
+            work::Kind::Solve(SolveWork {
+                engine: self.spec.engine.clone(),
+                fens,
+                chess960,
+                skip_bad_options: self.spec.skip_bad_options,
+            }),
         ))
     }
 
@@ -135,7 +140,7 @@ impl Logic for Solve {
         for (mut solution, is_longer) in
             pairs.map(|(it, search)| judge::judge(it, search)).collect::<Result<Vec<_>, _>>()?
         {
-            solution.solved_before = self.earlier.get(&solution.fen).copied();
+            solution.solved_before = self.earlier.get(&solution.key()).copied();
             self.results.push((solution, is_longer));
         }
         Ok(None)
@@ -157,6 +162,9 @@ impl Logic for Solve {
     fn conclusion(&self) -> Ending {
         let (solved, least) = (self.count(|it| it.solved), self.spec.least_solved);
         match (self.count(|it| it.false_mate), self.comparison()) {
+            _ if self.count(|it| it.fault.is_none()) == 0 => {
+                Ending::failed("the engine fails in every position".into())
+            }
             (mates @ 1.., _) => {
                 Ending::failed(format!("it claims {}", counted(mates, "false mate")))
             }
@@ -208,6 +216,7 @@ impl Logic for Solve {
             max_points: has_points.then(|| most.sum()),
             longer_mates: self.results.iter().filter(|result| result.1).count() as u64,
             false_mates: self.count(|it| it.false_mate),
+            faults: self.count(|it| it.fault.is_some()),
             mean_nodes: mean(|it| it.nodes as f64),
             mean_seconds: mean(|it| it.seconds),
             against: (self.spec.against_run != 0).then(|| self.comparison()),

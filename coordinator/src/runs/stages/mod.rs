@@ -67,8 +67,11 @@ impl EndedStage {
     }
 }
 
-pub(super) fn has_match(stages: &[Stage]) -> bool {
-    stages.iter().any(|stage| matches!(stage.kind, Some(stage::Kind::Match(_))))
+pub(super) fn has_uci_match(stages: &[Stage]) -> bool {
+    let is_uci = |engine: &plyfleet_proto::v1::EngineSpec| {
+        engine.protocol() == plyfleet_proto::v1::Protocol::Uci
+    };
+    stages.iter().any(|stage| matches!(&stage.kind, Some(stage::Kind::Match(games)) if games.engines.iter().all(is_uci)))
 }
 
 /// What all the stages need together, but for their cores, which each stage states when it begins.

@@ -106,6 +106,10 @@ impl PlayedGame<'_> {
             Ending::Stall => format!("{culprit}'s connection stalls"),
             Ending::Flood => format!("{culprit} disconnects: it floods its output"),
             Ending::NotText => format!("{culprit} disconnects: its output is not text"),
+            Ending::Resignation => {
+                format!("{} resigns", color(self.record.result() == GameResult::BlackWins))
+            }
+            Ending::FalseClaim => format!("{culprit} makes an invalid result claim"),
             Ending::Unspecified => "No result".into(),
         }
     }

@@ -211,6 +211,7 @@ fn engines(report: &MatchReport) -> Html {
             rows,
         ),
         join(warnings),
+        join(report.engines.iter().filter_map(|engine| engine.ponder_line().map(remark))),
         when(!report.book.is_empty(), || remark(format!("Openings: {}", report.book))),
     ])
 }

@@ -115,6 +115,10 @@ pub struct EngineReport {
     pub hash: Option<String>,
     /// How many games it forfeited, by cause.
     pub faults: BTreeMap<String, u64>,
+    /// How often it pondered on a move of its opponent.
+    pub ponder_guesses: u64,
+    /// How often the opponent then played that move.
+    pub ponder_hits: u64,
     /// The options that it was not sent, and why.
     pub warnings: Vec<String>,
 }
@@ -139,7 +143,7 @@ pub struct Standing {
 }
 
 /// A game that an engine forfeited, with the evidence.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct FaultReport {
     /// The game's number.
@@ -282,8 +286,16 @@ impl Statistics {
 
 impl EngineReport {
     pub(crate) fn of(engine: &EngineSpec) -> Self {
-        let limit = engine.limits.unwrap_or_default().to_string();
+        let limit = engine.limit_text();
         Self { name: engine.name.clone(), limit, ..Self::default() }
+    }
+
+    /// Its rate of ponder hits in words, if it has pondered.
+    pub(crate) fn ponder_line(&self) -> Option<String> {
+        let (share, guesses) =
+            (self.ponder_hits as f64 / self.ponder_guesses as f64, grouped(self.ponder_guesses));
+        (self.ponder_guesses > 0)
+            .then(|| format!("Ponder hits of {}: {:.1}% of {guesses}", self.name, 100.0 * share))
     }
 
     pub(crate) fn identify(&mut self, identity: &EngineIdentity) {

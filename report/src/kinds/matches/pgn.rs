@@ -42,8 +42,10 @@ impl PlayedGame<'_> {
             line.play(mv).expect("the game was replayed");
             match ply.checked_sub(book_plies) {
                 _ if style.minimal => {}
-                Some(ply) => self.write_comment(ply, style, &mut comment),
-                None => comment.push_str("book"),
+                Some(ply) if !self.record.book_plies.contains(&(ply as u32)) => {
+                    self.write_comment(ply, style, &mut comment)
+                }
+                _ => comment.push_str("book"),
             }
         }
         if !style.minimal {
@@ -86,6 +88,9 @@ impl PlayedGame<'_> {
         let seconds = self.record.duration_ms / 1000;
         let ended = started.saturating_add_unsigned(self.record.duration_ms);
         tags.extend([
+            ("ECO", self.pairing.eco.clone()),
+            ("Opening", self.pairing.opening.clone()),
+            ("Variation", self.pairing.variation.clone()),
             ("EngineWhiteName", white.name),
             ("EngineWhiteAuthor", white.author),
             ("EngineBlackName", black.name),
@@ -99,10 +104,7 @@ impl PlayedGame<'_> {
             ("PlyCount", plies.to_string()),
             ("Termination", self.termination().into()),
         ]);
-        match self
-            .sides
-            .map(|side| self.work.engines[side].limits.unwrap_or_default().time_control())
-        {
+        match self.sides.map(|side| self.work.engines[side].time_control()) {
             [white, black] if white == black => tags.push(("TimeControl", white)),
             [white, black] => {
                 tags.extend([("WhiteTimeControl", white), ("BlackTimeControl", black)])
@@ -118,6 +120,7 @@ impl PlayedGame<'_> {
             Ending::IllegalMove => "illegal move",
             Ending::Stall if is_cutechess => "stalled connection",
             ending if ending.is_breakdown() => "abandoned",
+            Ending::FalseClaim => "rules infraction",
             ending if ending.is_adjudication() => "adjudication",
             _ if is_cutechess => "",
             _ => "normal",

@@ -314,6 +314,11 @@ impl Scoreboard {
             }
             tally.sound_games[side] += u64::from(game.record.fault.is_none());
         }
+        let guesses = game.record.ponder_guesses.iter().zip(&game.record.ponder_hits);
+        for (side, (&guesses, &hits)) in game.sides.into_iter().zip(guesses) {
+            tally.engines[side].ponder_guesses += u64::from(guesses);
+            tally.engines[side].ponder_hits += u64::from(hits);
+        }
         for warning in &game.record.warnings {
             let name = game.names()[usize::from(!warning.by_white)];
             let kinds = tally.warnings.entry(name.into()).or_default();

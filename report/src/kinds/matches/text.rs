@@ -179,12 +179,13 @@ impl MatchReport {
         })
     }
 
-    /// The options that were not sent, and the counts of each engine's warnings.
+    /// The rates of ponder hits, the options that were not sent, and the counts of each engine's warnings.
     pub(crate) fn warning_lines(&self) -> impl Iterator<Item = String> {
         let options = self.engines.iter().flat_map(|engine| {
             engine.warnings.iter().map(|warning| format!("Warning: {} {warning}", engine.name))
         });
         let searches = self.warnings.iter();
+        let options = self.engines.iter().filter_map(EngineReport::ponder_line).chain(options);
         options.chain(searches.map(|(name, kinds)| format!("Warnings of {name}: {}", list(kinds))))
     }
 

@@ -107,6 +107,8 @@ fn detail(warning: &SearchWarning) -> String {
         WarningKind::MatePvTooLong => "its PV is longer than the mate that its score claims".into(),
         WarningKind::MatePvWithoutMate => "its score is a mate, and its PV does not mate".into(),
         WarningKind::BestmoveNotFirstInPv => format!("it played {mv}, which does not begin its PV"),
+        WarningKind::IllegalPonderMove => format!("its ponder move {mv} is not legal"),
+        WarningKind::BestmoveBeforePonderhit => "it ends `go ponder` by itself".into(),
         WarningKind::NodeLimitIgnored => format!("it ignores the node limit of `{}`", warning.go),
         WarningKind::Unspecified => "a warning that this release does not know".into(),
     }
@@ -124,6 +126,8 @@ fn fastchess_words(kind: WarningKind) -> &'static str {
         WarningKind::MatePvTooLong => "Too long mating PV",
         WarningKind::MatePvWithoutMate => "Mating PV does not end with checkmate",
         WarningKind::BestmoveNotFirstInPv => "Bestmove does not match beginning of last PV",
+        WarningKind::IllegalPonderMove => "Illegal ponder move",
+        WarningKind::BestmoveBeforePonderhit => "Premature bestmove while pondering",
         WarningKind::NodeLimitIgnored => "Node limit ignored",
         WarningKind::Unspecified => "Unknown warning",
     }

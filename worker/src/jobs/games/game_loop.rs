@@ -95,6 +95,9 @@ impl GameLoop<'_> {
             let (ending, detail, overrun_ms) = match mover.search(&state, self.stop) {
                 Err(EngineError::Stopped) => return None,
                 Err(EngineError::Failed(ending, detail)) => (ending, detail, 0),
+                Ok(Reply { best_move: BestMove::Resigns, .. }) => {
+                    return Some(Verdict::loss_for(side, Ending::Resignation));
+                }
                 Ok(reply) => match self.submit(&reply) {
                     Ok(()) => {
                         self.record(side, reply);
@@ -117,7 +120,7 @@ impl GameLoop<'_> {
             && self.arbiter.state().running_clock().allowed().is_some();
         let legal_move = match reply.best_move {
             BestMove::Legal(mv) => Some(mv),
-            BestMove::Illegal(_) | BestMove::Missing => None,
+            _ => None,
         };
         let played = self.arbiter.play(legal_move, reply.score, reply.depth, reply.elapsed);
         if let Err(RejectedMove::Late { overrun_ms }) = played {
@@ -139,6 +142,15 @@ impl GameLoop<'_> {
                 }
             }
         }
+        if let Some(is_hit) = reply.is_ponder_hit {
+            for (counts, more) in
+                [(&mut record.ponder_guesses, 1), (&mut record.ponder_hits, is_hit.into())]
+            {
+                counts.resize(2, 0);
+                counts[mover.index()] += more;
+            }
+        }
+        record.book_plies.extend(reply.is_from_book.then_some(ply));
         record.scores.push(Score::encode(reply.score));
         record.depths.push(reply.depth);
         record.nodes.push(reply.detail.nodes);

@@ -1,5 +1,6 @@
 //! Jobs of games.
 
+pub(super) mod datagen;
 mod game_loop;
 mod play;
 mod pool;
@@ -30,18 +31,8 @@ pub(super) fn run(
     builds: &BuildCache,
     context: &Context,
 ) -> Result<GamesOutcome, JobError> {
-    // The coordinator sends no such job here, but the owner's setting must not depend on that.
-    let reads_files = work.rules.as_ref().is_some_and(|rules| rules.tablebases.is_some());
-    if reads_files && !context.resources.config.allow_external {
-        return Err(unfit_worker("it reads no tablebases without --allow-external"));
-    }
     let stop: Stop = &|| context.is_stopped();
-    let prepared = build::prepare(&work.engines, builds, context)?;
-    let work = &GamesWork { engines: prepared.engines, ..work.clone() };
-    let pool = match pool.take().filter(|pool| pool.is_for(work)) {
-        Some(kept) => pool.insert(kept),
-        None => pool.insert(EnginePool::start(work, stop)?),
-    };
+    let (pool, prepared) = ready_pool(work, pool, builds, context)?;
     let mut games = Vec::new();
     for (pairing, done) in work.pairings.iter().zip(1..) {
         let _cpus = context.resources.cpu_lock.lock_shared();
@@ -55,6 +46,29 @@ pub(super) fn run(
         benches: prepared.benches,
         time_scale: prepared.time_scale,
     })
+}
+
+/// The thread's pool, with the job's engines running.
+fn ready_pool<'a>(
+    work: &GamesWork,
+    pool: &'a mut Option<EnginePool>,
+    builds: &BuildCache,
+    context: &Context,
+) -> Result<(&'a mut EnginePool, build::Prepared), JobError> {
+    // The coordinator sends no such job here, but the owner's setting must not depend on that.
+    let reads_files = work.rules.as_ref().is_some_and(|rules| rules.tablebases.is_some());
+    if reads_files && !context.resources.config.allow_external {
+        return Err(unfit_worker("it reads no tablebases without --allow-external"));
+    }
+    let stop: Stop = &|| context.is_stopped();
+    let mut prepared = build::prepare(&work.engines, builds, context)?;
+    let work = &GamesWork { engines: std::mem::take(&mut prepared.engines), ..work.clone() };
+    let pool = match pool.take().filter(|pool| pool.is_for(work)) {
+        Some(kept) => pool.insert(kept),
+        None => pool.insert(EnginePool::start(work, stop)?),
+    };
+    pool.seed = work.seed;
+    Ok((pool, prepared))
 }
 
 /// If one game is void, all of the opening's are played again.

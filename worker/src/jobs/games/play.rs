@@ -27,7 +27,17 @@ pub(super) fn game(
     let limits = indices.map(|index| pool.specs[index].limits.unwrap_or_default());
     let arbiter =
         Arbiter::new(start, &pairing.book_moves, limits, &pool.rules, pool.tablebases.as_ref())
-            .map_err(|error| bad_opening(&error))?;
+            .map_err(|error| bad_opening(&error))?
+            .with_stages(indices.map(|index| &pool.specs[index].later_stages[..]))
+            .with_seed(pool.seed ^ pairing.number.wrapping_mul(0x9e37_79b9_7f4a_7c15));
+    for (player, index) in players.iter().zip(indices) {
+        if let Some(cause) = player.as_ref().ok().and_then(|it| it.cannot_start_from(&start)) {
+            return Err(bad_input(format!(
+                "opening {}: engine `{}` {cause}",
+                pairing.fen, pool.specs[index].name
+            )));
+        }
+    }
     let mut game = game_loop::run(arbiter, &mut players, pool.rules.keep_details, stop)
         .ok_or(JobError::Stopped)?;
 

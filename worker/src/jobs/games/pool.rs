@@ -1,15 +1,17 @@
 //! The engines of one thread, which keep running from game to game and from job to job.
 
-use plyfleet_proto::v1::{Ending, EngineIdentity, EngineSpec, GameRules, GamesWork};
+use plyfleet_proto::v1::{Ending, EngineIdentity, EngineSpec, GameRules, GamesWork, Protocol};
 
 use super::game_loop::PlayerOrFault;
 use crate::{
     arbiter::Tablebases,
+    book_player::BookPlayer,
     job_error::{JobError, bad_input},
     jobs::start_failure,
     player::{Player, Stop},
     process::Cores,
     uci::{StartError, UciPlayer},
+    xboard::{self, XboardPlayer},
 };
 
 /// In a larger tournament only the two that play are kept running, to bound its memory.
@@ -19,6 +21,8 @@ const MAX_RUNNING: usize = 4;
 pub(crate) struct EnginePool {
     pub(super) specs: Vec<EngineSpec>,
     pub(super) rules: GameRules,
+    /// That of the job in hand.
+    pub(super) seed: u64,
     pub(super) identities: Vec<EngineIdentity>,
     pub(super) tablebases: Option<Tablebases>,
     engines: Vec<Option<Box<dyn Player>>>,
@@ -29,12 +33,13 @@ impl EnginePool {
     /// Tries every engine, so that one that cannot start or lacks an option loses no game for it.
     pub(super) fn start(work: &GamesWork, stop: Stop) -> Result<Self, JobError> {
         let rules = work.rules.clone().unwrap_or_default();
-        let threads = work.engines.iter().map(EngineSpec::threads).max().unwrap_or(1);
+        let threads = EngineSpec::cores_per_game(&work.engines);
         let cores =
             rules.pinning.as_ref().map(|pinning| Cores::reserve(threads as usize, &pinning.cpus));
         let tablebases = rules.tablebases.as_ref().map(|rule| Tablebases::open(&rule.paths));
         let mut pool = Self {
             specs: work.engines.clone(),
+            seed: work.seed,
             identities: Vec::new(),
             tablebases: tablebases.transpose().map_err(bad_input)?,
             engines: Vec::new(),
@@ -47,6 +52,11 @@ impl EnginePool {
             let started = match pool.start_engine(index, stop) {
                 Err(StartError::Handshake { ending: Ending::Crash, .. }) => {
                     pool.start_engine(index, stop)
+                }
+                Err(StartError::Handshake { ending: Ending::Stall, .. })
+                    if spec.protocol() == Protocol::Uci && xboard::answers(spec, stop) =>
+                {
+                    Err(StartError::OnlyXboard)
                 }
                 started => started,
             };
@@ -74,7 +84,7 @@ impl EnginePool {
 
     /// Takes back an engine that is fit for another game.
     pub(super) fn put_back(&mut self, index: usize, engine: Box<dyn Player>) {
-        if self.specs[index].restart {
+        if self.specs[index].restart || !engine.is_reusable() {
             engine.quit();
         } else {
             self.engines[index] = Some(engine);
@@ -93,7 +103,15 @@ impl EnginePool {
 
     /// The one place that chooses a protocol for a game.
     fn start_engine(&self, index: usize, stop: Stop) -> Result<Box<dyn Player>, StartError> {
-        Ok(Box::new(UciPlayer::start(&self.specs[index], &self.rules, self.cores.as_ref(), stop)?))
+        let (spec, rules, cores) = (&self.specs[index], &self.rules, self.cores.as_ref());
+        let player: Box<dyn Player> = match spec.protocol() {
+            Protocol::Uci => Box::new(UciPlayer::start(spec, rules, cores, stop)?),
+            Protocol::Xboard => Box::new(XboardPlayer::start(spec, rules, cores, stop)?),
+        };
+        Ok(match spec.book.is_empty() {
+            true => player,
+            false => Box::new(BookPlayer::new(player, spec).map_err(StartError::Launch)?),
+        })
     }
 }
 

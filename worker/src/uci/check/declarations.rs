@@ -8,11 +8,14 @@ use crate::uci::options::DeclaredOption;
 /// A tuning build has thousands.
 const MOST_TRIED: usize = 60;
 
+/// Beyond this, a bound was not read exactly.
+const LARGEST: f64 = 9e15;
+
 /// An option with one of these words in its name is not raised further, since this machine may lack
 /// the memory or the cores.
 const CEILINGS: [(&[&str], f64); 2] = [
-    (&["hash", "cache", "memory", "size", "table", "mb"], 256.0),
-    (&["thread", "core", "cpu"], 4.0),
+    (&["hash", "cache", "memory", "size", "table", " mb", "(mb"], 256.0),
+    (&["thread", "cores", "cpu", "worker", "helper"], 4.0),
 ];
 
 pub(super) fn handshake(session: &mut Session) {
@@ -23,6 +26,10 @@ pub(super) fn handshake(session: &mut Session) {
             session.lines = vec!["> uci".into(), "< uciok".into()];
             session.complain(warning("no_id"), format!("it sends no `id {field}` before `uciok`"));
         }
+    }
+    for missing in identity.warnings {
+        session.lines = vec!["> uci".into(), "< uciok".into()];
+        session.complain(warning("option_not_set"), format!("it {missing}"));
     }
     let mut names = std::collections::HashSet::new();
     for option in &declared {
@@ -80,17 +87,19 @@ fn declaration(
     format!("option name {name} type {kind} default {default}{}", String::from_iter(rest))
 }
 
-/// Each value gets a search, and the option then its default again.
+/// Each value gets a search, and the option then its own again.
 pub(super) fn options(session: &mut Session) {
     let declared = session.engine.declared.clone();
     for option in declared.iter().filter(|option| flaw(option).is_none()).take(MOST_TRIED) {
-        let name = option.name.to_lowercase();
+        let name = option.name.to_lowercase().replace("score", "");
         let ceilings =
             CEILINGS.iter().filter(|(words, _)| words.iter().any(|word| name.contains(word)));
-        let ceiling = ceilings.map(|it| it.1).fold(f64::INFINITY, f64::min);
+        let ceiling = ceilings.map(|it| it.1).fold(LARGEST, f64::min);
         let values = match (option.kind.as_str(), spin(option)) {
             (_, Some(it)) => {
-                [it.min, it.max.min(ceiling.max(it.default))].map(|it| it.to_string()).into()
+                [it.min.max(-LARGEST), it.max.min(ceiling.max(it.default)).min(LARGEST)]
+                    .map(|it| it.to_string())
+                    .into()
             }
             // Such an option writes a file.
             ("check", _) if name.contains("log") => Vec::new(),
@@ -114,7 +123,7 @@ pub(super) fn options(session: &mut Session) {
                         format!("when `{}` is {value}: its move is not legal", option.name),
                     );
                 }
-                it.say(&set(&option.default))?;
+                it.say(&set(it.spec.option(&option.name).unwrap_or(&option.default)))?;
                 it.ready()
             });
         }

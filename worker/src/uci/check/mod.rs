@@ -10,8 +10,7 @@ use super::StartError;
 use crate::player::Stop;
 use session::Session;
 
-/// What an engine does wrong is the outcome. Only a program that cannot be started, or that lacks an
-/// option that it is given, is an error.
+/// What an engine does wrong is the outcome. Only a program that cannot be started is an error.
 pub(crate) fn make_trial(
     trial: Trial,
     spec: &EngineSpec,

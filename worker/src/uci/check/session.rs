@@ -39,7 +39,7 @@ pub(super) const fn warning(name: &'static str) -> Kind {
 }
 
 pub(super) struct Session<'a> {
-    spec: &'a EngineSpec,
+    pub(super) spec: &'a EngineSpec,
     stop: Stop<'a>,
     pub(super) engine: UciEngine,
     pub(super) outcome: CheckOutcome,
@@ -52,12 +52,17 @@ pub(super) struct Session<'a> {
     pub(super) game: Game,
 }
 
+/// An option that the engine lacks is a finding.
+fn rules() -> GameRules {
+    GameRules { skip_bad_options: true, ..GameRules::default() }
+}
+
 impl<'a> Session<'a> {
     pub(super) fn start(spec: &'a EngineSpec, stop: Stop<'a>) -> Result<Self, StartError> {
         // Its limit plays no part here.
         let unlimited = EngineSpec { limits: None, ..spec.clone() };
         Ok(Self {
-            engine: UciEngine::start(spec, &GameRules::default(), None, stop)?,
+            engine: UciEngine::start(spec, &rules(), None, stop)?,
             reader: SearchReader::new(&unlimited, &GameRules::default())?,
             patience: or_default(spec.waits.unwrap_or_default().search_ms, PATIENCE),
             game: Game::new(Board::start()),
@@ -77,8 +82,7 @@ impl<'a> Session<'a> {
         step: impl FnOnce(&mut Self) -> Step<T>,
     ) -> Option<T> {
         if self.is_broken {
-            self.engine =
-                UciEngine::start(self.spec, &GameRules::default(), None, self.stop).ok()?;
+            self.engine = UciEngine::start(self.spec, &rules(), None, self.stop).ok()?;
         }
         (self.doing, self.lines) =
             ("a game begins".into(), vec!["> ucinewgame".into(), "> isready".into()]);

@@ -11,6 +11,9 @@ use plyfleet_proto::v1::{
     outcome,
 };
 
+use plyfleet_proto::v1::book_spec::Source;
+use plyfleet_suites::book::Book;
+
 use super::*;
 
 /// With tablebases any result may follow any opening, so made-up games need no moves. The

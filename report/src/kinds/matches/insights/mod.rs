@@ -8,7 +8,10 @@ use std::{
 };
 
 use plyfleet_engine::Color;
-use plyfleet_proto::{Score, v1::SearchLimits};
+use plyfleet_proto::{
+    Score,
+    v1::{Ending, EngineSpec},
+};
 
 use super::PlayedGame;
 use crate::stats::Moments;
@@ -122,7 +125,7 @@ impl EngineInsights {
         let number =
             |ply: usize| u32::from(first_number.unwrap_or(1)) + ((plies_before + ply) / 2) as u32;
         let own = (usize::from(game.mover(0) != side)..record.scores.len()).step_by(2);
-        let limits = game.work.engines[game.sides[side.index()]].limits.unwrap_or_default();
+        let engine = &game.work.engines[game.sides[side.index()]];
         let (scale, mut used_ms) = (game.outcome.time_scale.unwrap_or(1.0), 0);
         for (ply, made) in own.clone().zip(1..) {
             let sums = self.by_move.entry(number(ply).min(LAST_MOVE)).or_default();
@@ -134,15 +137,18 @@ impl EngineInsights {
                 (sums.nodes, sums.counted_ms) = (sums.nodes + nodes as f64, sums.counted_ms + ms);
             }
             used_ms += ms;
-            if limits.has_clock() {
-                sums.left_ms += (scale * granted_ms(&limits, made) - used_ms as f64).max(0.0);
+            if engine.limits.is_some_and(|limits| limits.has_clock()) {
+                sums.left_ms += (scale * granted_ms(engine, made) - used_ms as f64).max(0.0);
                 sums.timed_moves += 1;
             }
         }
 
         let score = |ply: usize| Score::decode(*record.scores.get(ply)?);
         let falls = own.filter(|_| half_points == 0).filter_map(|ply| {
-            let scores = [score(ply)?, score(ply + 2)?];
+            let is_mated_next =
+                record.ending() == Ending::Checkmate && ply + 2 == record.scores.len();
+            let scores =
+                [score(ply)?, if is_mated_next { Score::Mated(0) } else { score(ply + 2)? }];
             Some((expected_points(scores[0]) - expected_points(scores[1]), ply, scores))
         });
         let Some((size, ply, scores)) =
@@ -166,9 +172,15 @@ impl EngineInsights {
 }
 
 /// All the time that a side has been given once it has made so many moves.
-fn granted_ms(limits: &SearchLimits, moves: u64) -> f64 {
-    let periods = 1 + moves.checked_div(limits.period_moves.into()).unwrap_or(0);
-    (periods * limits.base_ms + (moves + 1) * limits.increment_ms) as f64
+fn granted_ms(engine: &EngineSpec, mut moves: u64) -> f64 {
+    let mut ms = engine.limits.unwrap_or_default().increment_ms;
+    for stage in engine.stages().chain(engine.stages().last().into_iter().cycle()) {
+        let length = if stage.moves == 0 { u64::MAX } else { stage.moves.into() };
+        ms += stage.base_ms + moves.min(length) * stage.increment_ms;
+        let Some(later) = moves.checked_sub(length) else { break };
+        moves = later;
+    }
+    ms as f64
 }
 
 fn expected_points(score: Score) -> f64 {

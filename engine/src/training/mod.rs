@@ -1,0 +1,14 @@
+//! Training data: games with scores, as viriformat has them, and the formats that they are written in.
+
+mod filter;
+mod formats;
+mod game;
+mod key_set;
+
+pub use filter::Filter;
+pub use formats::{write_bullet, write_pgn, write_text};
+pub use game::{
+    BOARD_BYTES, DataError, NO_SCORE, ScoredGame, Step, mate_in, pack_board, pack_game,
+    score_of_mate, unpack_board,
+};
+pub use key_set::KeySet;
