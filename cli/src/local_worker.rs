@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 use plyfleet_client::matches_in;
-use plyfleet_proto::v1::{EngineSpec, MatchSpec, RunSpec};
+use plyfleet_proto::v1::{EngineSpec, MatchSpec, RunSpec, run_spec::Kind};
 use plyfleet_worker::Config;
 
 use crate::options::Execution;
@@ -11,6 +11,10 @@ use crate::options::Execution;
 pub(crate) fn for_run(spec: &RunSpec, execution: &Execution) -> Result<Config> {
     let mut worker = Config::default();
     worker.threads = threads(execution);
+    if let Some(Kind::Datagen(data)) = &spec.kind {
+        let games = MatchSpec { engines: data.engine.iter().cloned().collect(), ..<_>::default() };
+        threads_for(&games, worker.threads, execution)?;
+    }
     for (stage, games) in matches_in(spec) {
         let threads = threads_for(games, worker.threads, execution);
         match stage {

@@ -58,7 +58,7 @@ impl Attachments {
     /// Pins the revision of an engine that is to be built, and packs what its build needs.
     pub(crate) fn add_build(&mut self, engine: &mut EngineSpec) -> Result<()> {
         pin_folder(engine);
-        self.add_book(engine, Path::new(""))?;
+        self.add_book(engine)?;
         let Some(Program::Git(git)) = &mut engine.program else { return Ok(()) };
         if git.commit.is_empty() {
             git.check()?;
@@ -71,10 +71,10 @@ impl Attachments {
         self.add_option_files(engine, Path::new(""))
     }
 
-    /// Checks and packs an engine's own book, by a path that starts at `folder`.
-    pub(crate) fn add_book(&mut self, engine: &mut EngineSpec, folder: &Path) -> Result<()> {
+    /// Checks and packs an engine's own book.
+    fn add_book(&mut self, engine: &mut EngineSpec) -> Result<()> {
         if engine.book.is_empty() && !engine.book_name.is_empty() {
-            let path = folder.join(&engine.book_name);
+            let path = Path::new(&engine.book_name).to_owned();
             let bytes = read(&path)?;
             plyfleet_engine::polyglot::check(&bytes)
                 .map_err(|cause| Error::Book { path, cause: cause.into() })?;
@@ -108,7 +108,7 @@ impl Attachments {
         engine: &mut EngineSpec,
         folder: &Path,
     ) -> Result<()> {
-        self.add_book(engine, folder)?;
+        self.add_book(engine)?;
         for option in engine.options.iter_mut().filter(|option| option.artifact.is_empty()) {
             let path = folder.join(&option.value);
             let name = option.name.to_lowercase();

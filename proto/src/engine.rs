@@ -188,6 +188,8 @@ impl EngineSpec {
             && (limits.nodes > 0 || matches!(self.program, Some(Program::Builtin(_))))
         {
             "has proto=xboard, which has no nodes= and no built-in engine"
+        } else if self.protocol() == Protocol::Xboard && limits.move_ms % 1000 != 0 {
+            "has proto=xboard, whose st= is in whole seconds"
         } else if self.elo.is_some_and(|elo| !(-1e4..=1e4).contains(&elo)) {
             "has an elo= beyond 10,000"
         } else {
@@ -370,6 +372,7 @@ mod tests {
             ("cmd=builtin|depth=1|option.A=1\nquit", "control character"),
             ("cmd=x|proto=usi", "one of uci, xboard"),
             ("cmd=x|proto=xboard|nodes=1", "no nodes="),
+            ("cmd=x|proto=xboard|st=0.9", "whole seconds"),
             ("cmd=x|ponder|depth=1", "only with a clock"),
             ("cmd=x|tc=60,40/60", "follow one without"),
             ("cmd=x|tc=40/60,", "`tc=40/60,`"),

@@ -5,7 +5,7 @@ use std::{fs::FileType, path::Path};
 use crate::{
     KeyError, Setting,
     engine::file_type_here,
-    v1::{EngineSpec, PerftDialect, Subject},
+    v1::{EngineSpec, PerftDialect, Protocol, Subject},
 };
 
 impl Subject {
@@ -22,7 +22,8 @@ impl Subject {
     ) -> Result<Self, KeyError> {
         let (mut dialect, mut keys) = (PerftDialect::Unknown, Vec::new());
         let (mut command, mut pattern) = (String::new(), String::new());
-        for word in words {
+        // Nothing ponders during a perft.
+        for word in words.into_iter().filter(|word| !word.starts_with("ponder")) {
             match Setting::parse(word)? {
                 setting if setting.key == "perft" => {
                     dialect = setting.choice(&[
@@ -57,6 +58,12 @@ impl Subject {
         if self.command.contains(char::is_control) {
             return Err(KeyError("perftcmd= holds a control character".into()));
         }
-        self.engine.clone().unwrap_or_default().check_without_limit()
+        let engine = self.engine.clone().unwrap_or_default();
+        if engine.protocol() == Protocol::Xboard && self.dialect() != PerftDialect::Script {
+            return Err(KeyError(
+                "an engine with proto=xboard can count a perft only by perft=script".into(),
+            ));
+        }
+        engine.check_without_limit()
     }
 }

@@ -76,6 +76,10 @@ impl Player for BookPlayer {
         self.engine.opponent_to_move(state, stop);
     }
 
+    fn while_waiting(&mut self) {
+        self.engine.while_waiting();
+    }
+
     fn game_over(&mut self, verdict: Verdict, stop: Stop) {
         self.engine.game_over(verdict, stop);
     }

@@ -37,6 +37,9 @@ pub(crate) trait Player {
     /// The opponent is about to search, so the player may ponder. It must return at once.
     fn opponent_to_move(&mut self, _state: &GameState, _stop: Stop) {}
 
+    /// Is called again and again while its opponent searches. It must not wait.
+    fn while_waiting(&mut self) {}
+
     /// The game has ended. A player that is at fault is dropped instead of being told.
     fn game_over(&mut self, _verdict: Verdict, _stop: Stop) {}
 

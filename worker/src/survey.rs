@@ -11,6 +11,7 @@ use crate::{
     job_error::JobError,
     player::Player,
     uci::{PerftEngine, UciPlayer},
+    xboard,
 };
 
 /// What a revision has turned out to be.
@@ -59,7 +60,13 @@ pub fn survey(
         ..EngineSpec::default()
     };
     let player = UciPlayer::start(&spec, &<_>::default(), None, &|| false);
-    let identity = player.map_err(|error| SurveyError(format!("it {error}")))?.identity().clone();
+    let player = player.map_err(|error| match xboard::answers(&spec, &|| false) {
+        true => SurveyError(
+            "it speaks only xboard's protocol; put proto = \"xboard\" under [engine]".into(),
+        ),
+        false => SurveyError(format!("it {error}")),
+    });
+    let identity = player?.identity().clone();
 
     tell("running its bench");
     let stated_bench = built.expected_nodes.take();

@@ -54,7 +54,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "CP", default_value_t = 600)]
     max_opening_score: u32,
     /// Play Chess960 with another start position for each side
-    #[arg(long, alias = "dfrc")]
+    #[arg(long, alias = "dfrc", conflicts_with_all = ["genfens", "openings"])]
     double_chess960: bool,
     /// Folders of Syzygy tables that end a game, separated as in PATH
     #[arg(long, value_name = "PATHS")]
@@ -110,6 +110,6 @@ impl Args {
         if self.run.execution.detach {
             note!("`plyfleet resume` writes the files, while the run goes on or after it");
         }
-        launch.run(&mut writer).await
+        launch.run(&mut writer).await.inspect_err(|_| writer.give_up())
     }
 }

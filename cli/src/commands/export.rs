@@ -1,7 +1,7 @@
 //! `plyfleet export`
 
 use std::{
-    fs::File,
+    fs::{self, File},
     io::{self, BufWriter, IsTerminal, Write},
     path::PathBuf,
 };
@@ -73,7 +73,19 @@ impl Args {
                 let mut all = Vec::new();
                 encoder.encode(&job, data.games, |bytes, _| Ok(all.write_all(bytes)?)).map(|()| all)
             };
-            return self.write(connection, &report.run, String::new(), bytes_of).await;
+            // A trainer must never find a file that a kill has cut short.
+            let is_file = |path: &PathBuf| !path.symlink_metadata().is_ok_and(|it| !it.is_file());
+            let whole = self.output.clone().filter(is_file);
+            let part = whole.as_ref().map(|path| path.with_added_extension("part"));
+            write(
+                part.as_ref().or(self.output.as_ref()),
+                connection,
+                &report.run,
+                String::new(),
+                bytes_of,
+            )
+            .await?;
+            return part.zip(whole).map_or(Ok(()), |(part, whole)| Ok(fs::rename(part, whole)?));
         }
         ensure!(
             self.format.is_none() || format == Format::Pgn && !matches_in(&spec).is_empty(),
@@ -109,7 +121,14 @@ impl Args {
                     .map(&mut line)
                     .collect::<Result<String>>()
             };
-            return self.write(connection, &report.run, json_line(&heading)?, lines).await;
+            return write(
+                self.output.as_ref(),
+                connection,
+                &report.run,
+                json_line(&heading)?,
+                lines,
+            )
+            .await;
         }
         ensure!(
             !matches_in(&spec).is_empty() || !details.stages().is_empty(),
@@ -127,46 +146,43 @@ impl Args {
             });
             texts.collect::<Result<String>>()
         };
-        self.write(connection, &report.run, String::new(), games).await
+        write(self.output.as_ref(), connection, &report.run, String::new(), games).await
     }
+}
 
-    /// Writes `heading`, and then the text of each job.
-    async fn write<T: AsRef<[u8]>>(
-        &self,
-        connection: &Connection,
-        run: &Run,
-        heading: String,
-        mut text_of: impl FnMut(FinishedJob) -> Result<T>,
-    ) -> Result<()> {
-        ensure!(
-            run.purges == 0 || run.folded_jobs > 0,
-            Outage(format!(
-                "a worker was purged, and run {} has yet to be counted again; `plyfleet resume` or `watch` waits for that",
-                run.id
-            ))
-        );
-        let mut out: BufWriter<Box<dyn Write>> = BufWriter::new(match &self.output {
-            Some(path) => Box::new(
-                File::create(path).with_context(|| format!("cannot write {}", path.display()))?,
-            ),
-            None => Box::new(io::stdout()),
-        });
-        let mut written = out.write_all(heading.as_bytes());
-        let (mut reader, mut read) = (JobReader::of_state(run), 0);
-        while written.is_ok() && read < run.folded_jobs {
-            let jobs = reader.next_page(connection).await?;
-            ensure!(
-                !jobs.is_empty(),
-                Outage(format!("the result of job {read} is not in the store"))
-            );
-            read += jobs.len() as u64;
-            for job in jobs {
-                let text = text_of(job)?;
-                written = written.and_then(|()| out.write_all(text.as_ref()));
-            }
+/// Writes `heading`, and then the text of each job.
+async fn write<T: AsRef<[u8]>>(
+    file: Option<&PathBuf>,
+    connection: &Connection,
+    run: &Run,
+    heading: String,
+    mut text_of: impl FnMut(FinishedJob) -> Result<T>,
+) -> Result<()> {
+    ensure!(
+        run.purges == 0 || run.folded_jobs > 0,
+        Outage(format!(
+            "a worker was purged, and run {} has yet to be counted again; `plyfleet resume` or `watch` waits for that",
+            run.id
+        ))
+    );
+    let mut out: BufWriter<Box<dyn Write>> = BufWriter::new(match file {
+        Some(path) => Box::new(
+            File::create(path).with_context(|| format!("cannot write {}", path.display()))?,
+        ),
+        None => Box::new(io::stdout()),
+    });
+    let mut written = out.write_all(heading.as_bytes());
+    let (mut reader, mut read) = (JobReader::of_state(run), 0);
+    while written.is_ok() && read < run.folded_jobs {
+        let jobs = reader.next_page(connection).await?;
+        ensure!(!jobs.is_empty(), Outage(format!("the result of job {read} is not in the store")));
+        read += jobs.len() as u64;
+        for job in jobs {
+            let text = text_of(job)?;
+            written = written.and_then(|()| out.write_all(text.as_ref()));
         }
-        output::unless_closed(written.and_then(|()| out.flush()))
     }
+    output::unless_closed(written.and_then(|()| out.flush()))
 }
 
 fn json_line(value: &impl serde::Serialize) -> Result<String> {

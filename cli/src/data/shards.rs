@@ -12,7 +12,7 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use plyfleet_client::Event;
 use plyfleet_proto::v1::{
-    DataFiles, DataFormat, DatagenSpec, Run, RunStatus, engine_spec::Program,
+    DataFiles, DataFormat, DatagenSpec, Run, RunStatus, book_spec::Source, engine_spec::Program,
 };
 use plyfleet_report::{Details, Report};
 use serde::Serialize;
@@ -49,6 +49,8 @@ struct Folder {
     files: DataFiles,
     whole: Vec<Shard>,
     open: Option<OpenShard>,
+    /// The games that an earlier command has written here, and the run's purges at that time.
+    earlier: Option<(u64, u64)>,
     /// Held while this command writes here, where the file system has locks.
     _lock: File,
 }
@@ -58,6 +60,7 @@ pub(crate) struct ShardWriter {
     encoder: Encoder,
     /// A run's state, and how many of its games count.
     counted: (u64, u64),
+    has_seen_run: bool,
 }
 
 impl ShardWriter {
@@ -66,9 +69,12 @@ impl ShardWriter {
         let path = PathBuf::from(&spec.files.as_ref().context("the run has no files")?.folder);
         fs::create_dir_all(&path).with_context(|| format!("cannot create {}", path.display()))?;
         let writer = Self::open(spec, &path)?;
+        let is_unclaimed = !path.join(MANIFEST).exists()
+            || read_manifest(&path)
+                .is_some_and(|it| it["key"].is_string() && it["status"] == "error");
         ensure!(
-            data_files(&path)?.is_empty(),
-            "{} holds data already; choose another folder, or go on with that run by `plyfleet resume`",
+            is_unclaimed && data_files(&path, &["vf", "bin", "txt", "pgn"])?.is_empty(),
+            "{} holds data or a manifest already; choose another folder, or go on with that run by `plyfleet resume`",
             path.display()
         );
         writer.folder.write_manifest(None)?;
@@ -79,10 +85,19 @@ impl ShardWriter {
     pub(crate) fn resumed(spec: &DatagenSpec) -> Result<Option<Self>> {
         let Some(files) = &spec.files else { return Ok(None) };
         let path = Path::new(&files.folder);
-        let manifest = fs::read(path.join(MANIFEST))
-            .ok()
-            .and_then(|it| serde_json::from_slice::<Value>(&it).ok());
-        manifest.filter(|it| it["key"] == files.key).map(|_| Self::open(spec, path)).transpose()
+        let Some(manifest) = read_manifest(path).filter(|it| it["key"] == files.key) else {
+            return Ok(None);
+        };
+        let mut writer = Self::open(spec, path)?;
+        writer.folder.earlier = manifest["games"].as_u64().zip(manifest["purges"].as_u64());
+        Ok(Some(writer))
+    }
+
+    /// Frees the folder of a run that could not be submitted.
+    pub(crate) fn give_up(self) {
+        if !self.has_seen_run {
+            _ = fs::remove_file(self.folder.path.join(MANIFEST));
+        }
     }
 
     fn open(spec: &DatagenSpec, path: &Path) -> Result<Self> {
@@ -98,9 +113,10 @@ impl ShardWriter {
             files,
             whole: Vec::new(),
             open: None,
+            earlier: None,
             _lock: lock,
         };
-        Ok(Self { folder, encoder, counted: (0, 0) })
+        Ok(Self { folder, encoder, counted: (0, 0), has_seen_run: false })
     }
 
     fn failure(&self) -> Outage {
@@ -114,7 +130,10 @@ impl Observer for ShardWriter {
     }
 
     fn observe(&mut self, event: &Event, run: &Run) -> Result<()> {
-        let Self { folder, encoder, counted } = self;
+        if !std::mem::replace(&mut self.has_seen_run, true) {
+            self.folder.publish(run).with_context(|| self.failure())?;
+        }
+        let Self { folder, encoder, counted, .. } = self;
         let written = match event {
             Event::Data(job) => {
                 if counted.0 != run.folded_jobs {
@@ -131,8 +150,8 @@ impl Observer for ShardWriter {
                     folder.files.format(),
                     folder.files.filter.unwrap_or_default(),
                 )?;
-                (folder.whole, folder.open, *counted) = <_>::default();
-                folder.remove_others().and_then(|()| folder.write_manifest(Some(run)))
+                (folder.whole, folder.open, folder.earlier, *counted) = <_>::default();
+                folder.publish(run)
             }
             _ => Ok(()),
         };
@@ -141,10 +160,12 @@ impl Observer for ShardWriter {
 
     fn conclude(&mut self, report: &Report, execution: &Execution) -> Result<()> {
         let folder = &mut self.folder;
-        let closed = folder.close_shard().and_then(|()| folder.remove_others());
-        closed
-            .and_then(|()| folder.write_manifest(Some(&report.run)))
-            .with_context(|| self.failure())?;
+        if folder.is_behind(&report.run) {
+            note!("the files in {} are as they were", folder.path.display());
+            return ().conclude(report, execution);
+        }
+        let closed = folder.close_shard().and_then(|()| folder.publish(&report.run));
+        closed.with_context(|| self.failure())?;
         let Folder { path, whole, .. } = &self.folder;
         let files = Vec::from_iter(
             whole
@@ -170,17 +191,12 @@ impl Folder {
             it.shard.bytes > 0 && it.shard.bytes + bytes.len() as u64 > self.files.shard_bytes
         }) {
             self.close_shard()?;
-            self.write_manifest(Some(run))?;
+            self.publish(run)?;
         }
         let open = match &mut self.open {
             Some(open) => open,
             closed => {
-                let ending = match self.files.format() {
-                    DataFormat::Viri => "vf",
-                    DataFormat::Bullet => "bin",
-                    DataFormat::Text => "txt",
-                    DataFormat::Pgn => "pgn",
-                };
+                let ending = ending(self.files.format());
                 let path = format!("{PREFIX}{:08}.{ending}", self.whole.len() + 1);
                 let file = BufWriter::new(File::create(self.path.join(format!("{path}.part")))?);
                 closed.insert(OpenShard {
@@ -206,10 +222,27 @@ impl Folder {
         Ok(())
     }
 
+    /// Whether the folder has more games from an earlier command than this one has written again.
+    fn is_behind(&self, run: &Run) -> bool {
+        let shards = self.whole.iter().chain(self.open.as_ref().map(|open| &open.shard));
+        let written: u64 = shards.map(|shard| shard.games).sum();
+        self.earlier
+            .is_some_and(|(games, purges)| written < games && purges == u64::from(run.purges))
+    }
+
+    /// Makes the whole shards the folder's contents, unless that would lose games.
+    fn publish(&self, run: &Run) -> Result<()> {
+        if !self.is_behind(run) {
+            self.remove_others()?;
+            self.write_manifest(Some(run))?;
+        }
+        Ok(())
+    }
+
     /// Removes the shards that an earlier command has left, and that the run no longer has.
     fn remove_others(&self) -> Result<()> {
         let last = self.whole.last().map_or("", |shard| &shard.path);
-        let others = data_files(&self.path)?
+        let others = data_files(&self.path, &[ending(self.files.format())])?
             .into_iter()
             .filter(|name| name.as_str() > last || name.ends_with(".part"));
         others.into_iter().try_for_each(|name| Ok(fs::remove_file(self.path.join(name))?))
@@ -238,10 +271,23 @@ impl Folder {
         let (limits, word) = (engine.limits.unwrap_or_default(), |name: &str| {
             name.rsplit('_').next().map(str::to_lowercase)
         });
+        let source = run.and_then(|run| match Report::from(run.clone()).details {
+            Some(Details::Datagen(data)) if data.games > 0 => Some(data.openings),
+            _ => None,
+        });
+        let book = spec.book.as_ref().map(|book| {
+            let sha256 = match &book.source {
+                Some(Source::Artifact(name)) => Some(name),
+                _ => None,
+            };
+            json!({ "name": book.name, "packed_sha256": sha256, "sequential": book.sequential, "start": book.skip + 1 })
+        });
         let manifest = json!({
             "key": files.key,
             "run": run.map(|run| run.id),
             "seed": run.map(|run| run.seed),
+            "status": run.map(|run| run.status().word()),
+            "purges": run.map(|run| run.purges),
             "complete": run.is_some_and(|run| run.status() == RunStatus::Done) && self.open.is_none() && self.is_caught_up(run),
             "engine": {
                 "name": engine.name, "program": program, "options": Vec::from_iter(options),
@@ -249,8 +295,8 @@ impl Folder {
             },
             "chess960": rules.chess960,
             "openings": {
-                "source": word(openings.source().as_str_name()), "genfens": openings.genfens_text, "random_plies": openings.random_plies,
-                "max_score": openings.max_score, "double_chess960": openings.is_double, "book": spec.book.as_ref().map(|it| &it.name),
+                "source": source, "genfens": openings.genfens_text, "random_plies": openings.random_plies,
+                "max_score": openings.max_score, "double_chess960": openings.is_double, "book": book,
             },
             "adjudication": {
                 "draw": rules.draw.map(|it| json!({ "movenumber": it.after_move, "movecount": it.moves, "score": it.centipawns })),
@@ -277,8 +323,21 @@ impl Folder {
     }
 }
 
+fn read_manifest(folder: &Path) -> Option<Value> {
+    serde_json::from_slice(&fs::read(folder.join(MANIFEST)).ok()?).ok()
+}
+
+fn ending(format: DataFormat) -> &'static str {
+    match format {
+        DataFormat::Viri => "vf",
+        DataFormat::Bullet => "bin",
+        DataFormat::Text => "txt",
+        DataFormat::Pgn => "pgn",
+    }
+}
+
 /// The names of the shards in a folder, whole or not.
-fn data_files(folder: &Path) -> Result<Vec<String>> {
+fn data_files(folder: &Path, endings: &[&str]) -> Result<Vec<String>> {
     let names =
         fs::read_dir(folder)?.filter_map(|entry| entry.ok()?.file_name().into_string().ok());
     let is_shard = |name: &String| {
@@ -286,7 +345,7 @@ fn data_files(folder: &Path) -> Result<Vec<String>> {
         number.is_some_and(|(number, ending)| {
             number.len() == 8
                 && number.parse::<u32>().is_ok()
-                && ["vf", "bin", "txt", "pgn"].contains(&ending.trim_end_matches(".part"))
+                && endings.contains(&ending.trim_end_matches(".part"))
         })
     };
     Ok(names.filter(is_shard).collect())

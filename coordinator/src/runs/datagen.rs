@@ -3,10 +3,10 @@
 
 use std::collections::BTreeMap;
 
-use plyfleet_engine::training::{ScoredGame, pack_board};
+use plyfleet_engine::training::{GENFENS_BLOCK, NO_SCORE, ScoredGame, pack_board};
 use plyfleet_proto::v1::{
-    DatagenOutcome, DatagenSpec, DatagenWork, FinishedJob, Progress, RunStatus, SpoiltGame,
-    outcome, work,
+    DatagenOutcome, DatagenSpec, DatagenWork, FinishedJob, OpeningSource, Progress, RunStatus,
+    SpoiltGame, outcome, work,
 };
 use plyfleet_report::{DataTally, Details, FaultReport, Selection, figures::counted};
 use serde::{Deserialize, Serialize};
@@ -22,9 +22,11 @@ const GAMES_PER_SECOND: f64 = 8.0;
 /// Keeps a result within a message, with the evidence of a fault for each game.
 const MAX_GAMES_PER_JOB: u64 = 500;
 
-/// A run ends if so many games in a row give no data; or so many from its first on, for faults.
+/// A run ends if so many games in a row find no new opening.
 const MOST_WITHOUT_DATA: u64 = 500;
-const MOST_FIRST_FAULTS: u64 = 20;
+
+/// A worker gives up after a few faults in a row, so no one machine should cause so many.
+const MOST_FAULTS_IN_A_ROW: u64 = 10_000;
 
 const MAX_CAUSES: usize = 16;
 
@@ -80,6 +82,8 @@ struct Found {
     /// With those that gave no data.
     folded_games: u64,
     without_data: u64,
+    faults_in_a_row: u64,
+    /// The first game decides that for all.
     has_used_genfens: bool,
     spoilt_games: BTreeMap<String, u64>,
     faults: Vec<FaultReport>,
@@ -94,6 +98,7 @@ impl Found {
             tally,
             folded_games,
             without_data,
+            faults_in_a_row: 0,
             has_used_genfens,
             spoilt_games,
             faults,
@@ -136,19 +141,21 @@ impl Datagen {
     }
 
     fn add(&mut self, outcome: &DatagenOutcome, worker: &str) -> Result<(), BadResult> {
-        self.found.has_used_genfens = outcome.has_used_genfens;
+        self.found.has_used_genfens |= self.found.folded_games == 0 && outcome.has_used_genfens;
         for (bytes, place) in outcome.games.iter().zip(0..) {
             if self.verdict().is_some() {
                 break;
             }
             let found = &mut self.found;
-            (found.folded_games, found.without_data) =
-                (found.folded_games + 1, found.without_data + 1);
+            found.folded_games += 1;
             if let Some(game) = found.selection.take(bytes)? {
-                found.without_data = 0;
+                (found.without_data, found.faults_in_a_row) = (0, 0);
                 found.tally.add(&game)?;
             } else if let Some(spoilt) = outcome.faults.iter().find(|it| it.place == place) {
+                found.faults_in_a_row += 1;
                 self.add_fault(spoilt, worker);
+            } else {
+                found.without_data += 1;
             }
         }
         Ok(())
@@ -184,17 +191,31 @@ impl Logic for Datagen {
         if left == Some(0) {
             return None;
         }
+        let DatagenSpec { engine, rules, openings, .. } = self.spec.clone();
+        let mut openings = openings.unwrap_or_default();
+        match (openings.source(), self.found.folded_games, self.found.has_used_genfens) {
+            (OpeningSource::Auto, 0, _) if first_game > 0 => return None,
+            (OpeningSource::Auto, 1.., true) => openings.set_source(OpeningSource::Genfens),
+            (OpeningSource::Auto, 1.., false) => openings.set_source(OpeningSource::Random),
+            _ => {}
+        }
         let games = pace.size(left, GAMES_PER_SECOND).min(MAX_GAMES_PER_JOB);
+        let games = match openings.source() {
+            OpeningSource::Auto => 1,
+            OpeningSource::Genfens => {
+                (first_game + games).next_multiple_of(GENFENS_BLOCK) - first_game
+            }
+            OpeningSource::Random => games,
+        };
         let starts = self
             .starts(first_game..first_game + games)
             .map_err(|it| self.bad_opening = Some(it))
             .ok()?;
         self.state.planned_games += games;
-        let DatagenSpec { engine, rules, openings, .. } = self.spec.clone();
         let work = DatagenWork {
             engine,
             rules,
-            openings,
+            openings: Some(openings),
             seed: self.seed,
             first_game,
             games: games as u32,
@@ -214,7 +235,12 @@ impl Logic for Datagen {
         }
         // A result that is refused must change nothing.
         for bytes in outcome.games.iter().filter(|bytes| !bytes.is_empty()) {
-            ScoredGame::parse(bytes, self.is_chess960())?.replay(&mut |_| {})?;
+            let mut is_scored = false;
+            ScoredGame::parse(bytes, self.is_chess960())?
+                .replay(&mut |step| is_scored |= step.score != NO_SCORE)?;
+            if !is_scored {
+                return Err(BadResult::Other("a game has no move with a score"));
+            }
         }
         self.add(outcome, &job.worker_name).map(|()| None)
     }
@@ -231,14 +257,14 @@ impl Logic for Datagen {
     }
 
     fn verdict(&self) -> Option<Ending> {
-        let Found { selection, without_data, spoilt_games, .. } = &self.found;
+        let Found { selection, without_data, faults_in_a_row, .. } = &self.found;
         if selection.is_complete() {
             Some(RunStatus::Done.into())
-        } else if selection.games == 0 && spoilt_games.values().sum::<u64>() >= MOST_FIRST_FAULTS {
+        } else if *faults_in_a_row >= MOST_FAULTS_IN_A_ROW {
             Some(Ending::bad_input("the engine spoils every game".into()))
         } else if *without_data >= MOST_WITHOUT_DATA {
             let cause = format!(
-                "{MOST_WITHOUT_DATA} games in a row gave no data, as their openings were used before or lopsided, or the engine failed"
+                "{MOST_WITHOUT_DATA} games in a row gave no data, as their openings were used before or lopsided"
             );
             Some(Ending { cause, ..RunStatus::Undecided.into() })
         } else {

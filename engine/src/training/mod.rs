@@ -12,3 +12,6 @@ pub use game::{
     score_of_mate, unpack_board,
 };
 pub use key_set::KeySet;
+
+/// The openings of one call of an engine's `genfens`. Each such block of games has a seed of its own.
+pub const GENFENS_BLOCK: u64 = 8;

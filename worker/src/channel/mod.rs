@@ -130,6 +130,21 @@ impl Channel {
         true
     }
 
+    /// Takes in what has arrived, so that an engine which nobody waits for does not block on a full pipe.
+    /// The oldest lines make room. Returns how many lines are unread.
+    pub(crate) fn keep_latest(&mut self) -> usize {
+        // Twice empties a pipe of the usual size.
+        for _ in 0..2 {
+            while self.end - self.start > MAX_LINE_BYTES / 2 && self.buffered_line().is_some() {}
+            self.compact();
+            match self.transport.pipes().read(&mut self.buffer[self.end..], Duration::ZERO) {
+                Received::Bytes(count) => self.end += count,
+                Received::Nothing | Received::Closed => break,
+            }
+        }
+        self.buffer[self.start..self.end].iter().filter(|&&byte| byte == b'\n').count()
+    }
+
     /// Whether this is among the lines that have arrived unasked.
     pub(crate) fn has_unread(&self, line: &[u8]) -> bool {
         self.buffer[self.start..self.end]
@@ -183,10 +198,14 @@ impl Channel {
         Some(line)
     }
 
-    /// Polls once for more output.
-    fn fill(&mut self, wait: &mut Wait) -> Result<(), EngineError> {
+    fn compact(&mut self) {
         self.buffer.copy_within(self.start..self.end, 0);
         (self.start, self.end) = (0, self.end - self.start);
+    }
+
+    /// Polls once for more output.
+    fn fill(&mut self, wait: &mut Wait) -> Result<(), EngineError> {
+        self.compact();
         if self.end == MAX_LINE_BYTES {
             return Err(EngineError::Failed(Ending::Flood, "a line of more than 64 KiB".into()));
         } else if wait.bytes > MAX_ANSWER_BYTES {

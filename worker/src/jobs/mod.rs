@@ -38,7 +38,7 @@ pub(crate) struct Runner {
     engine_pool: Option<games::EnginePool>,
     probed_engine: Option<probe::ProbedEngine>,
     solver: Option<solve::Solver>,
-    genfens: games::datagen::Genfens,
+    spoilt_games: games::datagen::SpoiltInARow,
 }
 
 impl Runner {
@@ -73,7 +73,7 @@ impl Runner {
             Some(work::Kind::Datagen(work)) => outcome::Kind::Datagen(games::datagen::run(
                 work,
                 &mut self.engine_pool,
-                &mut self.genfens,
+                &mut self.spoilt_games,
                 builds,
                 context,
             )?),

@@ -247,6 +247,12 @@ impl Player for UciPlayer {
         }
     }
 
+    fn while_waiting(&mut self) {
+        if matches!(self.pondering, Pondering::On(_)) {
+            self.engine.channel.keep_latest();
+        }
+    }
+
     fn game_over(&mut self, _: Verdict, stop: Stop) {
         let is_on =
             matches!(std::mem::replace(&mut self.pondering, Pondering::No), Pondering::On(_));

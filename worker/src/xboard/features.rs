@@ -63,10 +63,13 @@ impl Features {
                 line => String::from_utf8_lossy(line?).replace(char::is_control, " "),
             };
             let Some(rest) = line.strip_prefix("feature ") else { continue };
+            let answered = answers.len();
             for (name, value) in pairs(rest) {
                 let is_taken = features.take(name, value);
                 answers += &format!("{} {name}\n", if is_taken { "accepted" } else { "rejected" });
             }
+            // It may wait for these before it goes on.
+            channel.interrupt(&answers[answered..]);
             if answers.len() > 1 << 20 {
                 return Err(EngineError::Failed(
                     Ending::Flood,
@@ -79,7 +82,6 @@ impl Features {
                 stop,
             );
         }
-        channel.send(&answers, limit, stop)?;
         for (name, kind, is_there) in [
             ("Hash", "spin", features.has("memory")),
             ("Threads", "spin", features.has("smp")),

@@ -171,8 +171,8 @@ impl XboardPlayer {
         lines
     }
 
-    /// Sets it thinking.
-    fn go(&mut self, state: &GameState, stop: Stop) -> Result<(), EngineError> {
+    /// Sets it thinking. Returns how many unread lines it has written before that.
+    fn go(&mut self, state: &GameState, stop: Stop) -> Result<usize, EngineError> {
         let moves = self.new_moves(state.game);
         let level = setup::level(state.running_clock(), self.own_moves);
         let mut lines = moves;
@@ -195,14 +195,16 @@ impl XboardPlayer {
         }
         self.sent += &lines;
         // What it has said since its last move may be a claim.
+        let pondered = if self.spec.ponder { self.channel.keep_latest() } else { 0 };
         self.channel.interrupt(&lines);
-        Ok(())
+        Ok(pondered)
     }
 
     /// Reads up to its move, or to its word that the game is over.
     fn read_answer(
         &mut self,
         game: &Game,
+        mut pondered_lines: usize,
         wait: &mut Wait,
         reply: &mut Reply,
     ) -> Result<BestMove, EngineError> {
@@ -212,6 +214,8 @@ impl XboardPlayer {
                 (Err(EngineError::Failed(..)), Some(claim)) => return Err(false_claim(claim)),
                 (line, _) => String::from_utf8_lossy(line?).into_owned(),
             };
+            let is_stale = pondered_lines > 0 && reply.is_ponder_hit != Some(true);
+            pondered_lines = pondered_lines.saturating_sub(1);
             let own_loss = GameResult::win_for(self.side == Color::Black).notation();
             match Vec::from_iter(line.split_ascii_whitespace())[..] {
                 ["move", text, ..] | [_, "...", text] => {
@@ -237,7 +241,12 @@ impl XboardPlayer {
                 _ if rejects_move(&line) => {
                     return Err(false_claim(&line));
                 }
-                [depth, score, time, nodes, ..] => {
+                ["Hint:", guess] if is_stale => {
+                    let before = game.positions().iter().rev().nth(1);
+                    let guess = before.and_then(|board| read_move(board, guess));
+                    reply.is_ponder_hit = guess.map(|it| game.moves().last() == Some(&it));
+                }
+                [depth, score, time, nodes, ..] if !is_stale => {
                     let sign =
                         if self.spec.white_pov && self.side == Color::Black { -1 } else { 1 };
                     _ = read_thinking(
@@ -309,13 +318,15 @@ impl Player for XboardPlayer {
         let variant = if start.is_chess960() { "variant fischerandom\n" } else { "" };
         let pondering = if self.spec.ponder { "hard" } else { "easy" };
         let mut lines = format!("{}new\n{variant}force\npost\n{pondering}\n", self.settings);
+        // A position that is set up has the number 1, so if Black moves in it, White's first move is its second.
+        self.own_moves = u32::from(side == Color::White && start.side_to_move() == Color::Black);
         if self.features.has("setboard") && *start != Board::start() {
             lines += &format!("setboard {}\n", setup::fen(start));
         } else if start.pack() != Board::start().pack() {
             let (edit, step) = setup::edit(start, self.user_move());
             lines += &edit;
             lines.extend(step.map(|mv| format!("{}{}{}\n", self.user_move(), mv.from(), mv.to())));
-            self.own_moves += u32::from(step.is_some() && start.side_to_move() != side);
+            self.own_moves += u32::from(step.is_some() && start.side_to_move() == Color::White);
         }
         if limits.depth > 0 {
             lines += &format!("sd {}\n", limits.depth);
@@ -324,19 +335,25 @@ impl Player for XboardPlayer {
     }
 
     fn search(&mut self, state: &GameState, stop: Stop) -> Result<Reply, EngineError> {
-        self.go(state, stop)?;
+        let pondered = self.go(state, stop)?;
         let allowed = state.running_clock().allowed();
         let mut wait = match allowed {
             Some(allowed) => Wait::new("move", allowed + OVERRUN_GRACE, stop),
             None => unclocked_wait("move", self.spec.waits.unwrap_or_default(), stop),
         };
         let mut reply = Reply::default();
-        let best_move = match self.read_answer(state.game, &mut wait, &mut reply) {
+        let best_move = match self.read_answer(state.game, pondered, &mut wait, &mut reply) {
             Err(EngineError::Failed(Ending::Stall, _)) if allowed.is_some() => BestMove::Missing,
             answer => answer?,
         };
         (self.known_plies, self.own_moves) = (self.known_plies + 1, self.own_moves + 1);
         Ok(Reply { best_move, elapsed: wait.elapsed(), delay: wait.delay, ..reply })
+    }
+
+    fn while_waiting(&mut self) {
+        if self.spec.ponder {
+            self.channel.keep_latest();
+        }
     }
 
     fn game_over(&mut self, verdict: Verdict, _: Stop) {

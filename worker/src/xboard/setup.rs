@@ -57,10 +57,12 @@ pub(super) fn fen(board: &Board) -> String {
 pub(super) fn level(clock: &Clock, made: u32) -> String {
     let (limits, seconds) = (clock.limits, |ms: u64| ms as f64 / 1000.0);
     if !limits.has_clock() {
-        return format!(
-            "st {}\n",
-            if limits.move_ms > 0 { seconds(limits.move_ms) } else { 86_400.0 }
-        );
+        // Engines read whole seconds. Only `nps=` can make a fraction.
+        return match limits.move_ms {
+            0 => "st 86400\n".into(),
+            ms @ ..1000 => format!("st {}\n", seconds(ms)),
+            ms => format!("st {}\n", ms / 1000),
+        };
     }
     let (base, moves) = (
         limits.base_ms.div_ceil(1000).max(1),

@@ -36,7 +36,9 @@ fn a_cluster_with_kills_writes_the_files_of_a_local_run() {
     assert!(expected.len() >= 10 && expected.iter().all(|shard| shard.len() <= 8192));
     assert_eq!(local["files"][1]["bytes"], expected[1].len());
     assert_eq!(local["warnings"], Value::Array(Vec::new()));
-    home.run(&format!("datagen {ENGINE} {size} --out local")).exits(2).notes("holds data already");
+    home.run(&format!("datagen {ENGINE} {size} --out local"))
+        .exits(2)
+        .notes("holds data or a manifest");
 
     let (server, url) = home.serve("--db cluster.db --lease 1s");
     let workers = ["a", "b"].map(|name| home.worker(&url, &format!("--name {name}")));
@@ -97,13 +99,13 @@ fn genfens_is_used_if_it_is_there_and_its_faults_are_named() {
         .exits(0)
         .prints("Openings:   genfens");
     assert!(
-        home.read("asked").starts_with("genfens 32 seed ")
+        home.read("asked").starts_with("genfens 8 seed ")
             && home.read("asked").ends_with("book.epd depth 3|quit\n")
     );
     assert!(home.read("book.seen").starts_with("rnbqkbnr/pppppppp/8/8/4P3/"));
     assert!(home.read("sound.data/data-00000001.txt").starts_with("4k3/pppp4/8/8/8/8/PPPP4/4K3 w"));
-    datagen("short", "fen PPPP4", "").exits(2).notes("ended after 1 of 32 openings");
-    datagen("silent", "sleep 30", "").exits(2).notes("fell silent after 0 of 32 openings");
+    datagen("short", "fen PPPP4", "").exits(2).notes("ended after 1 of 8 openings");
+    datagen("silent", "sleep 30", "").exits(2).notes("fell silent after 0 of 8 openings");
     datagen("bad", "fen PPPP5", "").exits(2).notes("printed a bad FEN, `4k3/pppp4/8/8/8/8/PPPP5/");
     home.script("plain", &format!("exec '{program}' uci"));
     home.run("datagen --engine cmd=./plain nodes=200 --games 1 --out plain.data")
@@ -122,11 +124,67 @@ fn spoilt_games_stay_out_and_scores_from_the_wrong_side_are_noticed() {
     assert_eq!([&report["games"], &report["positions"]], [12, 72]);
     assert_eq!(report["faults"][0]["cause"], "crash");
     home.filtered_engine("mute", "", "/^info/d");
-    let report = datagen("mute", "--games 5 --maxmoves 1").exits(2).json();
-    assert_eq!([&report["games"], &report["spoilt_games"]["no_scores"]], [0, 20]);
+    for _ in 0..2 {
+        let report = datagen("mute", "--games 5 --maxmoves 1").exits(2).json();
+        assert!(report["cause"].as_str().unwrap().contains("it gave no score"), "{report}");
+    }
+    datagen("mute", "--games 5 --threads 1 --engine option.Threads=2").exits(2).notes("Threads=2");
 
     // With whitepov=, a sound engine's scores are turned just as those of an engine that needs it.
     let line =
         "datagen --engine cmd=builtin nodes=200 whitepov=true --seed 5 --games 30 --out turned";
     home.run(line).exits(0).prints("scores and results disagree").prints("whitepov=true");
+}
+
+#[test]
+fn a_worker_whose_engine_always_crashes_does_not_end_the_run() {
+    let home = Home::new();
+    home.filtered_engine("engine", "go*) [ -e broken ] && kill 0;; ", "");
+    home.script(
+        "by-worker",
+        "[ -n \"$BROKEN\" ] && mkdir -p b && cd b && : >broken\nexec \"$ENGINE\"",
+    );
+    let (_server, url) = home.serve("");
+    let worker = |name: &str, broken: &str| {
+        let mut command = home.command(&format!(
+            "worker --coordinator {url} --threads 1 --allow-external --name {name}"
+        ));
+        home.spawn(command.env("BROKEN", broken).env("ENGINE", home.path("engine")))
+    };
+    let _workers = [worker("sound", ""), worker("broken", "1")];
+    wait_for("both workers", || {
+        let listed = home.run(&format!("workers --coordinator {url}")).stdout;
+        (listed.contains("sound") && listed.contains("broken")).then_some(())
+    });
+    let line = format!(
+        "datagen --engine cmd=./by-worker nodes=200 --random-plies 8 --games 60 --maxmoves 9 --out data --json --coordinator {url}"
+    );
+    let report = home.run(&line).exits(0).json();
+    assert_eq!(report["games"], 60);
+    assert!(report["spoilt_games"]["crash"].as_u64().unwrap_or(0) < 10, "{report}");
+}
+
+#[test]
+fn files_that_are_not_the_runs_own_stay() {
+    let home = Home::new();
+    home.write("manifest.json", "{}");
+    home.run(&format!("datagen {ENGINE} --games 1 --out .")).exits(2).notes("or a manifest");
+    assert_eq!(home.read("manifest.json"), "{}");
+
+    home.run(&format!("datagen {ENGINE} --games 3 --shard-size 1k --out data")).exits(0);
+    let written = shards(&home, "data");
+    home.write("data/data-00000009.txt", "mine");
+    home.run("resume 1").exits(0);
+    fs::remove_file(home.path("data/data-00000009.txt")).unwrap();
+    assert!(shards(&home, "data") == written);
+
+    // A command that has yet to write as many games as the folder has must take none away.
+    let manifest = home.read("data/manifest.json").replace("\"games\": 3,", "\"games\": 4,");
+    home.write("data/manifest.json", &manifest);
+    home.write("data/data-00000009.vf", "later");
+    home.run("resume 1").notes("are as they were");
+    assert_eq!(
+        [home.read("data/manifest.json"), home.read("data/data-00000009.vf")],
+        [&manifest, "later"]
+    );
 }

@@ -98,3 +98,17 @@ fn each_stage_of_a_clock_has_its_own_moves_time_and_increment() {
     );
     home.run("export 1").prints("[TimeControl \"2/1000+100:1/5000:20000+300\"]");
 }
+
+#[test]
+fn an_engine_that_writes_much_while_it_ponders_is_not_held_up() {
+    let home = Home::new();
+    let flood = "yes 'info currmove a1a1' | head -n 20000 >&3; : >written";
+    home.filtered_engine("wordy", &format!("'go ponder'*) {flood};;"), "");
+    home.filtered_engine("patient", "go*) until [ -e written ]; do sleep 0.05; done;;", "");
+    let engines = "--engine cmd=./wordy ponder --engine cmd=./patient --each tc=60 depth=4";
+    home.write("book", "startpos");
+    let line = format!(
+        "match {engines} --openings file=book --rounds 1 --games 1 --maxmoves 2 --threads 2 --json"
+    );
+    assert_eq!(home.run(&line).exits(0).json()["terminations"]["move_limit"], 1);
+}

@@ -15,7 +15,7 @@ fn mock(home: &Home, features: &str, on_go: &str) {
 /// One game from the end of `book`, in which the mock is White.
 fn play(home: &Home, book: &str, keys: &str) -> Value {
     home.write("book", book);
-    let engines = format!("--engine cmd=./mock proto=xboard {keys} --engine cmd=builtin depth=1");
+    let engines = format!("--engine cmd=./mock proto=xboard {keys} --engine cmd=builtin depth=3");
     home.run(&format!("match {engines} --openings file=book --rounds 1 --games 1 --json")).json()
 }
 
@@ -94,4 +94,23 @@ fn real_engines_play_each_other_and_a_uci_engine_in_both_forms() {
     let ran =
         home.run(&format!("-dialect cutechess {engines} -maxmoves 8 -bookmode disk")).exits(0);
     ran.prints("1/2-1/2 {Draw by adjudication");
+}
+
+#[test]
+fn a_period_counts_from_the_position_and_a_wrong_guess_leaves_no_score() {
+    let home = Home::new();
+    mock(&home, "setboard=1", "echo resign");
+    play(&home, "4k3/8/8/8/8/8/8/R3K3 b - - 0 30", "tc=40/60");
+    assert!(home.read("log").contains("level 41 1:00 0\n"), "{}", home.read("log"));
+
+    // Black has only Kg8, and then must play Kf8 or be mated.
+    let pondered = "printf 'move a1a7\\nHint: h8g8\\n9 777 1 1 x\\n';; h8g8) printf 'move a7b7\\nHint: g8h8\\n9 888 1 1 x\\n';; g8f8) echo move b7c7;; f8*) echo resign";
+    mock(&home, "setboard=1", pondered);
+    let report = play(&home, "7k/8/6K1/8/8/8/8/R7 w - -", "tc=600 ponder --threads 2");
+    assert_eq!(
+        [&report["engines"][0]["ponder_hits"], &report["engines"][0]["ponder_guesses"]],
+        [1, 2]
+    );
+    let pgn = home.run("export 2").stdout;
+    assert!(pgn.contains("+7.77") && !pgn.contains("+8.88"), "{pgn}");
 }

@@ -88,9 +88,6 @@ impl PlayedGame<'_> {
         let seconds = self.record.duration_ms / 1000;
         let ended = started.saturating_add_unsigned(self.record.duration_ms);
         tags.extend([
-            ("ECO", self.pairing.eco.clone()),
-            ("Opening", self.pairing.opening.clone()),
-            ("Variation", self.pairing.variation.clone()),
             ("EngineWhiteName", white.name),
             ("EngineWhiteAuthor", white.author),
             ("EngineBlackName", black.name),
@@ -110,6 +107,11 @@ impl PlayedGame<'_> {
                 tags.extend([("WhiteTimeControl", white), ("BlackTimeControl", black)])
             }
         }
+        tags.extend([
+            ("ECO", self.pairing.eco.clone()),
+            ("Opening", self.pairing.opening.clone()),
+            ("Variation", self.pairing.variation.clone()),
+        ]);
         tags
     }
 

@@ -1,6 +1,9 @@
 //! The game loop: asks the players for moves in turn, and records what the arbiter makes of them.
 
-use std::time::{Duration, Instant, SystemTime};
+use std::{
+    cell::RefCell,
+    time::{Duration, Instant, SystemTime},
+};
 
 use plyfleet_engine::Color;
 use plyfleet_proto::{
@@ -90,9 +93,16 @@ impl GameLoop<'_> {
     fn play_moves(&mut self, players: &mut [&mut Box<dyn Player>; 2]) -> Option<Verdict> {
         loop {
             let (side, state) = (self.arbiter.side_to_move(), self.arbiter.state());
-            players[(!side).index()].opponent_to_move(&state, self.stop);
-            let mover = &mut players[side.index()];
-            let (ending, detail, overrun_ms) = match mover.search(&state, self.stop) {
+            let [white, black] = &mut *players;
+            let (mover, other) = if side == Color::White { (white, black) } else { (black, white) };
+            other.opponent_to_move(&state, self.stop);
+            // The mover asks whether to stop before each of its polls.
+            let (other, stop) = (RefCell::new(other), self.stop);
+            let between_polls = || {
+                other.borrow_mut().while_waiting();
+                stop()
+            };
+            let (ending, detail, overrun_ms) = match mover.search(&state, &between_polls) {
                 Err(EngineError::Stopped) => return None,
                 Err(EngineError::Failed(ending, detail)) => (ending, detail, 0),
                 Ok(Reply { best_move: BestMove::Resigns, .. }) => {
@@ -190,7 +200,7 @@ fn describe(rejected: RejectedMove, best_move: BestMove) -> (Ending, String, u64
 
 #[cfg(test)]
 mod tests {
-    use std::{cell::RefCell, rc::Rc, str::Split};
+    use std::{rc::Rc, str::Split};
 
     use plyfleet_engine::Board;
     use plyfleet_proto::v1::{EngineIdentity, GameResult, GameRules};

@@ -2,7 +2,7 @@
 
 use std::{fs, time::Duration};
 
-use plyfleet_engine::Board;
+use plyfleet_engine::{Board, training::GENFENS_BLOCK as BLOCK};
 use plyfleet_proto::v1::{
     DatagenWork, Ending, EngineSpec, LocalProgram, OpeningSource, engine_spec::Program,
 };
@@ -16,17 +16,12 @@ use crate::{
     player::{EngineError, Stop},
 };
 
-/// The games of one call. Each such block has its own seed, whatever the jobs are.
-const BLOCK: u64 = 32;
-
 /// OpenBench's limit. `timeout=` replaces it.
 const SILENCE: Duration = Duration::from_secs(15);
 
-/// What one thread has last learnt of a run's engine.
+/// The block of openings that a job has last asked for.
 #[derive(Default)]
-pub(in crate::jobs) struct Genfens {
-    run: Option<i64>,
-    is_lacking: bool,
+pub(super) struct Genfens {
     block: u64,
     openings: Vec<Board>,
 }
@@ -40,23 +35,18 @@ impl Genfens {
         engine: &EngineSpec,
         context: &Context,
     ) -> Result<Option<Board>, JobError> {
-        if self.run != Some(context.run) {
-            *self = Self { run: Some(context.run), ..Self::default() };
-        }
         let source = work.openings.as_ref().map(|it| it.source()).unwrap_or_default();
         let program = match &engine.program {
-            _ if self.is_lacking || source == OpeningSource::Random => return Ok(None),
+            _ if source == OpeningSource::Random => return Ok(None),
             Some(Program::Local(program)) => program,
             _ if source == OpeningSource::Auto => return Ok(None),
             _ => return Err(bad_input("the built-in engine has no genfens")),
         };
         if self.openings.is_empty() || self.block != number / BLOCK {
             // A program that has the word must answer it. That tells a silent one from one without it.
-            let is_required = source == OpeningSource::Genfens
-                || !self.openings.is_empty()
-                || names_genfens(program);
+            let is_required = source == OpeningSource::Genfens || names_genfens(program);
             self.openings = generate(number / BLOCK, work, engine, program, is_required, context)?;
-            (self.block, self.is_lacking) = (number / BLOCK, self.openings.is_empty());
+            self.block = number / BLOCK;
         }
         Ok(self.openings.get((number % BLOCK) as usize).copied())
     }
@@ -109,7 +99,11 @@ fn generate(
         let line = match channel.line(&mut wait) {
             Ok(line) => String::from_utf8_lossy(line).into_owned(),
             Err(EngineError::Stopped) => return Err(JobError::Stopped),
-            Err(_) if openings.is_empty() && !is_required => return Ok(openings),
+            Err(EngineError::Failed(ending, _))
+                if ending != Ending::Stall && openings.is_empty() && !is_required =>
+            {
+                return Ok(openings);
+            }
             Err(EngineError::Failed(ending, detail)) => {
                 let how = if ending == Ending::Stall { "fell silent" } else { "ended" };
                 break format!("{how} after {} of {BLOCK} openings: {detail}", openings.len());

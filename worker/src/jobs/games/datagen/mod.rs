@@ -21,15 +21,38 @@ use crate::{
     job_error::{JobError, bad_input},
     player::Stop,
 };
-pub(in crate::jobs) use genfens::Genfens;
+use genfens::Genfens;
 
 /// Larger scores in centipawns would be read as mates.
 const MAX_CENTIPAWNS: i32 = 29_999;
 
+/// After so many in a row, the engine is taken not to work on this machine.
+const MOST_SPOILT_GAMES: u32 = 10;
+
+/// A thread's latest run, and how many of its games in a row the engine has spoilt.
+#[derive(Default)]
+pub(in crate::jobs) struct SpoiltInARow {
+    run: i64,
+    games: u32,
+}
+
+impl SpoiltInARow {
+    fn add(&mut self, spoilt: &SpoiltGame, run: i64, name: &str) -> Result<(), JobError> {
+        *self = Self { run, games: if run == self.run { self.games + 1 } else { 1 } };
+        if self.games < MOST_SPOILT_GAMES {
+            return Ok(());
+        }
+        let Fault { detail, dialogue, stderr, .. } = spoilt.fault.clone().unwrap_or_default();
+        Err(bad_input(format!(
+            "engine `{name}` has spoilt {MOST_SPOILT_GAMES} games in a row; in the last, {detail}\n{dialogue}{stderr}"
+        )))
+    }
+}
+
 pub(in crate::jobs) fn run(
     work: &DatagenWork,
     pool: &mut Option<EnginePool>,
-    genfens: &mut Genfens,
+    in_a_row: &mut SpoiltInARow,
     builds: &BuildCache,
     context: &Context,
 ) -> Result<DatagenOutcome, JobError> {
@@ -44,6 +67,7 @@ pub(in crate::jobs) fn run(
     let (pool, _) = ready_pool(&games, pool, builds, context)?;
     let (mut outcome, mut starts) =
         (DatagenOutcome::default(), work.starts.as_chunks::<BOARD_BYTES>().0.iter());
+    let mut genfens = Genfens::default();
     for (number, place) in (work.first_game..).zip(0..work.games) {
         let _cpus = context.resources.cpu_lock.lock_shared();
         let from_book = starts.next().map(unpack_board).transpose().map_err(bad_input)?;
@@ -64,8 +88,11 @@ pub(in crate::jobs) fn run(
                 ..<_>::default()
             };
             match pack(&start, play_pairing(pool, &pairing, stop)?.remove(0)) {
-                Ok(packed) => bytes = packed,
-                Err(spoilt) => outcome.faults.push(SpoiltGame { place, ..*spoilt }),
+                Ok(packed) => (bytes, in_a_row.games) = (packed, 0),
+                Err(spoilt) => {
+                    in_a_row.add(&spoilt, context.run, &pool.specs[0].name)?;
+                    outcome.faults.push(SpoiltGame { place, ..*spoilt });
+                }
             }
             context.resources.games.fetch_add(1, Relaxed);
         }
