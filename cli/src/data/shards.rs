@@ -226,8 +226,7 @@ impl Folder {
     fn is_behind(&self, run: &Run) -> bool {
         let shards = self.whole.iter().chain(self.open.as_ref().map(|open| &open.shard));
         let written: u64 = shards.map(|shard| shard.games).sum();
-        self.earlier
-            .is_some_and(|(games, purges)| written < games && purges == u64::from(run.purges))
+        self.earlier.is_some_and(|(games, purges)| written < games && purges == run.purges)
     }
 
     /// Makes the whole shards the folder's contents, unless that would lose games.
