@@ -84,6 +84,8 @@ fn read(line: &str, number: usize, warn: &mut dyn FnMut(String)) -> Result<Probl
     for &word in &words[fields..] {
         match opcode {
             _ if word == ";" => opcode = word,
+            // Some files have a dash too many after the FEN.
+            ";" if word == "-" => {}
             ";" => {
                 opcode = OPCODES.into_iter().find(|it| it.eq_ignore_ascii_case(word)).unwrap_or("")
             }
@@ -127,9 +129,18 @@ impl Problem {
             ("bm" | "am", _) => {
                 let is_move = |text: &&str| text.contains(char::is_alphanumeric);
                 for text in word.split([',', ' ']).filter(is_move) {
-                    let mv =
-                        self.board.parse_move(text).map_err(|cause| excerpt(&cause.to_string()))?;
-                    if opcode == "bm" { &mut self.best } else { &mut self.avoid }.push(mv);
+                    match (self.board.parse_move(text), opcode) {
+                        (Ok(mv), "bm") => self.best.push(mv),
+                        (Ok(mv), _) => self.avoid.push(mv),
+                        (Err(cause), _) => {
+                            let (cause, fitting) = (excerpt(&cause.to_string()), self.fitting(text));
+                            if opcode == "bm" || fitting.is_empty() {
+                                return Err(cause);
+                            }
+                            warn(format!("am: {cause}; every such move is to be avoided"));
+                            self.avoid.extend(fitting);
+                        }
+                    }
                 }
             }
             ("id", _) => {
@@ -140,6 +151,13 @@ impl Problem {
             _ => {}
         }
         Ok(())
+    }
+
+    /// The moves that a piece's move in SAN may mean, if it does not say which piece.
+    fn fitting(&self, text: &str) -> Vec<Move> {
+        let Some(rest) = text.strip_prefix(['N', 'B', 'R', 'Q']) else { return Vec::new() };
+        let from = |square| self.board.parse_san(&format!("{}{square}{rest}", &text[..1])).ok();
+        self.board.occupied().into_iter().filter_map(from).collect()
     }
 
     /// Reads `c5=10, Qd4+=4`. Any other `c0` is a comment.
@@ -179,11 +197,20 @@ mod tests {
     }
 
     #[test]
+    fn an_ambiguous_move_can_be_avoided_but_not_asked_for() {
+        let read = |opcode| parse(&format!("7k/8/8/8/8/8/8/KN3N2 w - - {opcode} Nd2"));
+        let (problems, warnings) = read("am").unwrap();
+        assert_eq!((problems[0].avoid.len(), warnings.len()), (2, 1));
+        assert!(read("bm").unwrap_err().to_string().contains("ambiguous"));
+    }
+
+    #[test]
     fn operations_are_read_as_published_suites_write_them() {
         for (operations, expected) in [
             (r#" bm a8=Q+ Rb8+; id "A; 1";"#, "3|A; 1|a7a8q b1b8||None|"),
             (" 0 1 bm b1b7 dm 2", "3||b1b7||Some(2)|"),
             ("; am Rb8 + ? ; id Position 2", "3|Position 2||b1b8|None|"),
+            (" - bm Rb7;", "3||b1b7||None|"),
             (" bm #-3; ep; 00:00;", "3||||Some(-3)|"),
             (r#" bm Rb7, Rb2; c0 "Rb7=10, a8=Q+=4";"#, "3||b1b7 b1b2||None|b1b7=10a7a8q=4"),
             (r#" BM Rb7; c0 "diff=10"; c1 "am Rb7";"#, "3||b1b7||None|"),

@@ -90,7 +90,7 @@ fn a_flag_that_cannot_work_is_refused_by_name() {
         ("-resultformat wide", "-resultformat: not supported"),
         ("-tournament knockout", "-tournament: not supported"),
         ("-variant atomic", "not atomic"),
-        ("-dialect cutechess -each ponder", "`ponder` is not supported"),
+        ("-dialect cutechess -each trust", "`trust` is not supported"),
         ("-rounds 5 -games 5", "-games is 1 or 2"),
         ("-concurrency 4000", "-force-concurrency"),
         ("-runds 5", "did you mean -rounds?"),
@@ -119,7 +119,6 @@ fn flags_and_options_apply_in_the_order_given_and_need_their_values() {
     let report = home.run(&line).exits(0).json();
     assert_eq!((&report["title"], &report["seed"]), (&"new vs old (2 plies)".into(), &2.into()));
     home.run(&format!("{line} -openings")).exits(1).notes("-openings: it needs a value");
-    home.run("--compliance engine").exits(1).notes("there is no separate check");
 }
 
 #[test]
