@@ -47,6 +47,9 @@ fn game(number: u64) -> Vec<u8> {
             _ => moves.push((mv, random.next_u32() as i16 / 64)),
         }
     }
+    if moves.is_empty() {
+        return Vec::new();
+    }
     pack_game(&start, moves.into_iter(), 1).unwrap()
 }
 
@@ -67,10 +70,11 @@ async fn main() {
     let home = Home::new();
     let (server, url) = home.serve("--db data.db --lease 1h");
     let connection = Connection::new(&url, Some(&home.read("plyfleet/token")), None).unwrap();
+    let mut workers = tokio::task::JoinSet::new();
     for number in 0..WORKERS {
         let info = WorkerInfo { level: LEVEL, ..scripted::info(&format!("worker-{number}")) };
         let worker = ScriptedWorker::join(&connection, info).await.unwrap();
-        tokio::spawn(async move {
+        workers.spawn(async move {
             loop {
                 let job = worker.lease().await;
                 let Some(work::Kind::Datagen(work)) = &job.work.as_ref().unwrap().kind else {
@@ -95,6 +99,7 @@ async fn main() {
         positions / seconds,
         positions / cpu
     );
+    workers.shutdown().await;
     server.signal("TERM");
     server.wait();
     println!(
@@ -115,7 +120,4 @@ async fn main() {
             positions / cpu
         );
     }
-    // The workers would go on trying to reach the coordinator.
-    drop(home);
-    std::process::exit(0);
 }

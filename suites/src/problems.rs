@@ -133,7 +133,8 @@ impl Problem {
                         (Ok(mv), "bm") => self.best.push(mv),
                         (Ok(mv), _) => self.avoid.push(mv),
                         (Err(cause), _) => {
-                            let (cause, fitting) = (excerpt(&cause.to_string()), self.fitting(text));
+                            let (cause, fitting) =
+                                (excerpt(&cause.to_string()), self.fitting(text));
                             if opcode == "bm" || fitting.is_empty() {
                                 return Err(cause);
                             }

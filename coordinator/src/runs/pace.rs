@@ -41,13 +41,18 @@ impl Pace {
     /// The size of the next job, given how much is left to plan. `guess` is the size that might take
     /// a second, and serves until a job has been timed. The measure is the caller's own.
     pub(crate) fn size(&self, left: Option<u64>, guess: f64) -> u64 {
+        self.size_of_at_least(SHORTEST_SECONDS, left, guess)
+    }
+
+    /// The same, for a run whose jobs are to take `shortest` seconds even near its end.
+    pub(crate) fn size_of_at_least(&self, shortest: f64, left: Option<u64>, guess: f64) -> u64 {
         // A larger fleet gets longer jobs, which bounds the store's load.
         let seconds = (2.0 + self.slots as f64 / 100.0).min(30.0);
         let per_second = self.size_per_second.unwrap_or(guess);
         let full = self.size_per_second.map_or(guess / 4.0, |measured| measured * seconds);
         let fair =
             left.map_or(f64::INFINITY, |left| self.share * left as f64 / (4 * self.slots) as f64);
-        let size = full.min(fair).max(per_second * SHORTEST_SECONDS) as u64;
+        let size = full.min(fair).max(per_second * shortest) as u64;
         size.min(left.unwrap_or(u64::MAX)).min(self.most).max(1)
     }
 }

@@ -14,6 +14,9 @@ use super::{BadResult, Ending, Inputs, Logic, NewJob, OpenError, Outline, Pace, 
 
 /// To size the first jobs.
 const POSITIONS_PER_SECOND: f64 = 4.0;
+
+/// A suite may take only seconds, and shorter jobs would cost more than a few percent of that.
+const SHORTEST_SECONDS: f64 = 0.4;
 const MAX_POSITIONS_PER_JOB: u64 = 500;
 
 /// How many positions a report lists while it cannot have all.
@@ -105,8 +108,9 @@ impl Solve {
 impl Logic for Solve {
     fn plan(&mut self, pace: &Pace) -> Option<NewJob> {
         let rest = self.problems.get(self.state.planned..)?;
-        let size =
-            pace.size(Some(rest.len() as u64), POSITIONS_PER_SECOND).min(MAX_POSITIONS_PER_JOB);
+        let size = pace
+            .size_of_at_least(SHORTEST_SECONDS, Some(rest.len() as u64), POSITIONS_PER_SECOND)
+            .min(MAX_POSITIONS_PER_JOB);
         let chess960 = rest.first()?.board.is_chess960();
         let boards = rest
             .iter()
