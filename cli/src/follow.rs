@@ -125,7 +125,9 @@ pub(crate) async fn follow(
 
     let Some(follower) = started else { return Ok(signalled?.unwrap_or(Exit::Interrupted)) };
     let mut run = follower.run().clone();
-    let flags = execution.place.flags();
+    // With --listen the run is in a store, whatever coordinator the environment names.
+    let flags =
+        if execution.is_local() { execution.place.store_flag() } else { execution.place.flags() };
     let resume = format!("plyfleet resume {}{flags}", run.id);
     let signalled = signalled.inspect_err(|_| note!("To go on with the run: {resume}"))?;
     if execution.detach {
@@ -191,7 +193,7 @@ async fn watch(
                 Err(_) => view.show(&latest),
             }
             ensure!(
-                deadline.is_none_or(|deadline| deadline.max(asked).elapsed() < MAX_SILENCE),
+                latest.run.status() == RunStatus::Pending || deadline.is_none_or(|deadline| deadline.max(asked).elapsed() < MAX_SILENCE),
                 Outage("--max-time has passed, and the run cannot be paused: its store or its coordinator does not answer".into())
             );
         };

@@ -43,11 +43,15 @@ impl Place {
 
     /// The flags that name this place again in a suggested command, without any password.
     pub(crate) fn flags(&self) -> String {
-        match &self.db {
+        self.cluster()
+            .map_or_else(|| self.store_flag(), |urls| format!(" --coordinator {}", quoted(&urls)))
+    }
+
+    pub(crate) fn store_flag(&self) -> String {
+        match self.db.clone().or_else(|| home::variable("PLYFLEET_DB")) {
             Some(db) if db.contains("://") => " --db postgres://…".into(),
-            Some(db) => format!(" --db {}", quoted(db)),
-            None if self.coordinator.is_empty() => String::new(),
-            None => format!(" --coordinator {}", quoted(&self.coordinator.join(","))),
+            Some(db) => format!(" --db {}", quoted(&db)),
+            None => String::new(),
         }
     }
 }

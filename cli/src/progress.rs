@@ -97,6 +97,9 @@ pub(crate) fn summary(run: &Run) -> String {
             false => format!("{} {unit} in {time}", amount(progress.amount)),
         });
         parts.extend(progress.per_second.map(|rate| format!("{} {unit}/s", amount(rate))));
+        parts.extend(
+            progress.games_left.filter(|_| is_active).map(plyfleet_report::figures::games_left),
+        );
         let left = progress.seconds_left.filter(|_| is_active);
         parts.extend(left.map(|seconds| format!("{} left", duration(seconds.ceil()))));
     }

@@ -16,6 +16,11 @@ use crate::{
 /// An option with one of these in its name is taken to name a file that the engine reads.
 const FILE_OPTIONS: [&str; 5] = ["eval", "net", "nnue", "weights", "book"];
 
+/// Whether a builder sends the file along that an option of this name has as its value.
+pub fn is_file_option(name: &str) -> bool {
+    FILE_OPTIONS.iter().any(|word| name.to_lowercase().contains(word))
+}
+
 /// Files that are to be uploaded, and what the user should know of them.
 #[derive(Default)]
 pub(crate) struct Attachments {
@@ -111,8 +116,7 @@ impl Attachments {
         self.add_book(engine)?;
         for option in engine.options.iter_mut().filter(|option| option.artifact.is_empty()) {
             let path = folder.join(&option.value);
-            let name = option.name.to_lowercase();
-            if FILE_OPTIONS.iter().any(|word| name.contains(word)) && path.is_file() {
+            if is_file_option(&option.name) && path.is_file() {
                 option.artifact = self.add(read(&path)?);
                 option.value = file_name(&option.value);
             }

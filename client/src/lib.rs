@@ -19,9 +19,12 @@ mod games;
 mod git;
 mod kinds;
 mod option_file;
+mod parameters;
 mod series;
 mod submission;
 
+#[doc(hidden)]
+pub use {attachments::is_file_option, parameters::parse_parameters};
 pub use {
     client::Client,
     engine::Engine,

@@ -63,6 +63,12 @@ impl Submission {
         &self.attachments.warnings
     }
 
+    /// The artifacts that go with it, if it ships no programs.
+    #[doc(hidden)]
+    pub fn files(&self) -> &[Vec<u8>] {
+        &self.attachments.files
+    }
+
     /// What the coordinator will be sent.
     pub fn spec(&self) -> &RunSpec {
         &self.spec

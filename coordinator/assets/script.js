@@ -1,6 +1,7 @@
 // Keeps a page up to date, steps through games and copies text. Every page works without it.
 
 const REFRESH_MS = 2000;
+const SIGN_MS = 3000;
 
 /**
  * Makes `old` equal to `fresh` in place, so that focus, scrolling and open folds stay.
@@ -8,7 +9,10 @@ const REFRESH_MS = 2000;
  * @param {ChildNode} fresh
  */
 function patch(old, fresh) {
-  if (old.isEqualNode(fresh)) return;
+  // A form's key stays, so that a second click is known for one, and so does a button's "Copied".
+  const isKey = old instanceof HTMLInputElement && old.name === "key" && fresh.nodeName === "INPUT";
+  const isButton = old instanceof Element && old.matches("[data-copy]") && fresh.nodeName === "BUTTON";
+  if (isKey || isButton || old.isEqualNode(fresh)) return;
   const areAlike = old instanceof Element && fresh instanceof Element && old.tagName === fresh.tagName;
   if (!areAlike || old.id !== fresh.id) {
     old.replaceWith(fresh);
@@ -33,8 +37,10 @@ function patch(old, fresh) {
  * @param {string} address
  */
 async function show(address) {
-  const answer = await fetch(address, { signal: AbortSignal.timeout(15000) }).catch(() => null);
-  const text = answer?.ok ? await answer.text().catch(() => "") : "";
+  const wishes = { headers: { accept: "text/html" }, signal: AbortSignal.timeout(15000) };
+  const answer = await fetch(address, wishes).catch(() => null);
+  // A redirect leads to the log-in.
+  const text = answer?.ok && !answer.redirected ? await answer.text().catch(() => "") : "";
   const page = new DOMParser().parseFromString(text, "text/html");
   const [old, fresh] = [document.querySelector("main"), page.querySelector("main")];
   document.getElementById("stale")?.toggleAttribute("hidden", fresh !== null);
@@ -60,7 +66,22 @@ function step(link) {
     const address = link.getAttribute("href") ?? "";
     await show(address);
     history.replaceState(null, "", address);
+    document.querySelector(".board")?.scrollIntoView({ block: "nearest" });
   });
+}
+
+/**
+ * Copies the lines before a button, and says on the button how that went.
+ * @param {Element} button
+ */
+async function copy(button) {
+  const lines = button.previousElementSibling;
+  if (!lines) return;
+  // Plain HTTP has no clipboard, and then the selection is left for the user to copy.
+  getSelection()?.selectAllChildren(lines);
+  const written = navigator.clipboard?.writeText(lines.textContent ?? "") ?? Promise.reject();
+  button.textContent = await written.then(() => "Copied", () => "Selected");
+  setTimeout(() => button.replaceChildren("Copy"), SIGN_MS);
 }
 
 document.addEventListener("click", (event) => {
@@ -70,16 +91,12 @@ document.addEventListener("click", (event) => {
     event.preventDefault();
     step(link);
   }
-  const lines = event.target.closest("[data-copy]")?.previousElementSibling;
-  if (lines) {
-    // Plain HTTP has no clipboard, and then the selection is left for the user to copy.
-    getSelection()?.selectAllChildren(lines);
-    navigator.clipboard?.writeText(lines.textContent ?? "").catch(() => {});
-  }
+  const button = event.target.closest("[data-copy]");
+  if (button) copy(button);
 });
 
 document.addEventListener("keydown", (event) => {
-  const isBusy = event.target instanceof Element && event.target.matches("input, pre");
+  const isBusy = event.target instanceof Element && event.target.matches("input, select, textarea");
   if (isBusy || event.altKey || event.ctrlKey || event.metaKey || event.shiftKey) return;
   const link = document.querySelector(`a[aria-keyshortcuts="${CSS.escape(event.key ?? "")}"]`);
   if (link) {

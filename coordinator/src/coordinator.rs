@@ -41,6 +41,8 @@ pub struct Config {
     pub tls: Option<Tls>,
     /// Who may read its pages.
     pub dashboard: Dashboard,
+    /// The repositories that it may clone for a run that is started from a page, with those below them.
+    pub repositories: Vec<String>,
 }
 
 impl Config {
@@ -53,6 +55,7 @@ impl Config {
             tokens: Vec::new(),
             tls: None,
             dashboard: Dashboard::Off,
+            repositories: Vec::new(),
         }
     }
 }
@@ -61,6 +64,8 @@ impl Config {
 pub struct Coordinator {
     scheduler: Arc<Scheduler>,
     tasks: JoinSet<()>,
+    site: Arc<Site>,
+    server: JoinSet<()>,
 }
 
 impl Coordinator {
@@ -69,23 +74,27 @@ impl Coordinator {
         let address = listener.local_addr()?;
         let mut tasks = JoinSet::new();
         let holder = Holder { name: random_secret(), is_local: config.scope == Scope::Local };
-        let access = Arc::new(Access::new(store.clone(), &config.tokens));
+        let access = Arc::new(Access::new(store.clone(), &config.tokens, holder.is_local));
         let scheduler =
             Scheduler::start(store, holder, config.lease, config.worker_wait, &mut tasks);
         let grpc = grpc::router(&scheduler, &access);
-        let site = Site {
+        let site = Arc::new(Site {
             scheduler: scheduler.clone(),
             access,
             dashboard: config.dashboard,
             is_on_loopback: address.ip().is_loopback(),
             has_tls: config.tls.is_some(),
-        };
-        tasks.spawn(server::serve(listener, config.tls, site.beside(grpc)));
+            repositories: config.repositories,
+            last_visit: Default::default(),
+            has_ended: Default::default(),
+        });
+        let mut server = JoinSet::new();
+        server.spawn(server::serve(listener, config.tls, site.clone().beside(grpc)));
         if config.scope == Scope::Cluster {
             tasks.spawn(schedules::keep(scheduler.clone()));
             tasks.spawn(webhooks::keep(scheduler.clone()));
         }
-        Ok(Self { scheduler, tasks })
+        Ok(Self { scheduler, tasks, site, server })
     }
 
     /// Waits until the store fails in a way that needs somebody's help, as with a full disk. The
@@ -105,13 +114,21 @@ impl Coordinator {
     /// Stops, and lets go of its runs: another coordinator takes a cluster's over at once, and a
     /// local one shows as interrupted.
     pub async fn stop(mut self) {
+        let is_watched = self.site.is_watched();
+        if !is_watched {
+            self.server.shutdown().await;
+        }
         self.tasks.shutdown().await;
         let Scheduler { store, holder, .. } = &*self.scheduler;
         let tidy = async {
             // If this fails, the holds lapse by themselves.
             store.release_runs(holder).await.ok();
+            if is_watched {
+                self.site.show_last_state().await;
+                self.server.shutdown().await;
+            }
             store.close().await;
         };
-        tokio::time::timeout(Duration::from_secs(2), tidy).await.ok();
+        tokio::time::timeout(Duration::from_secs(if is_watched { 6 } else { 2 }), tidy).await.ok();
     }
 }

@@ -7,6 +7,7 @@ mod access;
 mod coordinator;
 mod grpc;
 mod nightly;
+mod review;
 mod runs;
 mod scheduler;
 pub mod series;

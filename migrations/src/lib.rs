@@ -19,7 +19,7 @@ pub static SQLITE: Migrator = migrator(&SQLITE_STEPS);
 /// The migrations of a Postgres store.
 pub static POSTGRES: Migrator = migrator(&POSTGRES_STEPS);
 
-static SQLITE_STEPS: [Migration; 6] = [
+static SQLITE_STEPS: [Migration; 7] = [
     step(
         1,
         "runs and jobs",
@@ -73,9 +73,18 @@ static SQLITE_STEPS: [Migration; 6] = [
             "9ef8c6576b9bed24d130aec345d49a390b158c549b12e962"
         ),
     ),
+    step(
+        7,
+        "teams",
+        include_str!("../sqlite/0007_teams.sql"),
+        &hex!(
+            "c99dc8728421c63d2c2c38b4cd7b373f67bd48406614b050"
+            "6c8f834ed5252eaca017526f87cd4d1f8cb37778c6583afd"
+        ),
+    ),
 ];
 
-static POSTGRES_STEPS: [Migration; 6] = [
+static POSTGRES_STEPS: [Migration; 7] = [
     step(
         1,
         "runs and jobs",
@@ -127,6 +136,15 @@ static POSTGRES_STEPS: [Migration; 6] = [
         &hex!(
             "06ace619849f75238f60c09df8d33645c05a886cda837c52"
             "9ef8c6576b9bed24d130aec345d49a390b158c549b12e962"
+        ),
+    ),
+    step(
+        7,
+        "teams",
+        include_str!("../postgres/0007_teams.sql"),
+        &hex!(
+            "1419489e6ce1ada7ca189a40cdda3bd22a80016a3c46b595"
+            "150c6753eaceeacd51e7639579d4babbc0fb70ea7d05370d"
         ),
     ),
 ];

@@ -20,7 +20,7 @@ use crate::{
     MAX_MESSAGE_BYTES,
     v1::{
         artifacts_client::ArtifactsClient, fleet_client::FleetClient, jobs_client::JobsClient,
-        nightly_client::NightlyClient, runs_client::RunsClient,
+        nightly_client::NightlyClient, runs_client::RunsClient, team_client::TeamClient,
     },
 };
 
@@ -214,6 +214,11 @@ impl Wire {
     /// The client for schedules and webhooks.
     pub fn nightly(self) -> NightlyClient<Transport> {
         NightlyClient::new(self.0).max_decoding_message_size(MAX_MESSAGE_BYTES)
+    }
+
+    /// The client for approvals, logs and credit.
+    pub fn team(self) -> TeamClient<Transport> {
+        TeamClient::new(self.0).max_decoding_message_size(MAX_MESSAGE_BYTES)
     }
 
     /// The client for workers and tokens.

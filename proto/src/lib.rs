@@ -3,6 +3,7 @@
 mod artifact;
 mod book;
 mod connection;
+mod demand;
 mod engine;
 mod games;
 mod job;
@@ -16,6 +17,8 @@ mod tune;
 
 pub use artifact::{CHUNK_BYTES, MAX_ARTIFACT_BYTES, sha256_hex};
 pub use connection::{Backoff, ConnectError, Connection, Wire, is_transient};
+#[doc(hidden)]
+pub use demand::{Demand, MAX_RUNNING_ENGINES, is_among_repositories};
 pub use games::Score;
 pub use keys::{KeyError, Setting, closest};
 pub use program::{is_commit_hash, platform};

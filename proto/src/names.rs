@@ -18,9 +18,9 @@ impl RunStatus {
         matches!(self, Self::Done | Self::Passed)
     }
 
-    /// Whether the run is queued or running.
+    /// Whether the run is queued or running, or waits for approval.
     pub fn is_active(self) -> bool {
-        matches!(self, Self::Queued | Self::Running)
+        matches!(self, Self::Queued | Self::Running | Self::Pending)
     }
 }
 

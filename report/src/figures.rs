@@ -38,9 +38,26 @@ pub fn duration(seconds: f64) -> String {
 #[doc(hidden)]
 pub fn elo(value: Option<f64>, error: Option<f64>) -> String {
     let error = error.map(|error| format!(" ± {error:.1}")).unwrap_or_default();
+    value.map_or("n/a".into(), |value| signed(value, 1) + &error)
+}
+
+/// A number with its sign, which is never `-0.0`.
+#[doc(hidden)]
+pub fn signed(value: f64, decimals: u8) -> String {
+    let scale = 10f64.powi(decimals.into());
     // Adding zero turns -0 into 0.
-    value
-        .map_or("n/a".into(), |value| format!("{:+.1}{error}", (value * 10.0).round() / 10.0 + 0.0))
+    format!("{:+.*}", decimals.into(), (value * scale).round() / scale + 0.0)
+}
+
+/// An SPRT's estimate, to two digits, since it is good for no more.
+#[doc(hidden)]
+pub fn games_left(games: f64) -> String {
+    format!("about {} to go", counted(roughly(games), "game"))
+}
+
+pub(crate) fn roughly(number: f64) -> u64 {
+    let unit = 10f64.powf((number.max(1.0).log10().floor() - 1.0).max(0.0));
+    ((number / unit).round() * unit) as u64
 }
 
 impl Estimates {

@@ -7,6 +7,7 @@
 #[macro_use]
 pub mod html;
 
+mod estimate;
 pub mod figures;
 mod junit;
 mod kinds;
@@ -18,4 +19,11 @@ pub mod stats;
 pub mod status_word;
 mod workers;
 
-pub use {kinds::*, report::Report, speed::Speed, workers::worker_json};
+#[doc(hidden)]
+pub use estimate::RunEstimate;
+pub use {
+    kinds::*,
+    report::Report,
+    speed::Speed,
+    workers::{contributor_json, worker_json},
+};

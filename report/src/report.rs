@@ -51,6 +51,7 @@ impl Report {
             "status": run.status().word(),
             "seconds": self.seconds(),
             "title": run.title,
+            "owner": Some(&run.owner).filter(|owner| !owner.is_empty()),
             "created": created.map(|time| time.to_rfc3339_opts(chrono::SecondsFormat::Secs, true)),
             "seed": run.seed,
             "priority": run.priority,
@@ -60,7 +61,7 @@ impl Report {
             "cause": Some(&run.cause).filter(|cause| !cause.is_empty()),
             "standing": run.progress.as_ref().filter(|it| it.games.is_some() || !it.stage.is_empty()).map(|it| {
                 let stage = Some(&it.stage).filter(|stage| !stage.is_empty());
-                json!({ "stage": stage, "games": it.games, "elo": it.elo, "elo_error": it.elo_error, "llr": it.llr })
+                json!({ "stage": stage, "games": it.games, "elo": it.elo, "elo_error": it.elo_error, "llr": it.llr, "games_left": it.games_left.filter(|_| run.status().is_active()).map(f64::round) })
             }),
             "waiting_for": run.waiting_for(),
             "lost_workers": run.progress.as_ref().map_or(&[][..], |progress| &progress.lost_workers),

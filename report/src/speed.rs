@@ -50,13 +50,10 @@ impl Speed {
 
 impl fmt::Display for Speed {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let [change, low, high] =
-            [self.ratio, self.ratio_low, self.ratio_high].map(|ratio| 100.0 * (ratio - 1.0));
+        let [change, low, high] = [self.ratio, self.ratio_low, self.ratio_high]
+            .map(|ratio| crate::figures::signed(100.0 * (ratio - 1.0), 1));
         let Self { nps, base_nps, .. } = self;
-        write!(
-            f,
-            "{change:+.1}% ({low:+.1}% to {high:+.1}%, 95%), {nps:.0} against {base_nps:.0} nps"
-        )
+        write!(f, "{change}% ({low}% to {high}%, 95%), {nps:.0} against {base_nps:.0} nps")
     }
 }
 

@@ -13,12 +13,14 @@ mod lease;
 mod machine;
 mod player;
 mod process;
+mod sandbox;
 mod survey;
 mod uci;
 mod xboard;
 
-pub use config::Config;
+pub use config::{Config, Sandbox};
 pub use lease::{WorkerError, work};
 pub use machine::Machine;
+pub use sandbox::SandboxError;
 #[doc(hidden)]
 pub use survey::{Survey, SurveyError, survey};

@@ -59,13 +59,14 @@ pub fn survey(
         waits: Some(Waits { startup_ms: 20_000, ..Waits::default() }),
         ..EngineSpec::default()
     };
-    let player = UciPlayer::start(&spec, &<_>::default(), None, &|| false);
-    let player = player.map_err(|error| match xboard::answers(&spec, &|| false) {
-        true => SurveyError(
-            "it speaks only xboard's protocol; put proto = \"xboard\" under [engine]".into(),
-        ),
-        false => SurveyError(format!("it {error}")),
-    });
+    let player = UciPlayer::start(&spec, &<_>::default(), &built.confinement, None, &|| false);
+    let player =
+        player.map_err(|error| match xboard::answers(&spec, &built.confinement, &|| false) {
+            true => SurveyError(
+                "it speaks only xboard's protocol; put proto = \"xboard\" under [engine]".into(),
+            ),
+            false => SurveyError(format!("it {error}")),
+        });
     let identity = player?.identity().clone();
 
     tell("running its bench");
@@ -74,6 +75,8 @@ pub fn survey(
     tell("asking it for perft counts");
     spec.waits = None;
     let subject = Subject { engine: Some(spec), ..Subject::default() };
-    let perft = PerftEngine::start(&subject, false, &|| false).ok().map(|it| it.as_found());
+    let perft = PerftEngine::start(&subject, false, &built.confinement, &|| false)
+        .ok()
+        .map(|it| it.as_found());
     Ok(Survey { revision, identity, bench, stated_bench, perft })
 }

@@ -6,7 +6,7 @@ use anyhow::Result;
 use bytesize::ByteSize;
 use plyfleet_engine::perft::Kernel;
 use plyfleet_proto::{Connection, rpc, v1::ListWorkersRequest};
-use plyfleet_worker::Machine;
+use plyfleet_worker::{Machine, Sandbox};
 use serde_json::json;
 
 use crate::{
@@ -59,6 +59,7 @@ impl Args {
                 None => format!("works, with {workers} live workers"),
             },
         );
+        let sandbox = Sandbox::check().map_err(|cause| cause.to_string());
         let lines = [
             ("version", format!("{version} for {platform}")),
             ("cpu", cpu.clone()),
@@ -77,6 +78,10 @@ impl Args {
                     None | Some("never") => "not available, so large tables are slower".into(),
                     Some(mode) => format!("available ({mode})"),
                 },
+            ),
+            (
+                "sandbox",
+                sandbox.clone().map_or_else(|cause| cause, |means| format!("works ({means})")),
             ),
             (
                 "store",
@@ -106,6 +111,8 @@ impl Args {
             "memory_bytes": memory_bytes,
             "free_bytes": free_bytes,
             "huge_pages": huge_pages,
+            "sandbox": sandbox.as_ref().ok(),
+            "sandbox_error": sandbox.as_ref().err(),
             "store": cluster.is_none().then_some(store),
             "read_only": unwritable.is_some(),
             "coordinator": cluster,

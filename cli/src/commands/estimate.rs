@@ -12,13 +12,17 @@ use plyfleet_engine::{
     Board,
     perft::{Counter, RowPlan, RowPlanning, RowRegion, RowSums, Table},
 };
-use plyfleet_proto::{Connection, rpc, v1::ListWorkersRequest};
+use plyfleet_proto::{
+    Connection, rpc,
+    v1::{ListWorkersRequest, RunSpec},
+};
+use plyfleet_report::RunEstimate;
 use serde_json::json;
 
 use crate::{
     exit::Exit,
     local_worker,
-    options::{CountOptions, RunOptions},
+    options::{CountOptions, Execution, RunOptions},
     progress::{amount, duration},
     session::Session,
 };
@@ -34,6 +38,29 @@ const STRETCH: usize = 24;
 
 /// What a position costs in a region, against one in a plan of all rows. It was measured at depth 12.
 const REGION_COST: f64 = 1.4;
+
+/// The cores of this command, or those that the cluster has now.
+async fn cores_at_hand(execution: &Execution) -> Result<u32> {
+    if execution.place.cluster().is_none() {
+        return Ok(local_worker::threads(execution));
+    }
+    let list = async |connection: &Connection| {
+        Ok(rpc!(connection, fleet.list_workers(ListWorkersRequest {})).await?)
+    };
+    let workers = Session::ask(&execution.place, list).await?.workers;
+    Ok(workers.iter().filter_map(|worker| Some(worker.info.as_ref()?.threads)).sum())
+}
+
+/// `--estimate` of `match` and `test`.
+pub(super) async fn of_matches(spec: &RunSpec, execution: &Execution) -> Result<Exit> {
+    let cores = match execution.is_local() {
+        true => local_worker::for_run(spec, execution)?.threads,
+        false => cores_at_hand(execution).await?,
+    };
+    let estimate = RunEstimate::of(&plyfleet_client::matches_in(spec), cores.into());
+    execution.output.write(&estimate.to_string(), &json!(estimate))?;
+    Ok(Exit::Success)
+}
 
 pub(super) async fn run(
     board: &Board,
@@ -52,16 +79,7 @@ pub(super) async fn run(
         Some(seconds) => seconds,
         None => core_seconds(board, depth, estimate.nodes, &counter, count.hash)?,
     };
-    let cores = match execution.place.cluster() {
-        None => threads,
-        Some(_) => {
-            let list = async |connection: &Connection| {
-                Ok(rpc!(connection, fleet.list_workers(ListWorkersRequest {})).await?)
-            };
-            let workers = Session::ask(&execution.place, list).await?.workers;
-            workers.iter().filter_map(|worker| Some(worker.info.as_ref()?.threads)).sum()
-        }
-    };
+    let cores = cores_at_hand(execution).await?;
     let seconds = core_seconds / f64::from(cores.max(1));
     let error = estimate.standard_error;
     let text = format!(

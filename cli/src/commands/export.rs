@@ -67,7 +67,12 @@ impl Args {
                 !(is_binary && self.output.is_none() && io::stdout().is_terminal()),
                 "that format is no text; give --output FILE"
             );
-            ensure!(!self.faults, "`plyfleet show {}` has the first fault of each cause", self.run);
+            ensure!(
+                !self.faults,
+                "`plyfleet show {}{}` has the first fault of each cause",
+                self.run,
+                self.place.flags()
+            );
             let mut encoder = Encoder::new(spec, format.into(), filter)?;
             let bytes_of = |job| {
                 let mut all = Vec::new();

@@ -16,12 +16,22 @@ use crate::{
 pub(crate) struct Args {
     #[command(flatten)]
     args: MatchArgs,
+    /// Only tell about how many games and how much time it would take, on the cores at hand
+    #[arg(long, conflicts_with = "detach")]
+    estimate: bool,
     #[command(flatten)]
     run: RunOptions,
 }
 
 impl Args {
     pub(super) async fn run(self) -> Result<Exit> {
+        if self.estimate {
+            return super::estimate::of_matches(
+                matches::submission(&self.args)?.spec(),
+                &self.run.execution,
+            )
+            .await;
+        }
         matches::play(&self.args, &self.run).await
     }
 }

@@ -1,11 +1,13 @@
 //! The subcommands, one file each.
 
 mod against;
+mod approval;
 mod audit;
 mod bench;
 mod bisect;
 mod board;
 pub(crate) mod check;
+mod contributors;
 mod datagen;
 mod doctor;
 mod estimate;
@@ -68,11 +70,14 @@ pub(crate) enum Command {
     Cancel(steer::Cancel),
     Prioritize(steer::Prioritize),
     Purge(steer::Purge),
+    Review(approval::Review),
+    Approve(approval::Approve),
     Rerun(rerun::Args),
     Export(export::Args),
     Report(report::Args),
     Audit(audit::Args),
     Workers(workers::Args),
+    Contributors(contributors::Args),
     Token(token::Args),
     Schedule(schedule::Args),
     Webhook(webhook::Args),
@@ -112,6 +117,9 @@ impl Command {
             Self::Cancel(args) => block_on(args.run()),
             Self::Prioritize(args) => block_on(args.run()),
             Self::Purge(args) => block_on(args.run()),
+            Self::Review(args) => block_on(args.run()),
+            Self::Approve(args) => block_on(args.run()),
+            Self::Contributors(args) => block_on(args.run()),
             Self::Rerun(args) => block_on(args.run()),
             Self::Export(args) => block_on(args.run()),
             Self::Report(args) => block_on(args.run()),

@@ -15,7 +15,7 @@ use crate::{exit::Exit, progress, query::Query, table};
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  plyfleet runs --kind perft --status done")]
 pub(crate) struct Args {
-    /// Words that the title or the labels must hold
+    /// Words that the title must hold, labels such as branch=main or owner=NAME, or the id of a run
     #[arg(value_name = "WORD")]
     search: Vec<String>,
     /// Only runs of this kind, such as perft or match
@@ -52,14 +52,14 @@ impl Args {
             let runs = rpc!(connection, runs.list_runs(request)).await?.runs;
             let objects: Vec<_> =
                 runs.iter().map(|run| Report::from(run.clone()).to_json()).collect();
-            let header = "RUN KIND STATUS DONE TIME STARTED STAGE GAMES ELO LLR TITLE";
+            let header = "RUN KIND STATUS DONE TIME STARTED STAGE GAMES ELO LLR OWNER TITLE";
             Ok((table::render(header, runs.into_iter().map(row)), json!({ "runs": objects })))
         };
         self.query.answer(list).await
     }
 }
 
-fn row(run: Run) -> [String; 11] {
+fn row(run: Run) -> [String; 12] {
     let [stage, games, elo, llr] = standing(&run);
     let fraction = run.progress.as_ref().and_then(|progress| progress.fraction);
     let branch = run.labels.get("branch").map(|name| format!(" [{name}]")).unwrap_or_default();
@@ -77,6 +77,7 @@ fn row(run: Run) -> [String; 11] {
         games,
         elo,
         llr,
+        run.owner.clone(),
         format!("{}{branch}{}", run.title, waiting.unwrap_or_default()),
     ]
 }

@@ -82,7 +82,7 @@ impl Args {
                     cron: add.cron.clone(),
                     spec: Some(Client::from(connection.clone()).upload(test).await?),
                     priority: add.priority,
-                    next_ms: 0,
+                    ..Schedule::default()
                 };
                 let schedule = rpc!(connection, nightly.put_schedule(schedule)).await?;
                 Ok((

@@ -31,6 +31,9 @@ pub(crate) struct Args {
     /// Let anybody read the dashboard, the JSON API and the metrics
     #[arg(long)]
     public: bool,
+    /// Let the dashboard's forms name this repository, or those below this address; may be repeated
+    #[arg(long, value_name = "URL")]
+    repository: Vec<String>,
     /// How long a silent worker keeps its jobs
     #[arg(long, value_name = "TIME", default_value = "30s", value_parser = parse_duration)]
     lease: Duration,
@@ -64,6 +67,7 @@ impl Args {
         let mut config = Config::new(Scope::Cluster);
         (config.lease, config.worker_wait) = (self.lease, self.worker_wait);
         config.dashboard = if self.public { Dashboard::Public } else { Dashboard::Private };
+        config.repositories.clone_from(&self.repository);
         config.tls = self.tls()?;
         let token = home::variable("PLYFLEET_TOKEN").map_or_else(home::keep_token, Ok)?;
         config.tokens.push((Role::Admin, token));

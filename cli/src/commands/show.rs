@@ -2,9 +2,13 @@
 
 use anyhow::{Context, Result, ensure};
 use plyfleet_client::{Client, JobReader, MatchGames};
-use plyfleet_proto::Connection;
+use plyfleet_proto::{
+    Connection, rpc,
+    v1::{RunId, RunLog},
+};
 use plyfleet_report::{Insights, Report};
 
+use super::runs::local_time;
 use crate::{exit::Exit, options::Lookup, outage::Outage, progress, session::Session};
 
 /// Show a run and its result so far
@@ -25,12 +29,20 @@ impl Args {
             let report = Report::from(lookup.get(connection).await?);
             let insights =
                 if wants_insights { insights(connection, &report).await? } else { Vec::new() };
-            Ok((report, insights))
+            // A coordinator of release 0.1.0 keeps none.
+            let log = match rpc!(connection, team.get_run_log(RunId { run: report.run.id })).await {
+                Err(status) if status.code() == tonic::Code::Unimplemented => RunLog::default(),
+                log => log?,
+            };
+            Ok((report, insights, log))
         };
-        let (report, insights) = Session::ask(&lookup.place, read).await?;
+        let (report, insights, log) = Session::ask(&lookup.place, read).await?;
         let title = report.run.title.replace(char::is_control, " ");
         let mut text =
             format!("{}: {title}\n{}\n", report.run.kind, progress::summary(&report.run));
+        text.extend(
+            log_lines(&log, &report).map(|line| line.replace(char::is_control, " ") + "\n"),
+        );
         if !wants_insights {
             lookup.output.write_report(&(text + "\n"), &report)?;
             return Ok(Exit::Success);
@@ -49,6 +61,18 @@ impl Args {
         lookup.output.write_for_ci(&report)?;
         Ok(Exit::Success)
     }
+}
+
+fn log_lines(log: &RunLog, report: &Report) -> impl Iterator<Item = String> {
+    let owner = Some(&report.run.owner).filter(|owner| !matches!(owner.as_str(), "" | "local"));
+    let entries = log
+        .entries
+        .iter()
+        .map(|it| format!("{} {} {}", local_time(it.time_ms), it.actor, it.action));
+    let left_out = log.left_out.iter().map(|it| {
+        format!("left out: {}: {}", it.name, it.cause.lines().next().unwrap_or_default())
+    });
+    owner.map(|owner| format!("owner: {owner}")).into_iter().chain(entries).chain(left_out)
 }
 
 /// Those of each match of the run, with the name of its stage.

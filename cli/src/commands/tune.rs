@@ -72,7 +72,7 @@ impl Args {
         let text = Text::read(params, self.encoding.unwrap_or_default());
         let Text { text, warning, .. } = text.with_context(|| format!("cannot read {name}"))?;
         warning.iter().for_each(|warning| note!("warning: {name}: {warning}"));
-        let mut parameters = parameters::parse(&text).context(name)?;
+        let mut parameters = plyfleet_client::parse_parameters(&text).context(name)?;
         if let Some(path) = &self.start {
             parameters::start_from(&mut parameters, &read_options(path)?)
                 .context(path.display().to_string())?;

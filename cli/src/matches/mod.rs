@@ -31,6 +31,11 @@ pub(crate) async fn play(args: &MatchArgs, options: &RunOptions) -> Result<Exit>
     launch(submission, records, None, options).await
 }
 
+/// The match that the arguments describe.
+pub(crate) fn submission(args: &MatchArgs) -> Result<Submission> {
+    Ok(args.request()?.0)
+}
+
 async fn launch(
     submission: Submission,
     records: Records,

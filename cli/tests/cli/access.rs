@@ -1,33 +1,44 @@
-//! Every RPC that the protocol declares, with every kind of token.
+//! Every RPC that the protocol declares, with every kind of token, on one's own run and on another's.
 
 use plyfleet_proto::{
-    DESCRIPTORS, rpc,
-    v1::{CreateTokenRequest, RevokeTokenRequest, Role},
+    Connection, DESCRIPTORS, rpc,
+    v1::{CreateTokenRequest, RevokeTokenRequest, Role, RunId},
 };
 use prost::Message;
 use prost_types::FileDescriptorSet;
 use tonic::{Code, Request, client::Grpc, transport::Channel};
 
-use crate::{protocol::with_coordinator, stores::TestStore};
+use crate::{
+    protocol::{submit_small, with_coordinator},
+    stores::TestStore,
+};
 
-/// The roles that may call a method, besides admin.
-fn allowed(method: &str) -> &'static [Role] {
+/// The roles that may call a method, besides admin, and whether a member may do so only for its own runs.
+fn allowed(method: &str) -> (&'static [Role], bool) {
+    use Role::{Lend, Member, Read, Submit, Work};
     match method {
         "GetRun"
         | "GetSpec"
         | "ListRuns"
         | "WatchRun"
         | "ListJobs"
+        | "GetRunLog"
         | "ListWorkers"
         | "ListSchedules"
-        | "ServerReflectionInfo" => &[Role::Read, Role::Submit],
-        "Submit" | "Pause" | "Cancel" | "Resume" | "SetPriority" | "HasArtifact"
-        | "PutArtifact" => &[Role::Submit],
-        "PutSchedule" | "FireSchedule" | "RemoveSchedule" => &[Role::Submit],
-        "PutWebhook" | "ListWebhooks" | "RemoveWebhook" => &[],
-        "GetArtifact" => &[Role::Submit, Role::Work],
-        "Register" | "Lease" | "Heartbeat" | "Complete" | "Fail" | "Leave" => &[Role::Work],
-        "Purge" | "CreateToken" | "ListTokens" | "RevokeToken" => &[],
+        | "ServerReflectionInfo" => (&[Read, Submit, Member], false),
+        "Submit" | "HasArtifact" | "PutArtifact" => (&[Submit, Member], false),
+        "Pause" | "Cancel" | "Resume" | "SetPriority" => (&[Submit, Member], true),
+        "PutSchedule" | "FireSchedule" | "RemoveSchedule" | "GetReview" => (&[Submit], false),
+        "PutWebhook" | "ListWebhooks" | "RemoveWebhook" => (&[], false),
+        // A lender may fetch what its jobs need, and here it has none.
+        "GetArtifact" => (&[Submit, Work], false),
+        "Register" | "Lease" | "Heartbeat" | "Complete" | "Fail" | "Leave" => {
+            (&[Work, Lend], false)
+        }
+        "ListContributors" => (&[Read, Submit, Member, Work, Lend], false),
+        "Purge" | "Approve" | "CreateToken" | "ListTokens" | "ChangeToken" | "RevokeToken" => {
+            (&[], false)
+        }
         new => panic!("say who may call {new}"),
     }
 }
@@ -50,15 +61,22 @@ fn paths() -> Vec<String> {
     paths
 }
 
-/// Calls with an empty message, which every method can decode.
 async fn call(channel: &Channel, path: &str, token: Option<&str>) -> Code {
-    let mut request = Request::new(());
+    call_on(0, channel, path, token).await
+}
+
+/// Every request that names a run has it as its first field. For any other, the message is empty.
+async fn call_on(run: i64, channel: &Channel, path: &str, token: Option<&str>) -> Code {
+    let names_run = path.contains("Team/") || path.contains("Runs/");
+    let names_run =
+        names_run && !["Submit", "ListRuns", "ChangeToken"].iter().any(|it| path.ends_with(it));
+    let mut request = Request::new(RunId { run: if names_run { run } else { 0 } });
     if let Some(token) = token {
         request.metadata_mut().insert("authorization", format!("Bearer {token}").parse().unwrap());
     }
     let mut client = Grpc::new(channel.clone());
     client.ready().await.unwrap();
-    let codec = tonic_prost::ProstCodec::<(), ()>::default();
+    let codec = tonic_prost::ProstCodec::<RunId, ()>::default();
     client
         .unary(request, path.parse().unwrap(), codec)
         .await
@@ -79,19 +97,28 @@ fn every_rpc_needs_a_valid_token_of_the_right_role() {
             .await
             .unwrap();
         let mut tokens = Vec::new();
-        for role in [Role::Read, Role::Submit, Role::Work, Role::Admin] {
+        for role in (1..).map_while(|number| Role::try_from(number).ok()) {
             tokens.push((role, create(&role.word(), role).await));
         }
+
+        let member = &tokens.iter().find(|(role, _)| *role == Role::Member).unwrap().1;
+        let members_run = submit_small(&Connection::new(url, Some(member), None).unwrap()).await;
+        let others_run = submit_small(&admin).await;
 
         assert!(paths().len() > 20);
         for path in paths() {
             for token in [None, Some("unknown"), Some(revoked.as_str())] {
                 assert_eq!(call(&channel, &path, token).await, Code::Unauthenticated, "{path}");
             }
-            let allowed = allowed(path.rsplit('/').next().unwrap());
-            for (role, token) in &tokens {
-                let code = call(&channel, &path, Some(token)).await;
-                let may = *role == Role::Admin || allowed.contains(role);
+            let (allowed, is_for_owner) = allowed(path.rsplit('/').next().unwrap());
+            for ((role, token), run) in
+                tokens.iter().flat_map(|it| [(it, members_run), (it, others_run)])
+            {
+                // A watch on a run that goes on would not end.
+                let run = if path.ends_with("WatchRun") { 0 } else { run };
+                let code = call_on(run, &channel, &path, Some(token)).await;
+                let is_foreign = is_for_owner && *role == Role::Member && run == others_run;
+                let may = *role == Role::Admin || allowed.contains(role) && !is_foreign;
                 assert_eq!(code != Code::PermissionDenied, may, "{path} as {role:?}");
                 assert!(!matches!(code, Code::Unauthenticated | Code::Unimplemented), "{path}");
             }

@@ -32,6 +32,8 @@ mod released;
 #[cfg(unix)]
 mod revisions;
 mod rows;
+#[cfg(target_os = "linux")]
+mod sandbox;
 mod scripted;
 #[cfg(unix)]
 mod slurm;
@@ -42,6 +44,7 @@ mod speed;
 mod stores;
 mod suite;
 mod support;
+mod team;
 #[cfg(unix)]
 mod tune;
 mod upkeep;

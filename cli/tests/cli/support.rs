@@ -77,6 +77,17 @@ impl Home {
         self.start(line).wait()
     }
 
+    /// The same with a token.
+    pub(crate) fn run_as(&self, token: &str, line: &str) -> Ran {
+        self.spawn(self.command(line).env("PLYFLEET_TOKEN", token)).wait()
+    }
+
+    /// Makes a token on the coordinator at `url`, and returns its secret.
+    pub(crate) fn token(&self, url: &str, name: &str, role: &str) -> String {
+        let created = self.run(&format!("token create {name} --role {role} --coordinator {url}"));
+        created.exits(0).stdout.trim().to_owned()
+    }
+
     pub(crate) fn start(&self, line: &str) -> Process {
         self.spawn(&mut self.command(line))
     }
@@ -101,7 +112,16 @@ impl Home {
 
     /// Starts a worker of one thread, and waits until it has joined.
     pub(crate) fn worker(&self, url: &str, options: &str) -> Process {
-        let mut worker = self.start(&format!("worker --coordinator {url} --threads 1 {options}"));
+        self.join(&mut self.worker_command(url, options))
+    }
+
+    pub(crate) fn worker_command(&self, url: &str, options: &str) -> Command {
+        self.command(&format!("worker --coordinator {url} --threads 1 {options}"))
+    }
+
+    /// Starts a worker by its command, and waits until it has joined.
+    pub(crate) fn join(&self, command: &mut Command) -> Process {
+        let mut worker = self.spawn(command);
         wait_for("the worker to join", || {
             assert!(worker.is_running(), "{}", worker.stderr());
             worker.stderr().contains("joined").then_some(())

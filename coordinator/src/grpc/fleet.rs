@@ -13,7 +13,7 @@ use tonic::{Request, Response, Status};
 
 use super::Reply;
 use crate::{
-    access::{Access, hash_token},
+    access::{Access, RESERVED_NAMES, hash_token},
     store::Store,
 };
 
@@ -38,6 +38,15 @@ impl Fleet for FleetService {
                 "a token needs a role, and a name of 1 to 200 bytes",
             ));
         }
+        // Such a name says who owns a run, or stands before the names of a lender's workers.
+        let is_odd = RESERVED_NAMES.contains(&name.as_str())
+            || name.contains(|c: char| c == '/' || c.is_control());
+        if is_odd && matches!(role, Role::Member | Role::Lend) {
+            return Err(Status::invalid_argument(format!(
+                "the name of a member or a lender has no `/`, and is none of {}",
+                RESERVED_NAMES.join(", ")
+            )));
+        }
         let secret = format!("plyfleet_{}", random_secret());
         if !self.store.create_token(name, &hash_token(&secret), role).await? {
             return Err(Status::already_exists(format!("there is a token named `{name}` already")));
@@ -54,7 +63,7 @@ impl Fleet for FleetService {
         let name = &request.get_ref().name;
         self.store.revoke_token(name).await?;
         self.access.forget_recent();
-        let token = self.store.tokens().await?.into_iter().find(|token| token.name == *name);
+        let token = self.store.token_named(name).await?;
         let token =
             token.ok_or_else(|| Status::not_found(format!("no token is named `{name}`")))?;
         tracing::info!(name, "token revoked");

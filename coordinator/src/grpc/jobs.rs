@@ -1,7 +1,7 @@
 //! The workers' side: registering, leasing and reporting back.
 
 use std::{
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     sync::{Arc, Mutex},
 };
 
@@ -10,7 +10,7 @@ use plyfleet_proto::{
     v1::{
         CompleteReply, CompleteRequest, FailReply, FailRequest, Failure, HeartbeatReply,
         HeartbeatRequest, LeaseReply, LeaseRequest, LeaveReply, LeaveRequest, RegisterRequest,
-        Registration, jobs_server::Jobs,
+        Registration, Role, jobs_server::Jobs,
     },
 };
 use prost::Message;
@@ -18,7 +18,7 @@ use tonic::{Request, Response, Status};
 
 use super::{Reply, required};
 use crate::{
-    access::hash_token,
+    access::{caller, check_in_good_standing, hash_token},
     scheduler::Scheduler,
     store::{Completion, Heartbeat, KnownWorker},
 };
@@ -26,6 +26,8 @@ use crate::{
 const MAX_REMEMBERED_WORKERS: usize = 20_000;
 /// After this many failures in a row, a worker is left out of the run.
 const MAX_FAILURES: u32 = 3;
+/// One in so many of a lender's results is done again, and so is its first of each run.
+const SAMPLED_ONE_IN: u128 = 20;
 const MAX_INFO_BYTES: usize = 4096;
 const MAX_STEP_CHARS: usize = 80;
 const MAX_THREADS: u32 = 4096;
@@ -36,11 +38,33 @@ pub(super) struct JobService {
     by_key: Mutex<HashMap<String, Arc<KnownWorker>>>,
     /// By worker and run, the attempts that have failed since the last result.
     failures: Mutex<HashMap<(i64, i64), u32>>,
+    /// The lenders, as parties, that have delivered a result of each run.
+    sampled: Mutex<HashSet<(i64, i64)>>,
 }
 
 impl JobService {
     pub(super) fn new(scheduler: Arc<Scheduler>) -> Self {
-        Self { scheduler, by_key: Mutex::default(), failures: Mutex::default() }
+        Self {
+            scheduler,
+            by_key: Mutex::default(),
+            failures: Mutex::default(),
+            sampled: Mutex::default(),
+        }
+    }
+
+    /// It asks the store, since the guard may remember the token as it was a second ago.
+    async fn check_lender(&self, name: &str) -> Result<(), Status> {
+        self.scheduler.store.token_named(name).await?.iter().try_for_each(check_in_good_standing)
+    }
+
+    /// It is drawn when a result has arrived, so that a lender cannot know which to take care over.
+    fn draws_sample(&self, worker: &KnownWorker, run: i64) -> bool {
+        let mut sampled = self.sampled.lock().expect("never poisoned");
+        if sampled.len() >= MAX_REMEMBERED_WORKERS {
+            sampled.clear();
+        }
+        let draw = u128::from_str_radix(&plyfleet_proto::random_secret(), 16).unwrap_or(0);
+        sampled.insert((worker.party(), run)) || draw.is_multiple_of(SAMPLED_ONE_IN)
     }
 
     /// Returns whether that was one too many.
@@ -74,8 +98,9 @@ impl JobService {
 #[tonic::async_trait]
 impl Jobs for JobService {
     async fn register(&self, request: Request<RegisterRequest>) -> Reply<Registration> {
+        let token = caller(&request);
         let RegisterRequest { worker_key, info } = request.into_inner();
-        let info = required(info, "info")?;
+        let mut info = required(info, "info")?;
         if info.protocol != PROTOCOL {
             return Err(Status::failed_precondition(format!(
                 "this worker (plyfleet {}) speaks protocol {}, and the coordinator (plyfleet {}) \
@@ -95,14 +120,28 @@ impl Jobs for JobService {
             )));
         }
         let Scheduler { store, holder, .. } = &*self.scheduler;
-        let lease_ms = self.scheduler.lease_ms();
-        let worker =
-            store.register(&hash_token(&worker_key), &info, holder.pool(), lease_ms).await?;
+        info.lender.clear();
+        if token.role() == Role::Lend {
+            self.check_lender(&token.name).await?;
+            // No lender's worker can then pass for another's in a report or a purge.
+            for name in
+                [&mut info.name, &mut info.lasting_name].into_iter().filter(|it| !it.is_empty())
+            {
+                name.insert_str(0, &format!("{}/", token.name));
+            }
+            info.lender.clone_from(&token.name);
+        }
+        let (lease_ms, contributor) =
+            (self.scheduler.lease_ms(), if holder.is_local { "" } else { &token.name });
+        let worker = store
+            .register(&hash_token(&worker_key), &info, contributor, holder.pool(), lease_ms)
+            .await?;
         tracing::info!(worker, name = info.name, threads = info.threads, "worker joined");
         Ok(Response::new(Registration { worker }))
     }
 
     async fn lease(&self, request: Request<LeaseRequest>) -> Reply<LeaseReply> {
+        check_in_good_standing(&caller(&request))?;
         let request = request.into_inner();
         let worker = self.worker(&request.worker_key).await?;
         let vacancy = request.vacancy.unwrap_or_default();
@@ -134,9 +173,15 @@ impl Jobs for JobService {
     async fn complete(&self, request: Request<CompleteRequest>) -> Reply<CompleteReply> {
         let request = request.into_inner();
         let worker = self.worker(&request.worker_key).await?;
+        let (lease, is_lenders) =
+            (required(request.lease, "lease")?, !worker.info.lender.is_empty());
+        if is_lenders {
+            self.check_lender(&worker.info.lender).await?;
+        }
         let completion = Completion {
             worker: worker.id,
-            lease: required(request.lease, "lease")?,
+            is_sampled: is_lenders && self.draws_sample(&worker, lease.run),
+            lease,
             outcome: required(request.outcome, "outcome")?.encode_to_vec(),
             elapsed_us: request.elapsed_us.try_into().unwrap_or(i64::MAX),
         };

@@ -5,6 +5,7 @@ mod fleet;
 mod jobs;
 mod nightly;
 mod runs;
+mod team;
 
 use std::sync::Arc;
 
@@ -13,7 +14,7 @@ use plyfleet_proto::{
     DESCRIPTORS, MAX_MESSAGE_BYTES,
     v1::{
         artifacts_server::ArtifactsServer, fleet_server::FleetServer, jobs_server::JobsServer,
-        nightly_server::NightlyServer, runs_server::RunsServer,
+        nightly_server::NightlyServer, runs_server::RunsServer, team_server::TeamServer,
     },
 };
 use tonic::{Response, Status, service::Routes};
@@ -23,7 +24,7 @@ use crate::{
     scheduler::Scheduler,
 };
 
-pub(crate) use runs::RunService;
+pub(crate) use {artifacts::ArtifactService, runs::RunService, team::TeamService};
 
 type Reply<T> = Result<Response<T>, Status>;
 
@@ -35,9 +36,13 @@ pub(crate) fn router(scheduler: &Arc<Scheduler>, access: &Arc<Access>) -> Router
     let fleet = fleet::FleetService { store: store.clone(), access: access.clone() };
     let mut routes = Routes::new(runs.max_decoding_message_size(MAX_MESSAGE_BYTES))
         .add_service(jobs.max_decoding_message_size(MAX_MESSAGE_BYTES))
-        .add_service(ArtifactsServer::new(artifacts::ArtifactService(store.clone())))
+        .add_service(ArtifactsServer::new(ArtifactService(store.clone())))
         .add_service(FleetServer::new(fleet))
         .add_service(NightlyServer::new(nightly::NightlyService(store.clone())))
+        .add_service(TeamServer::new(TeamService {
+            runs: RunService(scheduler.clone()),
+            access: access.clone(),
+        }))
         .add_service(tonic_health::server::health_reporter().1);
     if !scheduler.holder.is_local {
         let reflection = || {

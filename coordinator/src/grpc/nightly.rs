@@ -11,7 +11,7 @@ use tonic::{Request, Response, Status};
 use url::Url;
 
 use super::{Reply, required};
-use crate::{nightly::schedules, runs, store::Store};
+use crate::{access::caller, nightly::schedules, runs, store::Store};
 
 pub(super) struct NightlyService(pub(super) Store);
 
@@ -31,7 +31,8 @@ fn found(is_found: bool, what: &str, named: Request<Named>) -> Reply<Named> {
 #[tonic::async_trait]
 impl Nightly for NightlyService {
     async fn put_schedule(&self, request: Request<Schedule>) -> Reply<Schedule> {
-        let mut schedule = request.into_inner();
+        let owner = caller(&request).name;
+        let mut schedule = Schedule { owner, ..request.into_inner() };
         check_name(&schedule.name)?;
         let outline = runs::outline(required(schedule.spec.as_ref(), "spec")?)
             .map_err(|error| Status::invalid_argument(error.to_string()))?;

@@ -7,7 +7,7 @@ use std::{
 
 use plyfleet_proto::v1::{
     JobList, ListJobsRequest, ListRunsRequest, PurgeRequest, ResumeRequest, Run, RunId, RunList,
-    RunSpec, RunStatus, SetPriorityRequest, Stage, SubmitRequest, runs_server::Runs,
+    RunSpec, RunStatus, SetPriorityRequest, Stage, SubmitRequest, Token, runs_server::Runs,
 };
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
@@ -15,10 +15,11 @@ use tonic::{Code, Request, Response, Status};
 
 use super::Reply;
 use crate::{
+    access::{caller, may_steer},
     runs,
-    scheduler::{Scheduler, time_limit},
+    scheduler::{Scheduler, check_priority, time_limit},
     series::History,
-    store::{Holder, Notice, Resumption, check_report},
+    store::{Holder, Notice, Purged, Resumption, check_report},
 };
 
 const MAX_RUNS_PER_PAGE: u32 = 1000;
@@ -28,7 +29,7 @@ const JOBS_PER_PAGE: u64 = 128;
 pub(crate) struct RunService(pub(crate) Arc<Scheduler>);
 
 impl RunService {
-    async fn run(&self, id: i64) -> Result<Run, Status> {
+    pub(super) async fn run(&self, id: i64) -> Result<Run, Status> {
         let mut run = self.0.store.run(id, &self.0.holder).await?.ok_or_else(|| no_run(id))?;
         if let Some(lasting_error) = &*self.0.lasting_error().borrow()
             && run.status().is_active()
@@ -44,7 +45,15 @@ impl RunService {
         Ok(check_report(&run).map(|()| run)?)
     }
 
-    async fn spec(&self, id: i64) -> Result<RunSpec, Status> {
+    /// The run, unless the token is that of a member who does not own it.
+    async fn own_run(&self, id: i64, token: &Token) -> Result<Run, Status> {
+        let run = self.run(id).await?;
+        let refusal =
+            || format!("run {id} is not {}'s, and a member may only touch its own", token.name);
+        may_steer(token, &run).then_some(run).ok_or_else(|| Status::permission_denied(refusal()))
+    }
+
+    pub(super) async fn spec(&self, id: i64) -> Result<RunSpec, Status> {
         self.0.store.spec(id).await?.ok_or_else(|| no_run(id))
     }
 
@@ -54,12 +63,14 @@ impl RunService {
         Some(self.run(id).await?).filter(|run| !run.pruned).ok_or_else(pruned)
     }
 
-    async fn reply(&self, id: i64) -> Reply<Run> {
+    pub(super) async fn reply(&self, id: i64) -> Reply<Run> {
         self.run(id).await.map(Response::new)
     }
 
-    async fn stop(&self, id: i64, status: RunStatus) -> Reply<Run> {
-        self.0.store.stop_run(id, status, "").await?;
+    async fn stop(&self, request: Request<RunId>, status: RunStatus) -> Reply<Run> {
+        let token = caller(&request);
+        let id = self.own_run(request.get_ref().run, &token).await?.id;
+        self.0.store.stop_run(id, status, "", Some(&token.name)).await?;
         self.reply(id).await
     }
 
@@ -98,7 +109,8 @@ fn no_run(id: i64) -> Status {
 #[tonic::async_trait]
 impl Runs for RunService {
     async fn submit(&self, request: Request<SubmitRequest>) -> Reply<Run> {
-        let id = self.0.submit(request.into_inner()).await?;
+        let token = caller(&request);
+        let id = self.0.submit(request.into_inner(), &token).await?;
         self.reply(id).await
     }
 
@@ -152,17 +164,22 @@ impl Runs for RunService {
     }
 
     async fn pause(&self, request: Request<RunId>) -> Reply<Run> {
-        self.stop(request.get_ref().run, RunStatus::Paused).await
+        self.stop(request, RunStatus::Paused).await
     }
 
     async fn cancel(&self, request: Request<RunId>) -> Reply<Run> {
-        self.stop(request.get_ref().run, RunStatus::Cancelled).await
+        self.stop(request, RunStatus::Cancelled).await
     }
 
     async fn resume(&self, request: Request<ResumeRequest>) -> Reply<Run> {
         let Scheduler { store, holder, .. } = &*self.0;
-        let ResumeRequest { run, max_time_ms, rounds } = request.into_inner();
+        let (token, ResumeRequest { run, max_time_ms, rounds }) =
+            (caller(&request), request.into_inner());
+        self.own_run(run, &token).await?;
         let status = self.unpruned(run).await?.status();
+        if !status.is_active() && status != RunStatus::Paused {
+            self.0.check_room(&token, "").await?;
+        }
         if rounds.is_some() && matches!(status, RunStatus::Passed | RunStatus::Failed) {
             return Err(Status::failed_precondition(format!(
                 "run {run} has {}, so it takes no more rounds",
@@ -174,8 +191,9 @@ impl Runs for RunService {
         let spec = spec.transpose().map_err(|error| Status::invalid_argument(error.to_string()))?;
         let start = Instant::now();
         // The command that held it may just have been killed, so its hold gets time to lapse.
-        while let Resumption::HeldElsewhere =
-            store.resume_run(run, holder, time_limit(max_time_ms), spec.as_ref()).await?
+        while let Resumption::HeldElsewhere = store
+            .resume_run(run, holder, time_limit(max_time_ms), spec.as_ref(), Some(&token.name))
+            .await?
         {
             if start.elapsed() > Duration::from_millis(Holder::HOLD_MS as u64 + 500) {
                 let busy =
@@ -188,23 +206,27 @@ impl Runs for RunService {
     }
 
     async fn set_priority(&self, request: Request<SetPriorityRequest>) -> Reply<Run> {
-        let SetPriorityRequest { run, priority } = request.into_inner();
-        self.0.store.set_priority(run, priority).await?;
+        let (token, SetPriorityRequest { run, priority }) =
+            (caller(&request), request.into_inner());
+        if priority > self.own_run(run, &token).await?.priority {
+            check_priority(priority, &token)?;
+        }
+        self.0.store.set_priority(run, priority, &token.name).await?;
         self.reply(run).await
     }
 
     async fn purge(&self, request: Request<PurgeRequest>) -> Reply<Run> {
         let Scheduler { store, holder, .. } = &*self.0;
-        let PurgeRequest { run, worker_name } = request.into_inner();
+        let (token, PurgeRequest { run, worker_name }) = (caller(&request), request.into_inner());
         let was_paused = self.unpruned(run).await?.status() == RunStatus::Paused;
-        if store.purge(run, &worker_name).await? == 0 {
+        if store.purge(run, Purged::Worker(&worker_name), &token.name).await? == 0 {
             return Err(Status::not_found(format!(
                 "run {run} has no results from `{worker_name}`"
             )));
         }
         tracing::info!(run, worker_name, "worker purged");
         if !holder.is_local && !was_paused {
-            store.resume_run(run, holder, None, None).await?;
+            store.resume_run(run, holder, None, None, None).await?;
         }
         self.reply(run).await
     }

@@ -9,7 +9,7 @@ use croner::{
 };
 use plyfleet_proto::{
     is_transient,
-    v1::{RunSpec, Schedule, SubmitRequest},
+    v1::{RunSpec, Schedule, SubmitRequest, Token},
 };
 use tonic::Status;
 
@@ -45,7 +45,7 @@ async fn fire_due(scheduler: &Scheduler) -> Result<(), Status> {
     let Scheduler { store, holder, .. } = scheduler;
     let now_ms = store.now_ms().await?;
     for schedule in store.schedules(now_ms).await? {
-        let Schedule { name, cron, spec, priority, next_ms: due_ms } = schedule.clone();
+        let Schedule { name, cron, spec, priority, next_ms: due_ms, owner } = schedule.clone();
         // A night is judged by those before it, so it waits for them.
         if store.is_series_active(&name, holder).await? {
             continue;
@@ -57,7 +57,7 @@ async fn fire_due(scheduler: &Scheduler) -> Result<(), Status> {
             priority,
             max_time_ms: None,
         };
-        match scheduler.submit(request).await {
+        match scheduler.submit(request, &Token { name: owner, ..Token::default() }).await {
             Err(status) if is_transient(&status) => return Err(status),
             Err(refusal) => {
                 tracing::warn!(name, cause = refusal.message(), "a schedule's test was refused")

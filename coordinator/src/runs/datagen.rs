@@ -39,7 +39,7 @@ impl RunKind for DatagenSpec {
             counted(self.games, "game")
         };
         let title = format!("{size} by {} ({})", engine.name, engine.limit_text());
-        let mut outline = Outline::of_engines("datagen", title, &[engine]);
+        let mut outline = Outline::of_engines("datagen", title, &[engine.clone(), engine]);
         outline.needs.external |=
             self.rules.as_ref().is_some_and(|rules| rules.tablebases.is_some());
         outline.ships.extend(

@@ -2,7 +2,10 @@
 
 use std::{collections::HashMap, ops::Range};
 
-use plyfleet_proto::v1::{EngineSpec, FinishedJob, Progress, RunStatus, Work};
+use plyfleet_proto::{
+    Demand,
+    v1::{EngineSpec, FinishedJob, Progress, RunStatus, Work},
+};
 use plyfleet_report::Details;
 use serde::de::DeserializeOwned;
 
@@ -46,6 +49,8 @@ pub(crate) struct Outline {
     pub(crate) reads: Vec<String>,
     /// The artifacts that only its workers fetch.
     pub(crate) ships: Vec<String>,
+    /// Every program that it starts. Of the revisions among them, the last is the base.
+    pub(crate) engines: Vec<EngineSpec>,
 }
 
 impl Outline {
@@ -61,6 +66,8 @@ impl Outline {
         self.needs.external |= engines.iter().any(EngineSpec::is_external);
         self.needs.platform = engines.iter().find_map(EngineSpec::platform).map(String::from);
         self.needs.level = engines.iter().map(needs::level_of).fold(self.needs.level, u32::max);
+        self.needs.demand.include(Demand::of(engines));
+        self.engines.extend_from_slice(engines);
         self.ships.extend(engines.iter().flat_map(EngineSpec::artifacts));
         self
     }

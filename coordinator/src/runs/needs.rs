@@ -1,6 +1,9 @@
 //! What a worker must have to be offered a run.
 
-use plyfleet_proto::v1::{EngineSpec, GitProgram, WorkerInfo, engine_spec::Program};
+use plyfleet_proto::{
+    Demand,
+    v1::{EngineSpec, GitProgram, WorkerInfo, engine_spec::Program},
+};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -15,11 +18,24 @@ pub(crate) struct Needs {
     pub(crate) kernel: Option<String>,
     /// How much of the protocol a worker must understand.
     pub(crate) level: u32,
+    pub(crate) demand: Demand,
+    /// The member who owns the run, if one does. Runs take turns with those of equal needs, so each
+    /// member has a queue of its own.
+    pub(crate) member: String,
 }
 
 impl Default for Needs {
     fn default() -> Self {
-        Self { cores: 1, memory_bytes: 0, external: false, platform: None, kernel: None, level: 0 }
+        Self {
+            cores: 1,
+            memory_bytes: 0,
+            external: false,
+            platform: None,
+            kernel: None,
+            level: 0,
+            demand: Demand::default(),
+            member: String::new(),
+        }
     }
 }
 
@@ -47,6 +63,19 @@ impl Needs {
     }
 
     pub(crate) fn are_met_by(&self, worker: &WorkerInfo) -> bool {
+        self.suit_machine(worker) && self.unmet_demand(worker).is_none()
+    }
+
+    /// What only its owner's bounds keep a worker from, in words that follow "a worker with".
+    pub(crate) fn beyond_bounds_of(&self, worker: &WorkerInfo) -> Option<String> {
+        self.unmet_demand(worker).filter(|_| self.suit_machine(worker))
+    }
+
+    fn unmet_demand(&self, worker: &WorkerInfo) -> Option<String> {
+        self.demand.unmet_by(worker.bounds.as_ref()?, worker.threads)
+    }
+
+    fn suit_machine(&self, worker: &WorkerInfo) -> bool {
         worker.threads >= self.cores
             && worker.level >= self.level
             && worker.memory_bytes >= self.memory_bytes
@@ -60,7 +89,7 @@ impl Needs {
         let wishes = [
             (self.cores > 1).then(|| format!("{} threads", self.cores)),
             (self.memory_bytes > 0).then(|| format!("{} MiB of memory", self.memory_bytes >> 20)),
-            self.external.then(|| "--allow-external".to_owned()),
+            self.external.then(|| "--allow-external or --sandbox".to_owned()),
             self.platform.as_ref().map(|platform| format!("the platform {platform}")),
             self.kernel.as_ref().map(|kernel| format!("the {kernel} kernel")),
             (self.level > 0).then(|| "a release later than 0.1.0".to_owned()),

@@ -195,6 +195,7 @@ impl Logic for Tune {
             parameters: self.parameters.iter().zip(self.values()).enumerate().map(tuned).collect(),
             history_pairs: [0].into_iter().chain(history.iter().map(|(pairs, _)| *pairs)).collect(),
             workers: Some(games.workers.into_iter().map(|worker| worker.name).collect()),
+            forfeits: games.engines.into_iter().map(|it| (it.name, it.faults)).collect(),
             faults: games.faults,
             repeated_games: games.repeated_games,
             notices: games.notices.without_likeness(),

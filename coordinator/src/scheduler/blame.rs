@@ -63,7 +63,7 @@ impl Case<'_> {
             return Outlook::GoesOn;
         }
         let Some(unfit) = workers.unfit.iter().max_by_key(|unfit| unfit.failure) else {
-            return Outlook::Waits(workers.run.needs.describe());
+            return Outlook::Waits(workers.wanted());
         };
         let name = &unfit.worker.info.name;
         if unfit.failure == Unfit::PURGED {

@@ -90,6 +90,7 @@ fn claims_of(overview: &Overview) -> Vec<Claim> {
         priority: run.priority,
         throughput: run.throughput,
         leased_cores: run.leased_jobs as u64 * u64::from(run.needs.cores),
+        member: run.needs.member.as_str().into(),
     };
     overview.runs.iter().map(claim).collect()
 }
@@ -116,7 +117,8 @@ async fn serve(
         .chain(chosen().flat_map(|(id, (_, ahead))| iter::repeat_n((id, false), ahead)))
         .take(MAX_JOBS_PER_TRANSACTION)
         .collect();
-        let grants = lease(scheduler, run_workers, &mut wanted).await?;
+        let party = |id| requests.iter().find(|it| it.worker.id == id).map(|it| it.worker.party());
+        let grants = lease(scheduler, run_workers, &party, &mut wanted).await?;
         let has_choosy_jobs = run_workers.run.choosy_jobs > 0
             || run_workers.slots[1..].iter().any(|&slots| slots > 0);
         if has_choosy_jobs && !wanted.is_empty() {
@@ -150,6 +152,7 @@ async fn serve(
 async fn lease(
     scheduler: &Scheduler,
     workers: &RunWorkers,
+    party: &(dyn Fn(i64) -> Option<i64> + Sync),
     wanted: &mut VecDeque<(i64, bool)>,
 ) -> Result<Vec<Grant>, StoreError> {
     let mut grants = Vec::new();
@@ -167,8 +170,11 @@ async fn lease(
             continue;
         }
         let assign = |job: &Waiting| {
-            let suits =
-                |it: &(i64, bool)| is_served(it) && workers.suits(it.0, &job.avoid, &job.failed_on);
+            let is_barred =
+                |id| !job.avoid.is_empty() && party(id).is_some_and(|it| job.avoid.contains(&it));
+            let suits = |it: &(i64, bool)| {
+                is_served(it) && !is_barred(it.0) && workers.suits(it.0, &job.avoid, &job.failed_on)
+            };
             Some(wanted.remove(wanted.iter().position(suits)?)?.0)
         };
         let limit = count + workers.run.choosy_jobs as usize;
@@ -199,7 +205,8 @@ fn next_round(
             overview.runs[index].can_use(&request.worker)
                 && !tried.contains(&(request.worker.id, index))
         });
-        let Some(run) = shares::choose(servable.map(|&index| &claims[index]), last_run) else {
+        let Some(run) = shares::choose(&claims, servable.map(|&index| &claims[index]), last_run)
+        else {
             continue;
         };
         let index = claims.iter().position(|claim| claim.run == run)?;

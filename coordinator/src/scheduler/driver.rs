@@ -16,6 +16,7 @@ use super::{
     blame::{Case, Outlook},
     fold::{Fold, JOBS_PER_STEP, Rejection},
     overview::{Overview, RunWorkers},
+    spot_checks::{SpotChecks, Unsettled},
 };
 use crate::{
     runs::{self, Inputs, Logic, OpenError},
@@ -116,6 +117,7 @@ async fn keep_folding(scheduler: &Scheduler, mut fold: Fold) -> Result<(), Drive
     let mut notices = store.listen();
     let (mut last_step, mut last_work) = (Instant::now(), Instant::now());
     let mut last_commit = None::<(Instant, String)>;
+    let mut spot_checks = SpotChecks::default();
     loop {
         let overview = scheduler.overview.borrow().clone();
         let mut runs = overview.runs.iter();
@@ -131,8 +133,23 @@ async fn keep_folding(scheduler: &Scheduler, mut fold: Fold) -> Result<(), Drive
                 lost.truncate(MAX_NAMED);
             }
         }
+        // After the queue, so that every result which that shows as finished is seen here too.
+        let unsettled = match scheduler.holder.is_local {
+            true => Unsettled::default(),
+            false => {
+                match spot_checks.settle(store, &fold.folding, (&overview, run_workers)).await? {
+                    Some(unsettled) => unsettled,
+                    None if store.epoch(run).await? == epoch => continue,
+                    None => return Ok(()),
+                }
+            }
+        };
         let from = fold.folding.folded_jobs;
-        let finished_to = queue.first.unwrap_or(fold.folding.planned_jobs);
+        let finished_to = queue
+            .first
+            .into_iter()
+            .chain(unsettled.first)
+            .fold(fold.folding.planned_jobs, u64::min);
         let jobs = store.finished_jobs(run, from..finished_to.min(from + JOBS_PER_STEP)).await?;
         // A coordinator may have leased it a job before hearing of the purge.
         if let Some(job) = jobs.iter().find(|job| run_workers.has_purged(job.worker)) {
@@ -150,6 +167,7 @@ async fn keep_folding(scheduler: &Scheduler, mut fold: Fold) -> Result<(), Drive
             match outlook(scheduler, run_workers, &queue, &fold.folding).await? {
                 Outlook::Ends(ending) if scheduler.is_past_outage() => (Some(ending), None),
                 Outlook::Waits(what) if queue.leased == 0 => (None, Some(what)),
+                _ if unsettled.waiting_for.is_some() => (None, unsettled.waiting_for),
                 _ if last_work.elapsed() > IDLE_BEFORE_WAITING => {
                     (None, overview.rival_of(&run_workers.run))
                 }

@@ -9,6 +9,7 @@ use plyfleet_proto::{
 use prost::Message;
 
 use super::{
+    credit,
     meter::RateMeter,
     overview::RunWorkers,
     speeds::{Classes, Speeds},
@@ -79,6 +80,7 @@ impl Fold {
     ) -> (Checkpoint, Option<Rejection>) {
         let stored_jobs = self.folding.planned_jobs;
         let mut new_jobs = Vec::new();
+        let replaces_credits = self.folding.folded_jobs == 0 && self.folding.purged_jobs > 0;
         let rejection = self.fold(jobs, &mut new_jobs).err();
         let last_worker =
             jobs.iter().rfind(|job| job.number < self.folding.folded_jobs).map(|job| job.worker);
@@ -131,6 +133,11 @@ impl Fold {
         }
         let checkpoint = Checkpoint {
             dropped: first_wanted.filter(|&first| first > folding.folded_jobs).zip(last_worker),
+            credits: credit::of(
+                jobs.iter().filter(|job| job.number < folding.folded_jobs),
+                needs.cores,
+            ),
+            replaces_credits,
             folding: folding.clone(),
             new_jobs,
             replaces_jobs,

@@ -28,7 +28,9 @@ impl RateMeter {
         if seconds > 0.0 && progress.amount > amount_then {
             progress.per_second = Some((progress.amount - amount_then) / seconds);
         }
-        if fraction > fraction_then {
+        if let Some(games) = progress.games_left {
+            progress.seconds_left = progress.per_second.map(|rate| games / rate);
+        } else if fraction > fraction_then {
             progress.seconds_left = Some((1.0 - fraction) * seconds / (fraction - fraction_then));
         }
     }

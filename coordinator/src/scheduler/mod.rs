@@ -1,21 +1,25 @@
 //! Keeps runs moving: folds them, leases their jobs and commits their results. Nothing here knows
 //! about chess, and nothing here is lost with the process: all state is in the store.
 //!
-//! The decisions are plain functions, in [`overview`], [`blame`], [`shares`], [`speeds`] and [`fold`].
+//! The decisions are plain functions, in [`overview`], [`blame`], [`shares`], [`speeds`], [`ruling`] and
+//! [`fold`].
 //! The other modules are tasks that carry them out.
 
 mod blame;
 mod committer;
+mod credit;
 mod dispatcher;
 mod driver;
 mod fold;
 mod intake;
 mod meter;
 mod overview;
+mod ruling;
 mod shares;
 #[cfg(test)]
 mod simulation;
 mod speeds;
+mod spot_checks;
 mod supervisor;
 
 use std::{
@@ -33,7 +37,7 @@ use tonic::Status;
 
 use crate::store::{Completion, Heartbeat, Holder, KnownWorker, Store, StoreError, heartbeat_ms};
 use dispatcher::LeaseRequest;
-pub(crate) use intake::time_limit;
+pub(crate) use intake::{check_priority, time_limit};
 use overview::Overview;
 
 /// After an outage, the time that workers get to report back before they are given up on.

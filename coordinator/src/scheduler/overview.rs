@@ -39,6 +39,8 @@ pub(super) struct RunWorkers {
     pub(super) level: u32,
     pub(super) classes: Classes,
     pub(super) slots: [u64; CLASSES],
+    /// If none is capable, what the owner's bounds deny on one that otherwise would be.
+    lack: Option<String>,
 }
 
 impl RunWorkers {
@@ -48,6 +50,13 @@ impl RunWorkers {
 
     pub(super) fn can_use(&self, worker: &KnownWorker) -> bool {
         self.run.needs.are_met_by(&worker.info) && !self.unfit.iter().any(|it| it.bars(worker))
+    }
+
+    /// The worker that the run waits for, when it has none.
+    pub(super) fn wanted(&self) -> String {
+        self.lack
+            .as_ref()
+            .map_or_else(|| self.run.needs.describe(), |it| format!("a worker with {it}"))
     }
 
     /// Whether a worker other than these is at hand.
@@ -104,6 +113,11 @@ impl Overview {
                 true => by_needs.entry(it.run.needs_text.clone()).or_insert_with(capable).clone(),
                 false => capable(),
             };
+            if it.capable.is_empty() {
+                it.lack = workers
+                    .iter()
+                    .find_map(|worker| it.run.needs.beyond_bounds_of(&worker.known.info));
+            }
             it.slots = it.classes.slots(&it.capable);
             let away = departed.iter().filter(is_away).map(|gone| &gone.known);
             it.awaited =
@@ -157,7 +171,10 @@ impl Overview {
             Some(unfit) => {
                 format!("it is left out of run {}: {}", first.run.id, first_line(&unfit.cause))
             }
-            None => format!("run {} needs {}", first.run.id, first.run.needs.describe()),
+            None => match first.run.needs.beyond_bounds_of(&worker.info) {
+                Some(lack) => format!("run {} needs a worker with {lack}", first.run.id),
+                None => format!("run {} needs {}", first.run.id, first.run.needs.describe()),
+            },
         })
     }
 
@@ -229,6 +246,6 @@ pub(super) mod tests {
         };
         let overview = Overview::new(vec![run], Vec::new(), &[], &[]);
         let reason = overview.idle_because(&known(1, "a"));
-        assert_eq!(reason.unwrap(), "run 7 needs a worker with --allow-external");
+        assert_eq!(reason.unwrap(), "run 7 needs a worker with --allow-external or --sandbox");
     }
 }

@@ -60,7 +60,7 @@ async fn load_overview(scheduler: &Scheduler) -> Result<Overview, StoreError> {
         runs = store.active_runs(holder).await?;
     }
     for run in runs.extract_if(.., |run| run.is_out_of_time).collect::<Vec<_>>() {
-        store.stop_run(run.id, RunStatus::Paused, OUT_OF_TIME).await?;
+        store.stop_run(run.id, RunStatus::Paused, OUT_OF_TIME, None).await?;
     }
     let unfit = store.unfit_workers().await?;
     let before = scheduler.overview.borrow().clone();
@@ -82,7 +82,7 @@ async fn take_turns(scheduler: &Scheduler, overview: &Overview) -> Result<Vec<i6
     let (parked_needs, mut parked_now) = (store.parked_needs().await?, Vec::new());
     if !parked_needs.is_empty() {
         for run in store.parked_out_of_time().await? {
-            store.stop_run(run, RunStatus::Paused, OUT_OF_TIME).await?;
+            store.stop_run(run, RunStatus::Paused, OUT_OF_TIME, None).await?;
         }
     }
     let open_needs = overview.runs.iter().map(|it| &it.run.needs_text);

@@ -46,7 +46,8 @@ fn slowdown(test: &TestReport, before: &[f64]) -> Option<String> {
     let loss = 100.0 * (1.0 - speed.ratio / usual);
     let [from, to] = [usual, speed.ratio].map(|ratio| 100.0 * (ratio - 1.0));
     (speed.ratio_high < usual * (1.0 - LEAST_SLOWDOWN)).then(|| {
-        format!("its bench is {loss:.1}% slower: from {from:+.1}% to {to:+.1}% against the base")
+        let [from, to] = [from, to].map(|percent| crate::report::figures::signed(percent, 1));
+        format!("its bench is {loss:.1}% slower: from {from}% to {to}% against the base")
     })
 }
 

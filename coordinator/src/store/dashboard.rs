@@ -9,9 +9,9 @@ impl Store {
     /// The runs in progress, those that are served first at the front.
     pub(crate) async fn foremost_runs(&self, limit: u32) -> Result<Vec<i64>> {
         let select = self.sql(
-            "SELECT id FROM runs WHERE status IN ('queued', 'running')
+            "SELECT id FROM runs WHERE status IN ('queued', 'running', 'pending')
                 AND (is_local = 0 OR held_until_ms >= {now})
-             ORDER BY status DESC, priority DESC, id LIMIT $1",
+             ORDER BY CASE status WHEN 'running' THEN 0 WHEN 'pending' THEN 1 ELSE 2 END, priority DESC, id LIMIT $1",
         );
         self.column(select.bind(i64::from(limit))).await
     }

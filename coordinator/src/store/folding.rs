@@ -1,12 +1,14 @@
 //! What a run's fold reads and writes: finished jobs in, new jobs and a checkpoint out.
 
-use std::ops::Range;
+use std::{collections::BTreeMap, ops::Range};
 
 use plyfleet_proto::v1::{Failure, FinishedJob, Progress, RunSpec, RunStatus};
 use prost::Message;
 use sqlx::{Row, any::AnyRow};
 
-use super::{Notice, Result, Store, Tx, batches, decode, runs::read_status, storable, worker_ids};
+use super::{
+    Credit, Notice, Result, Store, Tx, batches, decode, runs::read_status, storable, worker_ids,
+};
 use crate::{
     report::Listing,
     runs::{CLASSES, NewJob},
@@ -35,6 +37,10 @@ pub(crate) struct Checkpoint {
     pub(crate) replaces_jobs: bool,
     /// The unfinished jobs before this one are not wanted. The worker is named in their place.
     pub(crate) dropped: Option<(u64, i64)>,
+    /// By contributor, what the jobs that it has folded add.
+    pub(crate) credits: BTreeMap<String, Credit>,
+    /// The run is folded again from its start.
+    pub(crate) replaces_credits: bool,
     /// What has changed, as it is stored.
     pub(crate) needs: Option<String>,
     pub(crate) speed_classes: Option<String>,
@@ -98,6 +104,11 @@ impl Store {
             elapsed_ms: row.try_get("elapsed_ms")?,
         };
         Ok((decode(row.try_get("spec")?)?, row.try_get("checkpoint")?, folding))
+    }
+
+    pub(crate) async fn epoch(&self, run: i64) -> Result<i64> {
+        let select = self.sql("SELECT epoch FROM runs WHERE id = $1").bind(run);
+        Ok(select.fetch_one(&self.readers).await?.try_get(0)?)
     }
 
     pub(crate) async fn queue_state(&self, folding: &Folding) -> Result<QueueState> {
@@ -179,7 +190,7 @@ impl Store {
             return Ok(Vec::new());
         }
         let select = self.sql(
-            "SELECT results.number, size, work, note, outcome, worker_id, name, elapsed_us
+            "SELECT results.number, size, work, note, outcome, worker_id, name, elapsed_us, contributor
              FROM results
              JOIN jobs ON jobs.run_id = results.run_id AND jobs.number = results.number
              JOIN workers ON workers.id = worker_id
@@ -236,6 +247,7 @@ impl Store {
             relist.bind(folding.run).bind(storable(title)).bind(search).execute(&mut *tx).await?;
         }
         self.change_jobs(&mut tx, step).await?;
+        self.add_credits(&mut tx, step).await?;
         if !folding.status.is_active() {
             self.close_run(&mut tx, folding.run).await?;
         }
@@ -348,5 +360,6 @@ fn read_finished(row: &AnyRow) -> Result<FinishedJob> {
         worker: row.try_get(5)?,
         worker_name: row.try_get(6)?,
         elapsed_us: row.try_get::<i64, _>(7)? as u64,
+        contributor: row.try_get(8)?,
     })
 }

@@ -5,6 +5,7 @@
 mod artifacts;
 mod control;
 mod copy;
+mod credits;
 mod dashboard;
 mod dialect;
 mod error;
@@ -15,7 +16,9 @@ mod parking;
 mod postgres_url;
 mod prune;
 mod queue;
+mod run_log;
 mod runs;
+mod samples;
 mod schedules;
 mod series;
 mod sessions;
@@ -29,11 +32,13 @@ use sqlx::{Any, AnyPool, Decode, Row, Type};
 use dialect::Dialect;
 use statement::{Statement, Tx};
 pub(crate) use {
-    control::Resumption,
+    control::{Purged, Resumption},
+    credits::Credit,
     folding::{Checkpoint, FailingJob, Folding, QueueState},
     notices::Notice,
     queue::{Completion, Grant, Heartbeat, URGENT, Waiting},
     runs::{ActiveRun, Holder, NewRun, check_report},
+    samples::SampledResult,
     webhooks::Delivery,
     workers::{Departed, KnownWorker, LiveWorker, Unfit, heartbeat_ms},
 };
@@ -45,6 +50,8 @@ type Result<T> = std::result::Result<T, StoreError>;
 #[derive(Clone)]
 pub struct Store {
     dialect: Dialect,
+    /// What `--db` takes to open it, without any password.
+    location: std::sync::Arc<str>,
     readers: AnyPool,
     /// On SQLite a single connection, so that this process's writers queue instead of colliding.
     writer: AnyPool,
@@ -79,6 +86,10 @@ impl Store {
     {
         let rows = select.fetch_all(&self.readers).await?;
         rows.iter().map(|row| Ok(row.try_get(0)?)).collect()
+    }
+
+    pub(crate) fn location(&self) -> &str {
+        &self.location
     }
 
     /// Whether it answers.

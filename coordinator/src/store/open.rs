@@ -55,6 +55,7 @@ impl Store {
         let pool = pool(url, 8, POSTGRES_SETTINGS, Duration::from_secs(10))?;
         let store = Self {
             dialect: Dialect::Postgres,
+            location: "postgres://…".into(),
             readers: pool.clone(),
             writer: pool.clone(),
             notices: notices::Board::over_postgres(url, pool),
@@ -76,6 +77,7 @@ impl Store {
         let url = format!("sqlite:{file}?mode={mode}");
         let store = Self {
             dialect: Dialect::Sqlite,
+            location: path.to_string_lossy().into(),
             readers: pool(&url, 4, SQLITE_SETTINGS, Duration::from_secs(60))?,
             writer: pool(&url, 1, SQLITE_SETTINGS, Duration::from_secs(60))?,
             notices: notices::Board::default(),

@@ -26,7 +26,7 @@ impl Store {
         let age_ms = age.as_millis().min(1 << 52) as i64;
         let mark = self.sql(
             "UPDATE runs SET pruned = 1, checkpoint = NULL WHERE pruned = 0
-                AND changed_ms <= {now} - $1 AND status NOT IN ('queued', 'running', 'paused')",
+                AND changed_ms <= {now} - $1 AND status NOT IN ('queued', 'running', 'paused', 'pending')",
         );
         let runs = mark.long().bind(age_ms).execute(&self.writer).await?.rows_affected();
         // Also those that an earlier, broken-off pruning has marked.

@@ -25,6 +25,7 @@ pub(crate) const URGENT: u32 = 1 << 16;
 /// A job that nobody holds.
 pub(crate) struct Waiting {
     pub(crate) number: u64,
+    /// Workers that get it only if they must, and [parties](super::KnownWorker::party) that never do.
     pub(crate) avoid: Vec<i64>,
     pub(crate) failed_on: Vec<i64>,
 }
@@ -40,6 +41,8 @@ pub(crate) struct Completion {
     pub(crate) lease: Lease,
     pub(crate) outcome: Vec<u8>,
     pub(crate) elapsed_us: i64,
+    /// The job is to be done again elsewhere.
+    pub(crate) is_sampled: bool,
 }
 
 pub(crate) struct Heartbeat {
@@ -130,12 +133,13 @@ impl Store {
         }
         for batch in batches(&fresh) {
             let sql =
-                "INSERT INTO results (run_id, number, attempt, worker_id, elapsed_us, outcome)
+                "INSERT INTO results (run_id, number, attempt, worker_id, elapsed_us, outcome, sampled)
                  VALUES {rows}";
-            let mut insert = self.sql_rows(sql, 1, batch.len(), 6);
+            let mut insert = self.sql_rows(sql, 1, batch.len(), 7);
             for (done, attempt) in batch {
                 insert = insert.bind(done.lease.run).bind(done.lease.job as i64).bind(attempt);
                 insert = insert.bind(done.worker).bind(done.elapsed_us).bind(&done.outcome);
+                insert = insert.bind(i64::from(done.is_sampled));
             }
             insert.execute(&mut *tx).await?;
         }

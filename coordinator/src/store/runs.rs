@@ -35,6 +35,9 @@ pub(crate) struct NewRun<'a> {
     pub(crate) idempotency_key: &'a str,
     pub(crate) spec: &'a RunSpec,
     pub(crate) outline: &'a Outline,
+    pub(crate) owner: &'a str,
+    /// It waits for approval.
+    pub(crate) is_pending: bool,
     pub(crate) priority: i32,
     pub(crate) max_time_ms: Option<i64>,
 }
@@ -62,12 +65,15 @@ pub(crate) struct ActiveRun {
     pub(crate) has_results: bool,
 }
 
+/// The cause of a run that is pending.
+pub(super) const AWAITING_APPROVAL: &str = "waiting for an admin's approval";
+
 /// Selects runs as clients see them. `$1` is the asking holder: its own runs have not lapsed.
 macro_rules! select_runs {
     ($details:literal, $rest:literal) => {
         concat!(
             "SELECT * FROM (SELECT id, kind, title, priority, created_ms, elapsed_ms, cause,
-                bad_input, pruned, folded_jobs, progress, spec, search, series,
+                bad_input, pruned, folded_jobs, progress, spec, search, series, owner,
                 (SELECT COUNT(*) FROM unfit_workers WHERE run_id = runs.id AND failure = 0) AS purges, ",
             $details,
             " AS details,
@@ -84,15 +90,17 @@ impl Store {
     /// Stores a run, or finds the one that has its idempotency key.
     pub(crate) async fn create_run(&self, new: NewRun<'_>, holder: &Holder) -> Result<i64> {
         let labels = new.spec.labels.iter().map(|(key, value)| format!(" {key}={value}"));
-        let search = format!("{}{}", new.outline.title, labels.collect::<String>()).to_lowercase();
+        let search =
+            format!("{}{} owner={}", new.outline.title, labels.collect::<String>(), new.owner)
+                .to_lowercase();
         let mut tx = self.begin().await?;
         let id = self
             .sql(
                 "INSERT INTO runs (idempotency_key, kind, title, search, priority, created_ms,
                     changed_ms, pause_at_ms, status, is_local, holder, held_until_ms, needs, spec,
-                    series, throughput)
-                 VALUES ($1, $2, $3, $4, $5, {now}, {now}, {now} + $6, 'queued', $7, $8,
-                    {now} + $9, $10, $11, $12, $13)
+                    series, throughput, owner, unapproved, cause)
+                 VALUES ($1, $2, $3, $4, $5, {now}, {now}, {now} + $6, $17, $7, $8,
+                    {now} + $9, $10, $11, $12, $13, $14, $15, $16)
                  ON CONFLICT (idempotency_key) DO UPDATE SET kind = runs.kind RETURNING id",
             )
             .bind(storable(new.idempotency_key))
@@ -108,6 +116,10 @@ impl Store {
             .bind(new.spec.encode_to_vec())
             .bind(&new.outline.series)
             .bind(i64::from(throughput(new.spec)))
+            .bind(storable(new.owner))
+            .bind(i64::from(new.is_pending))
+            .bind(if new.is_pending { AWAITING_APPROVAL } else { "" })
+            .bind(if new.is_pending { RunStatus::Pending } else { RunStatus::Queued }.word())
             .fetch_one(&mut *tx)
             .await?
             .try_get(0)?;
@@ -136,27 +148,27 @@ impl Store {
     /// Runs without their details, newest first.
     pub(crate) async fn runs(&self, filter: &ListRunsRequest, viewer: &Holder) -> Result<Vec<Run>> {
         let status = Some(filter.status()).filter(|&status| status != RunStatus::Unspecified);
+        let search = storable(&filter.search).to_lowercase();
+        let patterns = search_patterns(&search);
+        let sql = select_runs!(
+            "''",
+            "WHERE id < $2 AND $3 IN ('', kind) AND $4 IN ('', status) AND (id = $6 OR NOT EXISTS (
+                SELECT 1 FROM (VALUES {rows}) AS words WHERE CASE WHEN column2 = 0 THEN search
+                    ELSE ' ' || replace(replace(replace(search, '(', ' '), ')', ' '), ',', ' ') || ' ' END
+                    NOT LIKE column1 ESCAPE '!'))
+             ORDER BY id DESC LIMIT $5"
+        );
         let mut select = self
-            .sql(select_runs!(
-                "''",
-                "WHERE id < $2 AND $3 IN ('', kind) AND $4 IN ('', status)
-                    AND search LIKE $6 ESCAPE '!' AND search LIKE $7 ESCAPE '!'
-                    AND search LIKE $8 ESCAPE '!' AND search LIKE $9 ESCAPE '!'
-                 ORDER BY id DESC LIMIT $5"
-            ))
+            .sql_rows(sql, 7, patterns.len(), 2)
             .bind(&viewer.name)
             .bind(if filter.before > 0 { filter.before } else { i64::MAX })
             .bind(storable(&filter.kind))
             .bind(status.map(RunStatus::word).unwrap_or_default())
-            .bind(i64::from(filter.limit));
-        let search = storable(&filter.search).to_lowercase();
-        let literal = search.replace('!', "!!").replace('%', "!%").replace('_', "!_");
-        // Three words match anywhere, and any further ones in their order.
-        let mut words = literal.split_whitespace();
-        for _ in 0..3 {
-            select = select.bind(format!("%{}%", words.next().unwrap_or_default()));
+            .bind(i64::from(filter.limit))
+            .bind(search.trim().parse::<i64>().unwrap_or(0));
+        for (pattern, is_label) in patterns {
+            select = select.bind(pattern).bind(i64::from(is_label));
         }
-        select = select.bind(format!("%{}%", words.collect::<Vec<_>>().join("%")));
         select.fetch_all(&self.readers).await?.iter().map(read_run).collect()
     }
 
@@ -202,6 +214,15 @@ impl Store {
         Ok(select.fetch_one(&self.readers).await?.try_get(0)?)
     }
 
+    /// How many of an owner's runs may yet go on, besides the one with this idempotency key.
+    pub(crate) async fn count_unfinished(&self, owner: &str, key: &str) -> Result<i64> {
+        let select = self.sql(
+            "SELECT COUNT(*) FROM runs WHERE owner = $1 AND idempotency_key <> $2
+                AND status IN ('pending', 'queued', 'running', 'paused')",
+        );
+        Ok(select.bind(owner).bind(storable(key)).fetch_one(&self.readers).await?.try_get(0)?)
+    }
+
     /// Renews the holder's own runs, and takes over those of a cluster's vanished coordinators.
     pub(crate) async fn hold_runs(&self, holder: &Holder) -> Result<()> {
         self.sql(
@@ -245,6 +266,21 @@ pub(crate) fn check_report(run: &Run) -> Result<()> {
     Ok(())
 }
 
+/// A pattern for each word, and whether it is a label. `branch=main` is not found in `branch=main-next`,
+/// but `branch=` is.
+fn search_patterns(search: &str) -> Vec<(String, bool)> {
+    const MAX_WORDS: usize = 100;
+    let pattern = |word: &str| {
+        let literal = word.replace('!', "!!").replace('%', "!%").replace('_', "!_");
+        match word.contains('=') && !word.ends_with('=') {
+            true => (format!("% {} %", literal.replace(['(', ')', ','], " ")), true),
+            false => (format!("%{literal}%"), false),
+        }
+    };
+    let words = search.split_whitespace().take(MAX_WORDS);
+    words.chain(search.trim().is_empty().then_some("")).map(pattern).collect()
+}
+
 fn throughput(spec: &RunSpec) -> u32 {
     if spec.throughput == 0 { DEFAULT_THROUGHPUT } else { spec.throughput }
 }
@@ -257,6 +293,7 @@ pub(super) fn read_run(row: &AnyRow) -> Result<Run> {
         id: row.try_get("id")?,
         kind: row.try_get("kind")?,
         status: read_status(row)?.into(),
+        owner: row.try_get("owner")?,
         title: row.try_get("title")?,
         labels: spec.labels,
         seed: spec.seed,

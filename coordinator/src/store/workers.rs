@@ -22,6 +22,16 @@ pub(crate) struct KnownWorker {
 }
 
 impl KnownWorker {
+    /// Whose word it gives: all of a lender's workers are one party, and any other worker is its own.
+    /// The number is negative, so that it is no worker's id.
+    pub(crate) fn party(&self) -> i64 {
+        if self.info.lender.is_empty() {
+            return -self.id;
+        }
+        let hash = plyfleet_proto::sha256_hex(self.info.lender.as_bytes());
+        -(i64::from_str_radix(&hash[..14], 16).expect("it is hexadecimal") | 1 << 60)
+    }
+
     pub(crate) fn lasting_name(&self) -> &str {
         let WorkerInfo { name, lasting_name, .. } = &self.info;
         if lasting_name.is_empty() { name } else { lasting_name }
@@ -69,19 +79,22 @@ impl Store {
         &self,
         key_hash: &str,
         info: &WorkerInfo,
+        contributor: &str,
         pool: &str,
         lease_ms: i64,
     ) -> Result<i64> {
         let insert = self.sql(
-            "INSERT INTO workers (key_hash, name, pool, seen_ms, alive_until_ms, info, joined_ms)
-             VALUES ($1, $2, $3, {now}, {now} + $4, $5, {now})
+            "INSERT INTO workers (key_hash, name, pool, seen_ms, alive_until_ms, info, joined_ms,
+                contributor)
+             VALUES ($1, $2, $3, {now}, {now} + $4, $5, {now}, $6)
              ON CONFLICT (key_hash) DO UPDATE SET pool = excluded.pool, seen_ms = excluded.seen_ms,
                 alive_until_ms = excluded.alive_until_ms
              RETURNING id",
         );
         let insert = insert.bind(key_hash).bind(storable(&info.name)).bind(pool).bind(lease_ms);
         // SQLite commits, and so may fail, only after the last row has been fetched.
-        let rows = insert.bind(info.encode_to_vec()).fetch_all(&self.writer).await?;
+        let rows =
+            insert.bind(info.encode_to_vec()).bind(contributor).fetch_all(&self.writer).await?;
         self.notify(Notice::Fleet);
         Ok(rows.first().ok_or(sqlx::Error::RowNotFound)?.try_get(0)?)
     }
@@ -246,6 +259,6 @@ fn read_listed(row: &AnyRow, state: WorkerState) -> Result<Worker> {
     })
 }
 
-fn read_known(row: &AnyRow) -> Result<KnownWorker> {
+pub(super) fn read_known(row: &AnyRow) -> Result<KnownWorker> {
     Ok(KnownWorker { id: row.try_get(0)?, info: decode(row.try_get(1)?)? })
 }

@@ -25,7 +25,14 @@ impl From<Problem> for io::Error {
 /// link to each other by name, so they work at any address, and straight from the disk.
 pub async fn write_dashboard(store: &Store, folder: &Path) -> io::Result<usize> {
     let holder = Holder { name: String::new(), is_local: true };
-    let view = View { store: store.clone(), holder, role: None, is_copy: true };
+    let view = View {
+        store: store.clone(),
+        holder,
+        token: None,
+        url: String::new(),
+        has_ended: false,
+        is_copy: true,
+    };
     let write = |name: &str, contents: &str| fs::write(folder.join(name), contents);
     fs::create_dir_all(folder)?;
     ASSETS.iter().try_for_each(|(name, _, contents)| write(name, contents))?;
@@ -35,7 +42,8 @@ pub async fn write_dashboard(store: &Store, folder: &Path) -> io::Result<usize> 
         let listing = overview::Listing::load(&view, &this).await?;
         write(&this.link(&view), &view.render(&overview::page(&view, &this, &listing)))?;
         for report in &listing.runs {
-            write(&view.run_link(report.run.id), &view.render(&run::page(&view, report)))?;
+            let log = store.run_log(report.run.id).await.map_err(io::Error::other)?;
+            write(&view.run_link(report.run.id), &view.render(&run::page(&view, report, &log)))?;
             write(&format!("run-{}.json", report.run.id), &format!("{:#}\n", report.to_json()))?;
         }
         count += listing.runs.len();

@@ -19,9 +19,9 @@ use super::{
     html::GameSource,
     pages::{game::Choice, overview::Filter},
     series::Series,
-    view::{Problem, RunId, View, slug},
+    view::{Problem, RunId, View, optional, slug},
 };
-use crate::report::{GameError, PlayedGame, Report, Statistics, worker_json};
+use crate::report::{GameError, PlayedGame, Report, Statistics, contributor_json, worker_json};
 
 const CSV: &str = "text/csv; charset=utf-8";
 const MAX_RUNS: u32 = 1000;
@@ -29,7 +29,8 @@ const MAX_RUNS: u32 = 1000;
 type Answer = Result<Json<Value>, Problem>;
 
 pub(super) async fn runs(view: View, Query(filter): Query<Filter>) -> Answer {
-    let request = filter.request(filter.limit.unwrap_or(100).clamp(1, MAX_RUNS))?;
+    let request =
+        filter.request(optional("limit", &filter.limit)?.unwrap_or(100).clamp(1, MAX_RUNS))?;
     let runs = view.store.runs(&request, &view.holder).await?.into_iter();
     Ok(Json(json!({ "runs": runs.map(|run| Report::from(run).to_json()).collect::<Vec<_>>() })))
 }
@@ -42,6 +43,11 @@ pub(super) async fn workers(view: View) -> Answer {
     let workers: Vec<_> = view.store.worker_list().await?.iter().map(worker_json).collect();
     let lost: Vec<_> = view.store.lost_workers().await?.iter().map(worker_json).collect();
     Ok(Json(json!({ "workers": workers, "lost": lost })))
+}
+
+pub(super) async fn contributors(view: View) -> Answer {
+    let all = view.store.contributors(view.token.as_ref()).await?;
+    Ok(Json(json!({ "contributors": Vec::from_iter(all.iter().map(contributor_json)) })))
 }
 
 pub(super) async fn all_series(view: View) -> Answer {
@@ -85,7 +91,10 @@ pub(super) async fn runs_csv(
     view: View,
     Query(filter): Query<Filter>,
 ) -> Result<Response, Problem> {
-    let names = ["run", "kind", "status", "created", "seconds", "title", "labels", "cause"];
+    let names = [
+        "run", "kind", "status", "created", "seconds", "title", "labels", "cause", "owner",
+        "result",
+    ];
     let mut csv = names.join(",") + "\r\n";
     let mut request = filter.request(MAX_RUNS)?;
     loop {
@@ -94,6 +103,9 @@ pub(super) async fn runs_csv(
         request.before = last.id;
         for report in runs.into_iter().map(Report::from) {
             let mut fields = report.to_json();
+            // A list has no findings.
+            let details = view.report(report.run.id).await.ok().and_then(|whole| whole.details);
+            fields["result"] = details.map(|details| details.headline()).into();
             fields["labels"] = report.labels().join(" ").into();
             csv += &csv_line(names.map(|name| fields[name].take()));
         }
@@ -190,8 +202,8 @@ pub(super) async fn games_pgn(
     RunId(run): RunId,
     Query(choice): Query<Choice>,
 ) -> Result<Response, Problem> {
-    let games = Games::open(&view, GameSource { run, stage: choice.stage }).await?;
-    let body = stream(games, "", |games, game| game.to_pgn(&games.of_match.style));
+    let games = Games::open(&view, GameSource { run, stage: choice.stage()? }).await?;
+    let body = stream(games, "", |games, game| game.to_pgn_in_utc(&games.of_match.style));
     Ok(download("application/x-chess-pgn", &format!("run-{run}.pgn"), body))
 }
 
@@ -200,8 +212,9 @@ pub(super) async fn games_csv(
     RunId(run): RunId,
     Query(choice): Query<Choice>,
 ) -> Result<Response, Problem> {
-    let games = Games::open(&view, GameSource { run, stage: choice.stage }).await?;
-    let heading = "game,round,white,black,white_points,ending,plies,seconds,worker\r\n";
+    let games = Games::open(&view, GameSource { run, stage: choice.stage()? }).await?;
+    let heading =
+        "game,round,white,black,white_points,ending,plies,seconds,worker,book_plies,ply_count\r\n";
     let body = stream(games, heading, |_, game| {
         let ([white, black], record) = (game.names(), game.record);
         Ok(csv_line([
@@ -214,6 +227,8 @@ pub(super) async fn games_csv(
             json!(record.scores.len()),
             json!(record.duration_ms as f64 / 1000.0),
             json!(game.worker),
+            json!(game.book_plies()),
+            json!(game.book_plies() + record.scores.len()),
         ]))
     });
     Ok(download(CSV, &format!("run-{run}.csv"), body))

@@ -1,7 +1,7 @@
 //! What stands before every page: reading takes a reader's token unless it is free, and anything
 //! else takes a submitter's, from one of our own pages.
 
-use std::{net::IpAddr, sync::Arc};
+use std::{net::IpAddr, sync::Arc, time::Instant};
 
 use axum::{
     Json,
@@ -15,7 +15,7 @@ use axum::{
     middleware::Next,
     response::{IntoResponse, Redirect, Response},
 };
-use plyfleet_proto::v1::Role;
+use plyfleet_proto::v1::{Role, Token};
 use plyfleet_report::html;
 use serde_json::json;
 use tonic::{Code, Status};
@@ -26,23 +26,37 @@ use super::{
     parts::warning,
     view::{Page, Problem, View},
 };
-use crate::access::{READERS, check_role, hash_token};
+use crate::access::{CONTRIBUTORS_READERS, READERS, SUBMITTERS, check_role, hash_token};
 
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
     connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
 
+const MAX_FORM_BYTES: usize = 2 << 20;
+
 pub(super) async fn gate(State(site): State<Arc<Site>>, request: Request, next: Next) -> Response {
     let (head, body) = request.into_parts();
-    let role = role_of(&site, &head).await;
-    let view = View { role: role.as_ref().ok().copied(), ..site.anonymous_view() };
-    let response = match admit(&site, &head, role) {
+    let token = token_of(&site, &head).await;
+    let view =
+        View { token: token.clone().ok(), url: url_of(&site, &head), ..site.anonymous_view() };
+    let response = match admit(&site, &head, token.map(|token| token.role())) {
         Ok(()) => {
             let mut request = Request::from_parts(head.clone(), body);
             request.extensions_mut().insert(view.clone());
+            if wants_page(&head.headers) {
+                *site.last_visit.lock().expect("never poisoned") = Some(Instant::now());
+            }
             next.run(request).await
         }
+        Err(refusal)
+            if refusal.code() == Code::Unauthenticated
+                && wants_page(&head.headers)
+                && !head.method.is_safe() =>
+        {
+            let form = axum::body::to_bytes(body, MAX_FORM_BYTES).await.unwrap_or_default();
+            login::before_sending(&view, head.uri.path(), &form)
+        }
         Err(refusal) if refusal.code() == Code::Unauthenticated && wants_page(&head.headers) => {
-            let here = head.uri.path_and_query().filter(|_| head.method.is_safe());
+            let here = head.uri.path_and_query();
             let here: String =
                 byte_serialize(here.map_or("/", |it| it.as_str()).as_bytes()).collect();
             Redirect::to(&format!("/login?next={here}")).into_response()
@@ -60,7 +74,7 @@ pub(super) fn unknown_path(site: &Site, request: &Request) -> Response {
     finish(&site.anonymous_view(), request.headers(), problem.into_response())
 }
 
-async fn role_of(site: &Site, head: &Parts) -> Result<Role, Status> {
+async fn token_of(site: &Site, head: &Parts) -> Result<Token, Status> {
     let bearer = value(&head.headers, AUTHORIZATION).and_then(|it| it.strip_prefix("Bearer "));
     let token_hash = match (bearer, login::session(head)) {
         (Some(token), _) => Some(hash_token(token)),
@@ -68,7 +82,7 @@ async fn role_of(site: &Site, head: &Parts) -> Result<Role, Status> {
         (None, None) => None,
     };
     let missing = || Status::unauthenticated("this needs a token: log in, or send it as `Bearer`");
-    site.access.role_by_hash(token_hash.ok_or_else(missing)?).await
+    site.access.token_by_hash(token_hash.ok_or_else(missing)?).await
 }
 
 fn admit(site: &Site, head: &Parts, role: Result<Role, Status>) -> Result<(), Status> {
@@ -78,11 +92,25 @@ fn admit(site: &Site, head: &Parts, role: Result<Role, Status>) -> Result<(), St
     }
     match head.uri.path() {
         "/login" | "/logout" => Ok(()),
-        path if !is_reading || path == "/new" => check_role(role?, &[Role::Submit]),
+        path if !is_reading && path.ends_with("/approve") => check_role(role?, &[]),
+        path if !is_reading || path == "/new" => check_role(role?, SUBMITTERS),
+        // It shows sources.
+        path if path.starts_with("/runs/") && path.ends_with("/review") => {
+            check_role(role?, &[Role::Submit])
+        }
         _ if site.dashboard == Dashboard::Public => Ok(()),
         _ if site.is_on_loopback && is_from_this_machine(head) => Ok(()),
+        "/contributors" | "/api/v1/contributors" => check_role(role?, CONTRIBUTORS_READERS),
         _ => check_role(role?, READERS),
     }
+}
+
+/// It goes into commands that people paste, so it holds nothing that a shell would read.
+fn url_of(site: &Site, head: &Parts) -> String {
+    let forwarded = value(&head.headers, HeaderName::from_static("x-forwarded-proto"));
+    let scheme = if site.has_tls || forwarded == Some("https") { "https" } else { "http" };
+    let url = host(head).map_or("URL".into(), |host| format!("{scheme}://{host}"));
+    shlex::try_quote(&url).map_or("URL".into(), String::from)
 }
 
 /// A foreign name may have been made to resolve to loopback, and a proxy passes on anybody.
@@ -125,9 +153,15 @@ fn wants_page(headers: &HeaderMap) -> bool {
 
 /// Words a problem for whoever asked, and adds the headers that every answer has.
 fn finish(view: &View, asked: &HeaderMap, mut response: Response) -> Response {
-    if let Some(Problem { status, message }) = response.extensions_mut().remove() {
-        let title = status.canonical_reason().unwrap_or_default().to_owned();
-        let body = html!("<h1>{}</h1>{}", title, warning(&message));
+    if let Some(Problem { status, message, page }) = response.extensions_mut().remove() {
+        let problem = html!(r#"<div id="problem" role="alert">{}</div>"#, warning(&message));
+        let (title, body) = match page {
+            Some(page) => (page.title, html!("{}{}", problem, page.body)),
+            None => {
+                let title = status.canonical_reason().unwrap_or_default();
+                (title.into(), html!("<h1>{}</h1>{}", title, problem))
+            }
+        };
         response = match wants_page(asked) {
             true => (status, view.respond(&Page { title, body, is_live: false })).into_response(),
             false => (status, Json(json!({ "error": message }))).into_response(),

@@ -3,6 +3,7 @@
 mod actions;
 mod copy;
 mod data;
+mod forms;
 mod games;
 mod gate;
 mod login;
@@ -12,7 +13,13 @@ mod series;
 mod submit;
 mod view;
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+    time::{Duration, Instant},
+};
 
 use axum::{
     Router,
@@ -24,7 +31,12 @@ use axum::{
 
 use plyfleet_report::html::{self, board, chart, parts};
 
-use crate::{access::Access, grpc::RunService, scheduler::Scheduler, store::Store};
+use crate::{
+    access::Access,
+    grpc::{RunService, TeamService},
+    scheduler::Scheduler,
+    store::Store,
+};
 pub use copy::write_dashboard;
 use view::View;
 
@@ -47,18 +59,27 @@ const ASSETS: [(&str, &str, &str); 3] = [
     ("icon.svg", "image/svg+xml", include_str!("../../assets/icon.svg")),
 ];
 
+/// Longer than the time between two refreshes of a page.
+const VISIT_INTERVAL: Duration = Duration::from_millis(3500);
+
 pub(crate) struct Site {
     pub(crate) scheduler: Arc<Scheduler>,
     pub(crate) access: Arc<Access>,
     pub(crate) dashboard: Dashboard,
     pub(crate) is_on_loopback: bool,
     pub(crate) has_tls: bool,
+    /// Those that a form may name.
+    pub(crate) repositories: Vec<String>,
+    /// When a browser last asked for a page.
+    pub(crate) last_visit: Mutex<Option<Instant>>,
+    /// The command that it belongs to is about to exit.
+    pub(crate) has_ended: AtomicBool,
 }
 
 impl Site {
     /// Adds the dashboard's routes to those of gRPC.
-    pub(crate) fn beside(self, grpc: Router) -> Router {
-        let site = Arc::new(self);
+    pub(crate) fn beside(self: Arc<Self>, grpc: Router) -> Router {
+        let site = self;
         let mut router = grpc.route("/healthz", get("ok\n"));
         let store = site.scheduler.store.clone();
         router = router.route("/readyz", get(async move || readiness(&store).await));
@@ -73,9 +94,38 @@ impl Site {
         router.fallback(async move |request: Request| gate::unknown_path(&site, &request))
     }
 
+    /// Whether somebody has a page of a command's own run open.
+    pub(crate) fn is_watched(&self) -> bool {
+        let last_visit = *self.last_visit.lock().expect("never poisoned");
+        self.scheduler.holder.is_local
+            && last_visit.is_some_and(|last| last.elapsed() < VISIT_INTERVAL)
+    }
+
+    /// Waits until open pages have shown how the run stands, now that its command is ending.
+    pub(crate) async fn show_last_state(&self) {
+        self.has_ended.store(true, Relaxed);
+        tokio::time::sleep(VISIT_INTERVAL).await;
+    }
+
     fn anonymous_view(&self) -> View {
         let Scheduler { store, holder, .. } = &*self.scheduler;
-        View { store: store.clone(), holder: holder.clone(), role: None, is_copy: false }
+        let (mut holder, has_ended) = (holder.clone(), self.has_ended.load(Relaxed));
+        if has_ended {
+            // To anybody but its holder, a run that was let go of is interrupted.
+            holder.name.clear();
+        }
+        View {
+            store: store.clone(),
+            holder,
+            token: None,
+            url: "URL".into(),
+            has_ended,
+            is_copy: false,
+        }
+    }
+
+    fn team(&self) -> TeamService {
+        TeamService { runs: self.runs(), access: self.access.clone() }
     }
 
     /// Actions go through the gRPC service, and so through its checks.
@@ -96,18 +146,19 @@ fn routes() -> Router<Arc<Site>> {
     Router::new()
         .route("/", get(pages::overview::get))
         .route("/runs/{id}", get(pages::run::get))
-        .route("/runs/{id}/games", get(pages::game::list))
+        .route("/runs/{id}/games", get(pages::game_list::get))
         .route("/runs/{id}/game", get(pages::game::get))
         .route("/runs/{id}/insights", get(pages::insights::get))
+        .route("/runs/{id}/review", get(pages::review::get))
+        .route("/contributors", get(pages::contributors::get))
         .route("/workers", get(pages::workers::get))
         .route("/series", get(pages::history::list))
         .route("/series/{name}", get(pages::history::get))
         .route("/new", get(submit::form))
         .route("/login", get(login::form).post(login::log_in))
         .route("/logout", post(login::log_out))
-        .route("/new/perft", post(submit::perft))
-        .route("/new/suite", post(submit::suite))
-        .route("/new/match", post(submit::games))
+        .route("/new/{kind}", post(submit::post))
+        .route("/runs/{id}/approve", post(actions::approve))
         .route("/runs/{id}/pause", post(actions::pause))
         .route("/runs/{id}/resume", post(actions::resume))
         .route("/runs/{id}/cancel", post(actions::cancel))
@@ -121,6 +172,7 @@ fn routes() -> Router<Arc<Site>> {
         .route("/api/v1/runs", get(data::runs))
         .route("/api/v1/runs/{id}", get(data::run))
         .route("/api/v1/workers", get(data::workers))
+        .route("/api/v1/contributors", get(data::contributors))
         .route("/api/v1/series", get(data::all_series))
         .route("/api/v1/series/{name}", get(data::series))
         .route("/metrics", get(metrics::get))

@@ -1,15 +1,24 @@
 //! What a page is drawn from and for: the store, the visitor, and the way to other pages.
 
+use std::{fmt::Display, str::FromStr};
+
 use axum::{
     extract::{FromRequestParts, Path},
     http::{StatusCode, request::Parts},
     response::{IntoResponse, Response},
 };
-use plyfleet_proto::{sha256_hex, v1::Role};
+use plyfleet_proto::{
+    sha256_hex,
+    v1::{Role, Token},
+};
 use plyfleet_report::html;
 use tonic::{Code, Status};
 
-use super::html::{Html, PageLinks, join, parts::link, when};
+use super::html::{
+    Html, PageLinks, join,
+    parts::{copyable, link},
+    when,
+};
 use crate::{
     report::Report,
     store::{Holder, Store, StoreError},
@@ -19,12 +28,17 @@ use crate::{
 pub(super) struct View {
     pub(super) store: Store,
     pub(super) holder: Holder,
-    /// That of the visitor's token.
-    pub(super) role: Option<Role>,
+    /// The visitor's.
+    pub(super) token: Option<Token>,
+    /// The address at which the visitor reaches the coordinator.
+    pub(super) url: String,
+    /// The command that serves the pages is about to exit.
+    pub(super) has_ended: bool,
     /// The pages are files in one folder, with no server behind them.
     pub(super) is_copy: bool,
 }
 
+#[derive(Clone, Debug)]
 pub(super) struct Page {
     pub(super) title: String,
     pub(super) body: Html,
@@ -39,8 +53,38 @@ impl View {
         Ok(crate::store::check_report(&run).map(|()| run.into())?)
     }
 
+    pub(super) fn role(&self) -> Option<Role> {
+        self.token.as_ref().map(Token::role)
+    }
+
     pub(super) fn may_steer(&self) -> bool {
-        matches!(self.role, Some(Role::Submit | Role::Admin))
+        matches!(self.role(), Some(Role::Submit | Role::Member | Role::Admin)) && !self.has_ended
+    }
+
+    /// A call to a gRPC service, in the visitor's name.
+    pub(super) fn call<T>(&self, message: T) -> tonic::Request<T> {
+        let mut request = tonic::Request::new(message);
+        request
+            .extensions_mut()
+            .insert(self.token.clone().expect("the gate has asked for a token"));
+        request
+    }
+
+    /// A command that reaches the runs of these pages, and not those of the default store.
+    pub(super) fn command_line(&self, words: &str) -> String {
+        let place = match (self.is_copy, self.holder.is_local) {
+            // A copy is published, and its readers have no use for the path.
+            (true, _) => "--db STORE".into(),
+            (_, true) => {
+                format!("--db {}", shlex::try_quote(self.store.location()).unwrap_or_default())
+            }
+            _ => format!("--coordinator {}", self.url),
+        };
+        format!("plyfleet {words} {place}")
+    }
+
+    pub(super) fn command(&self, words: &str) -> Html {
+        copyable(&self.command_line(words))
     }
 
     /// A local command ends with its own run, and would take any other down with it.
@@ -69,11 +113,16 @@ impl View {
     pub(super) fn render(&self, page: &Page) -> String {
         let mut places = vec![(self.home(), "Runs"), (self.all_series_link(), "History")];
         places.extend((!self.is_copy).then(|| ("/workers".into(), "Workers")));
+        let contributors = ("/contributors".to_owned(), "Contributors");
+        places.extend((!self.holder.is_local).then(|| contributors.clone()));
+        if matches!(self.role(), Some(Role::Lend | Role::Work)) {
+            places = vec![contributors];
+        }
         places.extend(self.may_submit().then(|| ("/new".into(), "New run")));
-        let account = match self.role {
-            Some(role) => html!(
+        let account = match &self.token {
+            Some(token) => html!(
                 r#"<form class="account" method="post" action="/logout"><button>Log out ({})</button></form>"#,
-                role.word()
+                token.name
             ),
             None => when(!self.is_copy, || html!(r#"<a class="account" href="/login">Log in</a>"#)),
         };
@@ -96,7 +145,7 @@ impl View {
 {3}{4}
 </nav>
 </header>
-<p id="stale" class="warning" role="alert" hidden>This page is out of date: the coordinator does not answer, or you were logged out.</p>
+<p id="stale" class="warning" role="alert" hidden>{7}</p>
 <main id="main"{5}>{6}</main>
 </body>
 </html>"##,
@@ -105,8 +154,12 @@ impl View {
             self.home(),
             join(places.iter().map(|(target, name)| html!("{}\n", link(target, name)))),
             account,
-            if page.is_live && !self.is_copy { " data-live" } else { "" },
-            page.body
+            if page.is_live && !self.is_copy && !self.has_ended { " data-live" } else { "" },
+            page.body,
+            match self.holder.is_local && !self.is_copy {
+                true => format!("This page is out of date: its command has ended. `{}` shows how its run stands.", self.command_line("runs")),
+                false => "This page is out of date: the coordinator does not answer, or you were logged out.".into(),
+            }
         );
         page.0
     }
@@ -141,15 +194,21 @@ pub(super) fn slug(name: &str) -> String {
 pub(super) struct Problem {
     pub(super) status: StatusCode,
     pub(super) message: String,
+    /// The page that it came from, which a browser is shown again below the message.
+    pub(super) page: Option<Box<Page>>,
 }
 
 impl Problem {
     pub(super) fn not_found(message: impl ToString) -> Self {
-        Self { status: StatusCode::NOT_FOUND, message: message.to_string() }
+        Self { status: StatusCode::NOT_FOUND, message: message.to_string(), page: None }
     }
 
     pub(super) fn bad_request(message: impl ToString) -> Self {
-        Self { status: StatusCode::BAD_REQUEST, message: message.to_string() }
+        Self { status: StatusCode::BAD_REQUEST, message: message.to_string(), page: None }
+    }
+
+    pub(super) fn on(self, page: Page) -> Self {
+        Self { page: Some(page.into()), ..self }
     }
 }
 
@@ -164,7 +223,7 @@ impl From<Status> for Problem {
             Code::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
             _ => StatusCode::INTERNAL_SERVER_ERROR,
         };
-        Self { status, message: refusal.message().into() }
+        Self { status, message: refusal.message().into(), page: None }
     }
 }
 
@@ -186,6 +245,27 @@ impl<S: Sync> FromRequestParts<S> for View {
     async fn from_request_parts(request: &mut Parts, _: &S) -> Result<Self, Problem> {
         Ok(request.extensions.remove().expect("every route lies behind the gate"))
     }
+}
+
+/// A field of a form or a query, which may be left empty.
+pub(super) fn optional<T: FromStr<Err: Display>>(
+    field: &str,
+    typed: &str,
+) -> Result<Option<T>, Problem> {
+    let typed = Some(typed.trim()).filter(|typed| !typed.is_empty());
+    typed
+        .map(str::parse)
+        .transpose()
+        .map_err(|error| Problem::bad_request(format!("{field}: {error}")))
+}
+
+pub(super) fn required<T: FromStr<Err: Display>>(field: &str, typed: &str) -> Result<T, Problem> {
+    optional(field, typed)?.ok_or_else(|| Problem::bad_request(format!("{field}: it is missing")))
+}
+
+/// A field that the visitor does not see.
+pub(super) fn hidden(name: &str, value: impl Display) -> Html {
+    html!(r#"<input type="hidden" name="{}" value="{}">"#, name, value)
 }
 
 /// The run that a path names.

@@ -2382,6 +2382,30 @@ pub struct WorkerInfo {
     /// How much of the protocol it understands. It is offered no run that needs more.
     #[prost(uint32, tag = "11")]
     pub level: u32,
+    /// It confines the programs that it starts.
+    #[prost(bool, tag = "12")]
+    pub sandbox: bool,
+    #[prost(message, optional, tag = "13")]
+    pub bounds: ::core::option::Option<Bounds>,
+    /// The name of its token, if that has the role `lend`. The coordinator fills it in.
+    #[prost(string, tag = "14")]
+    pub lender: ::prost::alloc::string::String,
+}
+/// What a worker's owner allows, besides its cores. 0 and empty mean no bound.
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct Bounds {
+    /// For all of its engines together.
+    #[prost(uint64, tag = "1")]
+    pub memory_bytes: u64,
+    /// For each table of the built-in engine.
+    #[prost(uint64, optional, tag = "2")]
+    pub hash_bytes: ::core::option::Option<u64>,
+    /// For the files that come with one run, for one build, and for one engine's scratch folder.
+    #[prost(uint64, tag = "3")]
+    pub disk_bytes: u64,
+    /// It builds only what it fetches from these addresses or from below them, and starts no other program.
+    #[prost(string, repeated, tag = "4")]
+    pub repositories: ::prost::alloc::vec::Vec<::prost::alloc::string::String>,
 }
 #[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
 pub struct RegisterRequest {
@@ -3243,6 +3267,27 @@ pub struct Token {
     pub created_ms: i64,
     #[prost(bool, tag = "4")]
     pub revoked: bool,
+    /// A member's.
+    #[prost(message, optional, tag = "5")]
+    pub terms: ::core::option::Option<Terms>,
+    /// Why a lender gets no more jobs; empty if it does.
+    #[prost(string, tag = "6")]
+    pub set_aside: ::prost::alloc::string::String,
+}
+/// What a member may do.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct Terms {
+    /// Its runs need no approval.
+    #[prost(bool, tag = "1")]
+    pub trusted: bool,
+    #[prost(int32, tag = "2")]
+    pub max_priority: i32,
+    /// Runs that are pending, queued, running or paused.
+    #[prost(uint32, tag = "3")]
+    pub max_runs: u32,
+    /// For its artifacts in the store.
+    #[prost(uint64, tag = "4")]
+    pub max_upload_bytes: u64,
 }
 #[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
 pub struct CreateTokenRequest {
@@ -3310,6 +3355,10 @@ pub enum Role {
     /// Lease and complete jobs, and nothing else.
     Work = 3,
     Admin = 4,
+    /// Read, start runs within its terms, and steer its own. Outside code waits for approval.
+    Member = 5,
+    /// Lease and complete jobs, of which a sample is done again. It reads only what those jobs need.
+    Lend = 6,
 }
 impl Role {
     /// String value of the enum field names used in the ProtoBuf definition.
@@ -3323,6 +3372,8 @@ impl Role {
             Self::Submit => "ROLE_SUBMIT",
             Self::Work => "ROLE_WORK",
             Self::Admin => "ROLE_ADMIN",
+            Self::Member => "ROLE_MEMBER",
+            Self::Lend => "ROLE_LEND",
         }
     }
     /// Creates an enum from field names used in the ProtoBuf definition.
@@ -3333,6 +3384,8 @@ impl Role {
             "ROLE_SUBMIT" => Some(Self::Submit),
             "ROLE_WORK" => Some(Self::Work),
             "ROLE_ADMIN" => Some(Self::Admin),
+            "ROLE_MEMBER" => Some(Self::Member),
+            "ROLE_LEND" => Some(Self::Lend),
             _ => None,
         }
     }
@@ -3854,6 +3907,9 @@ pub struct Schedule {
     /// When it is next due. The coordinator fills it in.
     #[prost(int64, tag = "5")]
     pub next_ms: i64,
+    /// The owner of its runs. The coordinator fills it in.
+    #[prost(string, tag = "6")]
+    pub owner: ::prost::alloc::string::String,
 }
 #[derive(Clone, Copy, PartialEq, Eq, Hash, ::prost::Message)]
 pub struct ListSchedulesRequest {}
@@ -4677,6 +4733,9 @@ pub struct Run {
     pub purges: u64,
     #[prost(uint32, tag = "17")]
     pub throughput: u32,
+    /// The name of the token that started it; empty for a run of release 0.1.0.
+    #[prost(string, tag = "18")]
+    pub owner: ::prost::alloc::string::String,
 }
 #[derive(Clone, PartialEq, ::prost::Message)]
 pub struct Progress {
@@ -4713,6 +4772,9 @@ pub struct Progress {
     pub elo_error: ::core::option::Option<f64>,
     #[prost(double, optional, tag = "13")]
     pub llr: ::core::option::Option<f64>,
+    /// In an SPRT, about how many games are still to come.
+    #[prost(double, optional, tag = "14")]
+    pub games_left: ::core::option::Option<f64>,
 }
 #[derive(Clone, PartialEq, ::prost::Message)]
 pub struct SubmitRequest {
@@ -4789,6 +4851,9 @@ pub struct FinishedJob {
     pub worker_name: ::prost::alloc::string::String,
     #[prost(uint64, tag = "8")]
     pub elapsed_us: u64,
+    /// The name of the worker's token.
+    #[prost(string, tag = "9")]
+    pub contributor: ::prost::alloc::string::String,
 }
 #[derive(Clone, Copy, PartialEq, Eq, Hash, ::prost::Message)]
 pub struct ResumeRequest {
@@ -4828,6 +4893,8 @@ pub enum RunStatus {
     Cancelled = 8,
     Error = 9,
     Interrupted = 10,
+    /// A member's run that waits for an admin's approval.
+    Pending = 11,
 }
 impl RunStatus {
     /// String value of the enum field names used in the ProtoBuf definition.
@@ -4847,6 +4914,7 @@ impl RunStatus {
             Self::Cancelled => "RUN_STATUS_CANCELLED",
             Self::Error => "RUN_STATUS_ERROR",
             Self::Interrupted => "RUN_STATUS_INTERRUPTED",
+            Self::Pending => "RUN_STATUS_PENDING",
         }
     }
     /// Creates an enum from field names used in the ProtoBuf definition.
@@ -4863,6 +4931,7 @@ impl RunStatus {
             "RUN_STATUS_CANCELLED" => Some(Self::Cancelled),
             "RUN_STATUS_ERROR" => Some(Self::Error),
             "RUN_STATUS_INTERRUPTED" => Some(Self::Interrupted),
+            "RUN_STATUS_PENDING" => Some(Self::Pending),
             _ => None,
         }
     }
@@ -5034,7 +5103,7 @@ pub mod runs_client {
             req.extensions_mut().insert(GrpcMethod::new("plyfleet.v1.Runs", "ListRuns"));
             self.inner.unary(req, path, codec).await
         }
-        /// The run as it stands and as it changes, until it is neither queued nor running.
+        /// The run as it stands and as it changes, until it is no longer pending, queued or running.
         pub async fn watch_run(
             &mut self,
             request: impl tonic::IntoRequest<super::RunId>,
@@ -5212,7 +5281,7 @@ pub mod runs_server {
             >
             + std::marker::Send
             + 'static;
-        /// The run as it stands and as it changes, until it is neither queued nor running.
+        /// The run as it stands and as it changes, until it is no longer pending, queued or running.
         async fn watch_run(
             &self,
             request: tonic::Request<super::RunId>,
@@ -5831,6 +5900,686 @@ pub mod runs_server {
     /// Generated gRPC service name
     pub const SERVICE_NAME: &str = "plyfleet.v1.Runs";
     impl<T> tonic::server::NamedService for RunsServer<T> {
+        const NAME: &'static str = SERVICE_NAME;
+    }
+}
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct Review {
+    /// The SHA-256 of all that decides what the run executes.
+    #[prost(string, tag = "1")]
+    pub digest: ::prost::alloc::string::String,
+    /// Each program, how it is built, and what it is told.
+    #[prost(string, tag = "2")]
+    pub programs: ::prost::alloc::string::String,
+    /// What each revision changes. The coordinator reads it from the sources that workers build.
+    #[prost(string, tag = "3")]
+    pub diff: ::prost::alloc::string::String,
+    /// What the diff does not show.
+    #[prost(string, repeated, tag = "4")]
+    pub warnings: ::prost::alloc::vec::Vec<::prost::alloc::string::String>,
+    /// The whole spec, as text.
+    #[prost(string, tag = "5")]
+    pub settings: ::prost::alloc::string::String,
+}
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct ApproveRequest {
+    #[prost(int64, tag = "1")]
+    pub run: i64,
+    /// That of the review that was read.
+    #[prost(string, tag = "2")]
+    pub digest: ::prost::alloc::string::String,
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct RunLog {
+    /// Oldest first.
+    #[prost(message, repeated, tag = "1")]
+    pub entries: ::prost::alloc::vec::Vec<LogEntry>,
+    /// The first workers that cannot serve the run.
+    #[prost(message, repeated, tag = "2")]
+    pub left_out: ::prost::alloc::vec::Vec<LeftOutWorker>,
+}
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct LogEntry {
+    #[prost(int64, tag = "1")]
+    pub time_ms: i64,
+    /// A token's name, or "coordinator".
+    #[prost(string, tag = "2")]
+    pub actor: ::prost::alloc::string::String,
+    /// Such as "cancelled it".
+    #[prost(string, tag = "3")]
+    pub action: ::prost::alloc::string::String,
+}
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct LeftOutWorker {
+    #[prost(string, tag = "1")]
+    pub name: ::prost::alloc::string::String,
+    #[prost(string, tag = "2")]
+    pub cause: ::prost::alloc::string::String,
+}
+/// What is absent stays as it is.
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct ChangeTokenRequest {
+    #[prost(string, tag = "1")]
+    pub name: ::prost::alloc::string::String,
+    #[prost(bool, optional, tag = "2")]
+    pub trusted: ::core::option::Option<bool>,
+    #[prost(int32, optional, tag = "3")]
+    pub max_priority: ::core::option::Option<i32>,
+    #[prost(uint32, optional, tag = "4")]
+    pub max_runs: ::core::option::Option<u32>,
+    #[prost(uint64, optional, tag = "5")]
+    pub max_upload_bytes: ::core::option::Option<u64>,
+    /// Gives jobs again to a lender that was set aside.
+    #[prost(bool, tag = "6")]
+    pub reinstate: bool,
+}
+#[derive(Clone, Copy, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct ListContributorsRequest {}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct ContributorList {
+    /// Most core-hours first.
+    #[prost(message, repeated, tag = "1")]
+    pub contributors: ::prost::alloc::vec::Vec<Contributor>,
+}
+/// The workers that share one token. Only results that runs have counted are credited.
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct Contributor {
+    #[prost(string, tag = "1")]
+    pub name: ::prost::alloc::string::String,
+    #[prost(uint64, tag = "2")]
+    pub games: u64,
+    #[prost(double, tag = "3")]
+    pub perft_nodes: f64,
+    #[prost(double, tag = "4")]
+    pub core_hours: f64,
+    #[prost(string, tag = "5")]
+    pub set_aside: ::prost::alloc::string::String,
+    /// What its workers are doing now.
+    #[prost(message, repeated, tag = "6")]
+    pub assignments: ::prost::alloc::vec::Vec<Assignment>,
+}
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct Assignment {
+    #[prost(string, tag = "1")]
+    pub worker: ::prost::alloc::string::String,
+    /// 0 if it is idle.
+    #[prost(int64, tag = "2")]
+    pub run: i64,
+    #[prost(string, tag = "3")]
+    pub kind: ::prost::alloc::string::String,
+    #[prost(string, tag = "4")]
+    pub title: ::prost::alloc::string::String,
+    #[prost(string, tag = "5")]
+    pub owner: ::prost::alloc::string::String,
+}
+/// Generated client implementations.
+pub mod team_client {
+    #![allow(
+        unused_variables,
+        dead_code,
+        missing_docs,
+        clippy::wildcard_imports,
+        clippy::let_unit_value,
+        clippy::double_must_use,
+    )]
+    use tonic::codegen::*;
+    use tonic::codegen::http::Uri;
+    #[derive(Debug, Clone)]
+    pub struct TeamClient<T> {
+        inner: tonic::client::Grpc<T>,
+    }
+    impl TeamClient<tonic::transport::Channel> {
+        /// Attempt to create a new client by connecting to a given endpoint.
+        pub async fn connect<D>(dst: D) -> Result<Self, tonic::transport::Error>
+        where
+            D: TryInto<tonic::transport::Endpoint>,
+            D::Error: Into<StdError>,
+        {
+            let conn = tonic::transport::Endpoint::new(dst)?.connect().await?;
+            Ok(Self::new(conn))
+        }
+    }
+    impl<T> TeamClient<T>
+    where
+        T: tonic::client::GrpcService<tonic::body::Body>,
+        T::Error: Into<StdError>,
+        T::ResponseBody: Body<Data = Bytes> + std::marker::Send + 'static,
+        <T::ResponseBody as Body>::Error: Into<StdError> + std::marker::Send,
+    {
+        pub fn new(inner: T) -> Self {
+            let inner = tonic::client::Grpc::new(inner);
+            Self { inner }
+        }
+        pub fn with_origin(inner: T, origin: Uri) -> Self {
+            let inner = tonic::client::Grpc::with_origin(inner, origin);
+            Self { inner }
+        }
+        pub fn with_interceptor<F>(
+            inner: T,
+            interceptor: F,
+        ) -> TeamClient<InterceptedService<T, F>>
+        where
+            F: tonic::service::Interceptor,
+            T::ResponseBody: Default,
+            T: tonic::codegen::Service<
+                http::Request<tonic::body::Body>,
+                Response = http::Response<
+                    <T as tonic::client::GrpcService<tonic::body::Body>>::ResponseBody,
+                >,
+            >,
+            <T as tonic::codegen::Service<
+                http::Request<tonic::body::Body>,
+            >>::Error: Into<StdError> + std::marker::Send + std::marker::Sync,
+        {
+            TeamClient::new(InterceptedService::new(inner, interceptor))
+        }
+        /// Compress requests with the given encoding.
+        ///
+        /// This requires the server to support it otherwise it might respond with an
+        /// error.
+        #[must_use]
+        pub fn send_compressed(mut self, encoding: CompressionEncoding) -> Self {
+            self.inner = self.inner.send_compressed(encoding);
+            self
+        }
+        /// Enable decompressing responses.
+        #[must_use]
+        pub fn accept_compressed(mut self, encoding: CompressionEncoding) -> Self {
+            self.inner = self.inner.accept_compressed(encoding);
+            self
+        }
+        /// Limits the maximum size of a decoded message.
+        ///
+        /// Default: `4MB`
+        #[must_use]
+        pub fn max_decoding_message_size(mut self, limit: usize) -> Self {
+            self.inner = self.inner.max_decoding_message_size(limit);
+            self
+        }
+        /// Limits the maximum size of an encoded message.
+        ///
+        /// Default: `usize::MAX`
+        #[must_use]
+        pub fn max_encoding_message_size(mut self, limit: usize) -> Self {
+            self.inner = self.inner.max_encoding_message_size(limit);
+            self
+        }
+        /// The outside code that a run names.
+        pub async fn get_review(
+            &mut self,
+            request: impl tonic::IntoRequest<super::RunId>,
+        ) -> std::result::Result<tonic::Response<super::Review>, tonic::Status> {
+            self.inner
+                .ready()
+                .await
+                .map_err(|e| {
+                    tonic::Status::unknown(
+                        format!("Service was not ready: {}", e.into()),
+                    )
+                })?;
+            let codec = tonic_prost::ProstCodec::default();
+            let path = http::uri::PathAndQuery::from_static(
+                "/plyfleet.v1.Team/GetReview",
+            );
+            let mut req = request.into_request();
+            req.extensions_mut()
+                .insert(GrpcMethod::new("plyfleet.v1.Team", "GetReview"));
+            self.inner.unary(req, path, codec).await
+        }
+        pub async fn approve(
+            &mut self,
+            request: impl tonic::IntoRequest<super::ApproveRequest>,
+        ) -> std::result::Result<tonic::Response<super::Run>, tonic::Status> {
+            self.inner
+                .ready()
+                .await
+                .map_err(|e| {
+                    tonic::Status::unknown(
+                        format!("Service was not ready: {}", e.into()),
+                    )
+                })?;
+            let codec = tonic_prost::ProstCodec::default();
+            let path = http::uri::PathAndQuery::from_static("/plyfleet.v1.Team/Approve");
+            let mut req = request.into_request();
+            req.extensions_mut().insert(GrpcMethod::new("plyfleet.v1.Team", "Approve"));
+            self.inner.unary(req, path, codec).await
+        }
+        pub async fn get_run_log(
+            &mut self,
+            request: impl tonic::IntoRequest<super::RunId>,
+        ) -> std::result::Result<tonic::Response<super::RunLog>, tonic::Status> {
+            self.inner
+                .ready()
+                .await
+                .map_err(|e| {
+                    tonic::Status::unknown(
+                        format!("Service was not ready: {}", e.into()),
+                    )
+                })?;
+            let codec = tonic_prost::ProstCodec::default();
+            let path = http::uri::PathAndQuery::from_static(
+                "/plyfleet.v1.Team/GetRunLog",
+            );
+            let mut req = request.into_request();
+            req.extensions_mut()
+                .insert(GrpcMethod::new("plyfleet.v1.Team", "GetRunLog"));
+            self.inner.unary(req, path, codec).await
+        }
+        pub async fn change_token(
+            &mut self,
+            request: impl tonic::IntoRequest<super::ChangeTokenRequest>,
+        ) -> std::result::Result<tonic::Response<super::Token>, tonic::Status> {
+            self.inner
+                .ready()
+                .await
+                .map_err(|e| {
+                    tonic::Status::unknown(
+                        format!("Service was not ready: {}", e.into()),
+                    )
+                })?;
+            let codec = tonic_prost::ProstCodec::default();
+            let path = http::uri::PathAndQuery::from_static(
+                "/plyfleet.v1.Team/ChangeToken",
+            );
+            let mut req = request.into_request();
+            req.extensions_mut()
+                .insert(GrpcMethod::new("plyfleet.v1.Team", "ChangeToken"));
+            self.inner.unary(req, path, codec).await
+        }
+        /// For a token of role `lend` or `work`, only its own.
+        pub async fn list_contributors(
+            &mut self,
+            request: impl tonic::IntoRequest<super::ListContributorsRequest>,
+        ) -> std::result::Result<
+            tonic::Response<super::ContributorList>,
+            tonic::Status,
+        > {
+            self.inner
+                .ready()
+                .await
+                .map_err(|e| {
+                    tonic::Status::unknown(
+                        format!("Service was not ready: {}", e.into()),
+                    )
+                })?;
+            let codec = tonic_prost::ProstCodec::default();
+            let path = http::uri::PathAndQuery::from_static(
+                "/plyfleet.v1.Team/ListContributors",
+            );
+            let mut req = request.into_request();
+            req.extensions_mut()
+                .insert(GrpcMethod::new("plyfleet.v1.Team", "ListContributors"));
+            self.inner.unary(req, path, codec).await
+        }
+    }
+}
+/// Generated server implementations.
+pub mod team_server {
+    #![allow(
+        unused_variables,
+        dead_code,
+        missing_docs,
+        clippy::wildcard_imports,
+        clippy::let_unit_value,
+        clippy::double_must_use,
+    )]
+    use tonic::codegen::*;
+    /// Generated trait containing gRPC methods that should be implemented for use with TeamServer.
+    #[async_trait]
+    pub trait Team: std::marker::Send + std::marker::Sync + 'static {
+        /// The outside code that a run names.
+        async fn get_review(
+            &self,
+            request: tonic::Request<super::RunId>,
+        ) -> std::result::Result<tonic::Response<super::Review>, tonic::Status>;
+        async fn approve(
+            &self,
+            request: tonic::Request<super::ApproveRequest>,
+        ) -> std::result::Result<tonic::Response<super::Run>, tonic::Status>;
+        async fn get_run_log(
+            &self,
+            request: tonic::Request<super::RunId>,
+        ) -> std::result::Result<tonic::Response<super::RunLog>, tonic::Status>;
+        async fn change_token(
+            &self,
+            request: tonic::Request<super::ChangeTokenRequest>,
+        ) -> std::result::Result<tonic::Response<super::Token>, tonic::Status>;
+        /// For a token of role `lend` or `work`, only its own.
+        async fn list_contributors(
+            &self,
+            request: tonic::Request<super::ListContributorsRequest>,
+        ) -> std::result::Result<tonic::Response<super::ContributorList>, tonic::Status>;
+    }
+    #[derive(Debug)]
+    pub struct TeamServer<T> {
+        inner: Arc<T>,
+        accept_compression_encodings: EnabledCompressionEncodings,
+        send_compression_encodings: EnabledCompressionEncodings,
+        max_decoding_message_size: Option<usize>,
+        max_encoding_message_size: Option<usize>,
+    }
+    impl<T> TeamServer<T> {
+        pub fn new(inner: T) -> Self {
+            Self::from_arc(Arc::new(inner))
+        }
+        pub fn from_arc(inner: Arc<T>) -> Self {
+            Self {
+                inner,
+                accept_compression_encodings: Default::default(),
+                send_compression_encodings: Default::default(),
+                max_decoding_message_size: None,
+                max_encoding_message_size: None,
+            }
+        }
+        pub fn with_interceptor<F>(
+            inner: T,
+            interceptor: F,
+        ) -> InterceptedService<Self, F>
+        where
+            F: tonic::service::Interceptor,
+        {
+            InterceptedService::new(Self::new(inner), interceptor)
+        }
+        /// Enable decompressing requests with the given encoding.
+        #[must_use]
+        pub fn accept_compressed(mut self, encoding: CompressionEncoding) -> Self {
+            self.accept_compression_encodings.enable(encoding);
+            self
+        }
+        /// Compress responses with the given encoding, if the client supports it.
+        #[must_use]
+        pub fn send_compressed(mut self, encoding: CompressionEncoding) -> Self {
+            self.send_compression_encodings.enable(encoding);
+            self
+        }
+        /// Limits the maximum size of a decoded message.
+        ///
+        /// Default: `4MB`
+        #[must_use]
+        pub fn max_decoding_message_size(mut self, limit: usize) -> Self {
+            self.max_decoding_message_size = Some(limit);
+            self
+        }
+        /// Limits the maximum size of an encoded message.
+        ///
+        /// Default: `usize::MAX`
+        #[must_use]
+        pub fn max_encoding_message_size(mut self, limit: usize) -> Self {
+            self.max_encoding_message_size = Some(limit);
+            self
+        }
+    }
+    impl<T, B> tonic::codegen::Service<http::Request<B>> for TeamServer<T>
+    where
+        T: Team,
+        B: Body + std::marker::Send + 'static,
+        B::Error: Into<StdError> + std::marker::Send + 'static,
+    {
+        type Response = http::Response<tonic::body::Body>;
+        type Error = std::convert::Infallible;
+        type Future = BoxFuture<Self::Response, Self::Error>;
+        fn poll_ready(
+            &mut self,
+            _cx: &mut Context<'_>,
+        ) -> Poll<std::result::Result<(), Self::Error>> {
+            Poll::Ready(Ok(()))
+        }
+        fn call(&mut self, req: http::Request<B>) -> Self::Future {
+            match req.uri().path() {
+                "/plyfleet.v1.Team/GetReview" => {
+                    #[allow(non_camel_case_types)]
+                    struct GetReviewSvc<T: Team>(pub Arc<T>);
+                    impl<T: Team> tonic::server::UnaryService<super::RunId>
+                    for GetReviewSvc<T> {
+                        type Response = super::Review;
+                        type Future = BoxFuture<
+                            tonic::Response<Self::Response>,
+                            tonic::Status,
+                        >;
+                        fn call(
+                            &mut self,
+                            request: tonic::Request<super::RunId>,
+                        ) -> Self::Future {
+                            let inner = Arc::clone(&self.0);
+                            let fut = async move {
+                                <T as Team>::get_review(&inner, request).await
+                            };
+                            Box::pin(fut)
+                        }
+                    }
+                    let accept_compression_encodings = self.accept_compression_encodings;
+                    let send_compression_encodings = self.send_compression_encodings;
+                    let max_decoding_message_size = self.max_decoding_message_size;
+                    let max_encoding_message_size = self.max_encoding_message_size;
+                    let inner = self.inner.clone();
+                    let fut = async move {
+                        let method = GetReviewSvc(inner);
+                        let codec = tonic_prost::ProstCodec::default();
+                        let mut grpc = tonic::server::Grpc::new(codec)
+                            .apply_compression_config(
+                                accept_compression_encodings,
+                                send_compression_encodings,
+                            )
+                            .apply_max_message_size_config(
+                                max_decoding_message_size,
+                                max_encoding_message_size,
+                            );
+                        let res = grpc.unary(method, req).await;
+                        Ok(res)
+                    };
+                    Box::pin(fut)
+                }
+                "/plyfleet.v1.Team/Approve" => {
+                    #[allow(non_camel_case_types)]
+                    struct ApproveSvc<T: Team>(pub Arc<T>);
+                    impl<T: Team> tonic::server::UnaryService<super::ApproveRequest>
+                    for ApproveSvc<T> {
+                        type Response = super::Run;
+                        type Future = BoxFuture<
+                            tonic::Response<Self::Response>,
+                            tonic::Status,
+                        >;
+                        fn call(
+                            &mut self,
+                            request: tonic::Request<super::ApproveRequest>,
+                        ) -> Self::Future {
+                            let inner = Arc::clone(&self.0);
+                            let fut = async move {
+                                <T as Team>::approve(&inner, request).await
+                            };
+                            Box::pin(fut)
+                        }
+                    }
+                    let accept_compression_encodings = self.accept_compression_encodings;
+                    let send_compression_encodings = self.send_compression_encodings;
+                    let max_decoding_message_size = self.max_decoding_message_size;
+                    let max_encoding_message_size = self.max_encoding_message_size;
+                    let inner = self.inner.clone();
+                    let fut = async move {
+                        let method = ApproveSvc(inner);
+                        let codec = tonic_prost::ProstCodec::default();
+                        let mut grpc = tonic::server::Grpc::new(codec)
+                            .apply_compression_config(
+                                accept_compression_encodings,
+                                send_compression_encodings,
+                            )
+                            .apply_max_message_size_config(
+                                max_decoding_message_size,
+                                max_encoding_message_size,
+                            );
+                        let res = grpc.unary(method, req).await;
+                        Ok(res)
+                    };
+                    Box::pin(fut)
+                }
+                "/plyfleet.v1.Team/GetRunLog" => {
+                    #[allow(non_camel_case_types)]
+                    struct GetRunLogSvc<T: Team>(pub Arc<T>);
+                    impl<T: Team> tonic::server::UnaryService<super::RunId>
+                    for GetRunLogSvc<T> {
+                        type Response = super::RunLog;
+                        type Future = BoxFuture<
+                            tonic::Response<Self::Response>,
+                            tonic::Status,
+                        >;
+                        fn call(
+                            &mut self,
+                            request: tonic::Request<super::RunId>,
+                        ) -> Self::Future {
+                            let inner = Arc::clone(&self.0);
+                            let fut = async move {
+                                <T as Team>::get_run_log(&inner, request).await
+                            };
+                            Box::pin(fut)
+                        }
+                    }
+                    let accept_compression_encodings = self.accept_compression_encodings;
+                    let send_compression_encodings = self.send_compression_encodings;
+                    let max_decoding_message_size = self.max_decoding_message_size;
+                    let max_encoding_message_size = self.max_encoding_message_size;
+                    let inner = self.inner.clone();
+                    let fut = async move {
+                        let method = GetRunLogSvc(inner);
+                        let codec = tonic_prost::ProstCodec::default();
+                        let mut grpc = tonic::server::Grpc::new(codec)
+                            .apply_compression_config(
+                                accept_compression_encodings,
+                                send_compression_encodings,
+                            )
+                            .apply_max_message_size_config(
+                                max_decoding_message_size,
+                                max_encoding_message_size,
+                            );
+                        let res = grpc.unary(method, req).await;
+                        Ok(res)
+                    };
+                    Box::pin(fut)
+                }
+                "/plyfleet.v1.Team/ChangeToken" => {
+                    #[allow(non_camel_case_types)]
+                    struct ChangeTokenSvc<T: Team>(pub Arc<T>);
+                    impl<T: Team> tonic::server::UnaryService<super::ChangeTokenRequest>
+                    for ChangeTokenSvc<T> {
+                        type Response = super::Token;
+                        type Future = BoxFuture<
+                            tonic::Response<Self::Response>,
+                            tonic::Status,
+                        >;
+                        fn call(
+                            &mut self,
+                            request: tonic::Request<super::ChangeTokenRequest>,
+                        ) -> Self::Future {
+                            let inner = Arc::clone(&self.0);
+                            let fut = async move {
+                                <T as Team>::change_token(&inner, request).await
+                            };
+                            Box::pin(fut)
+                        }
+                    }
+                    let accept_compression_encodings = self.accept_compression_encodings;
+                    let send_compression_encodings = self.send_compression_encodings;
+                    let max_decoding_message_size = self.max_decoding_message_size;
+                    let max_encoding_message_size = self.max_encoding_message_size;
+                    let inner = self.inner.clone();
+                    let fut = async move {
+                        let method = ChangeTokenSvc(inner);
+                        let codec = tonic_prost::ProstCodec::default();
+                        let mut grpc = tonic::server::Grpc::new(codec)
+                            .apply_compression_config(
+                                accept_compression_encodings,
+                                send_compression_encodings,
+                            )
+                            .apply_max_message_size_config(
+                                max_decoding_message_size,
+                                max_encoding_message_size,
+                            );
+                        let res = grpc.unary(method, req).await;
+                        Ok(res)
+                    };
+                    Box::pin(fut)
+                }
+                "/plyfleet.v1.Team/ListContributors" => {
+                    #[allow(non_camel_case_types)]
+                    struct ListContributorsSvc<T: Team>(pub Arc<T>);
+                    impl<
+                        T: Team,
+                    > tonic::server::UnaryService<super::ListContributorsRequest>
+                    for ListContributorsSvc<T> {
+                        type Response = super::ContributorList;
+                        type Future = BoxFuture<
+                            tonic::Response<Self::Response>,
+                            tonic::Status,
+                        >;
+                        fn call(
+                            &mut self,
+                            request: tonic::Request<super::ListContributorsRequest>,
+                        ) -> Self::Future {
+                            let inner = Arc::clone(&self.0);
+                            let fut = async move {
+                                <T as Team>::list_contributors(&inner, request).await
+                            };
+                            Box::pin(fut)
+                        }
+                    }
+                    let accept_compression_encodings = self.accept_compression_encodings;
+                    let send_compression_encodings = self.send_compression_encodings;
+                    let max_decoding_message_size = self.max_decoding_message_size;
+                    let max_encoding_message_size = self.max_encoding_message_size;
+                    let inner = self.inner.clone();
+                    let fut = async move {
+                        let method = ListContributorsSvc(inner);
+                        let codec = tonic_prost::ProstCodec::default();
+                        let mut grpc = tonic::server::Grpc::new(codec)
+                            .apply_compression_config(
+                                accept_compression_encodings,
+                                send_compression_encodings,
+                            )
+                            .apply_max_message_size_config(
+                                max_decoding_message_size,
+                                max_encoding_message_size,
+                            );
+                        let res = grpc.unary(method, req).await;
+                        Ok(res)
+                    };
+                    Box::pin(fut)
+                }
+                _ => {
+                    Box::pin(async move {
+                        let mut response = http::Response::new(
+                            tonic::body::Body::default(),
+                        );
+                        let headers = response.headers_mut();
+                        headers
+                            .insert(
+                                tonic::Status::GRPC_STATUS,
+                                (tonic::Code::Unimplemented as i32).into(),
+                            );
+                        headers
+                            .insert(
+                                http::header::CONTENT_TYPE,
+                                tonic::metadata::GRPC_CONTENT_TYPE,
+                            );
+                        Ok(response)
+                    })
+                }
+            }
+        }
+    }
+    impl<T> Clone for TeamServer<T> {
+        fn clone(&self) -> Self {
+            let inner = self.inner.clone();
+            Self {
+                inner,
+                accept_compression_encodings: self.accept_compression_encodings,
+                send_compression_encodings: self.send_compression_encodings,
+                max_decoding_message_size: self.max_decoding_message_size,
+                max_encoding_message_size: self.max_encoding_message_size,
+            }
+        }
+    }
+    /// Generated gRPC service name
+    pub const SERVICE_NAME: &str = "plyfleet.v1.Team";
+    impl<T> tonic::server::NamedService for TeamServer<T> {
         const NAME: &'static str = SERVICE_NAME;
     }
 }

@@ -1,8 +1,8 @@
 //! A position as SVG, with moves marked by arrows.
 
-use plyfleet_engine::{Board, Color, Square};
+use plyfleet_engine::{Board, Color, PieceKind, Square};
 
-use super::{Html, join};
+use super::{Html, join, parts::remark, when};
 
 /// Why a move is marked. Each kind of arrow has a stroke of its own, as well as a colour.
 #[derive(Clone, Copy)]
@@ -17,8 +17,28 @@ fn centre(square: Square) -> (u8, u8) {
     (10 * square.file() + 5, 75 - 10 * square.rank())
 }
 
-/// Moves are in UCI, and need not be legal; one that names no squares is left out.
-pub fn draw<'a>(board: &Board, moves: impl IntoIterator<Item = (Arrow, &'a str)>) -> Html {
+/// The arrows for a move in `before`. It is in UCI, and need not be legal. Castling in Chess960 is
+/// written as the king taking its rook, and is drawn to where the two land.
+pub fn arrows(before: &Board, kind: Arrow, uci: &str) -> Vec<(Arrow, String)> {
+    let castling = || {
+        let (from, to) =
+            (uci.get(..2)?.parse::<Square>().ok()?, uci.get(2..4)?.parse::<Square>().ok()?);
+        let (king, rook) = (before.piece_at(from)?, before.piece_at(to)?);
+        let is_castling =
+            (king.kind, rook.kind, rook.color) == (PieceKind::King, PieceKind::Rook, king.color);
+        let files = if to.file() > from.file() { ['g', 'f'] } else { ['c', 'd'] };
+        let steps = [from, to]
+            .into_iter()
+            .zip(files)
+            .filter(|(start, file)| char::from(b'a' + start.file()) != *file);
+        let steps = steps.map(|(start, file)| (kind, format!("{start}{file}{}", start.rank() + 1)));
+        (is_castling && before.is_chess960() && from.rank() == to.rank()).then(|| steps.collect())
+    };
+    castling().unwrap_or_else(|| vec![(kind, uci.into())])
+}
+
+/// An arrow that names no squares is left out.
+pub fn draw(board: &Board, moves: impl IntoIterator<Item = (Arrow, String)>) -> Html {
     let squares = || (0..64).filter_map(Square::new);
     let dark = squares().filter(|square| square.file() % 2 == square.rank() % 2).map(centre);
     let dark: String = dark.map(|(x, y)| format!("M{} {}h10v10h-10z", x - 5, y - 5)).collect();
@@ -38,14 +58,15 @@ pub fn draw<'a>(board: &Board, moves: impl IntoIterator<Item = (Arrow, &'a str)>
         // The selector keeps phones from drawing the pawn as an emoji.
         Some(html!(r#"<text class="{}" x="{}" y="{}">{}&#xfe0e;</text>"#, color, x, y + 3, glyph))
     });
-    let arrows = moves.into_iter().filter_map(|(kind, uci)| arrow(kind, uci));
+    let arrows = moves.into_iter().filter_map(|(kind, uci)| arrow(kind, &uci));
     html!(
-        r#"<svg class="board" viewBox="-4 0 84 84" role="img" aria-label="{}"><rect width="80" height="80"/><path class="dark" d="{}"/>{}{}{}</svg>"#,
+        r#"<svg class="board" viewBox="-4 0 84 84" role="img" aria-label="{}"><rect width="80" height="80"/><path class="dark" d="{}"/>{}{}{}</svg>{}"#,
         board,
         dark,
         join(edges),
         join(pieces),
-        join(arrows)
+        join(arrows),
+        when(board.is_chess960(), || remark("Chess960"))
     )
 }
 

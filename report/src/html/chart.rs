@@ -74,7 +74,7 @@ impl Axis {
         let values = (0..6).map(|tick| ((self.low / step).ceil() + f64::from(tick)) * step);
         let name = |value: f64| match value {
             1e6.. => amount(value),
-            _ => format!("{value:.decimals$}"),
+            _ => format!("{:.decimals$}", value + 0.0),
         };
         values.filter(|&value| value <= self.high).map(|value| (value, name(value))).collect()
     }
@@ -101,11 +101,13 @@ impl Chart {
                 level.name
             )
         });
+        // Half the height of a mark, which has to stay inside the chart.
+        let inset = 0.065 * (up.high - up.low);
         let marks = self.marks.iter().map(|mark| {
             let interval = match mark.y {
                 Height::At(interval) => interval,
-                Height::Bottom => [up.low; 3],
-                Height::Top => [up.high; 3],
+                Height::Bottom => [up.low + inset; 3],
+                Height::Top => [up.high - inset; 3],
             };
             let [low, value, high] = interval.map(y);
             let dot = match mark.is_alarm {

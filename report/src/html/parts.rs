@@ -34,7 +34,7 @@ pub enum Column<'a> {
     Figures(&'a str),
 }
 
-/// Nothing if there are no rows. On a narrow screen it scrolls sideways, by keyboard too.
+/// Nothing if there are no rows. On a narrow screen, each row of a wide one becomes a block.
 pub fn table<const N: usize>(
     columns: [Column; N],
     rows: impl IntoIterator<Item = [Html; N]>,
@@ -47,12 +47,15 @@ pub fn table<const N: usize>(
         columns.map(|(name, class)| html!(r#"<th scope="col" class="{}">{}</th>"#, class, name));
     let rows = join(rows.into_iter().map(|cells| {
         let cells = cells.iter().zip(columns);
-        let cells = cells.map(|(cell, (_, class))| html!(r#"<td class="{}">{}</td>"#, class, cell));
+        let cells = cells.map(|(cell, (name, class))| {
+            html!(r#"<td data-label="{}" class="{}">{}</td>"#, name, class, cell)
+        });
         html!("<tr>{}</tr>", join(cells))
     }));
     when(!rows.is_empty(), || {
         html!(
-            r#"<div class="scroll" tabindex="0"><table><thead><tr>{}</tr></thead><tbody>{}</tbody></table></div>"#,
+            r#"<div class="scroll" tabindex="0"><table{}><thead><tr>{}</tr></thead><tbody>{}</tbody></table></div>"#,
+            when(N > 4, || html!(r#" class="wide""#)),
             join(head),
             rows
         )
@@ -88,6 +91,13 @@ pub fn warning(text: impl Display) -> Html {
 /// Lines as they are, or nothing if there are none.
 pub fn log(lines: &str) -> Html {
     when(!lines.trim().is_empty(), || html!(r#"<pre tabindex="0">{}</pre>"#, lines.trim_end()))
+}
+
+/// The same, scrolled to the last lines.
+pub fn tail(lines: &str) -> Html {
+    when(!lines.trim().is_empty(), || {
+        html!(r#"<pre class="tail" tabindex="0"><span>{}</span></pre>"#, lines.trim_end())
+    })
 }
 
 /// Lines with a button that copies them.

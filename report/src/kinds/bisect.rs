@@ -32,7 +32,7 @@ impl Findings for BisectReport {
     fn headline(&self) -> Vec<String> {
         vec![match &self.first_bad {
             Some(culprit) => format!("first bad commit: {culprit}"),
-            None => format!("{} commits are suspect", self.suspects),
+            None => format!("{} still suspect", counted(self.suspects, "commit")),
         }]
     }
 

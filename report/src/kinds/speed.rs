@@ -110,7 +110,9 @@ impl SpeedRatio {
 }
 
 fn change(ratio: Option<f64>) -> String {
-    ratio.map_or("n/a".into(), |ratio| format!("{:+.2}%", 100.0 * (ratio - 1.0)))
+    ratio.map_or("n/a".into(), |ratio| {
+        format!("{}%", crate::figures::signed(100.0 * (ratio - 1.0), 2))
+    })
 }
 
 impl fmt::Display for SpeedRatio {

@@ -1,6 +1,6 @@
 //! The report of a tune.
 
-use std::fmt;
+use std::{collections::BTreeMap, fmt};
 
 use serde::{Deserialize, Serialize};
 
@@ -9,7 +9,7 @@ use crate::html::{
     Html, Links,
     chart::{Chart, Level},
     join,
-    parts::{card, collapsible, columns, copyable, grouped, remark, text, tile, tiles},
+    parts::{card, columns, copyable, grouped, remark, tile, tiles},
 };
 
 /// More would make a page that is slow to draw and of no use to read.
@@ -29,6 +29,9 @@ pub struct TuneReport {
     pub history_pairs: Vec<u64>,
     /// The first fault of each kind.
     pub faults: Vec<FaultReport>,
+    /// How many games each side forfeited, by cause.
+    #[serde(default)]
+    pub forfeits: BTreeMap<String, BTreeMap<String, u64>>,
     /// How many games replayed an earlier one.
     #[serde(default)]
     pub repeated_games: u64,
@@ -84,8 +87,7 @@ impl Findings for TuneReport {
         vec![format!("{} of {} pairs", self.pairs, self.rounds)]
     }
 
-    fn html(&self, _: Links) -> Html {
-        let faults = self.faults.iter().map(|it| collapsible(text(it.summary()), it.html(), false));
+    fn html(&self, links: Links) -> Html {
         let mut values = self.clone();
         values.faults.clear();
         let charted = &self.parameters[..self.parameters.len().min(MOST_CHARTS)];
@@ -101,7 +103,8 @@ impl Findings for TuneReport {
                 tile("Parameters", self.parameters.len(), remark),
             ]),
             columns(charted.iter().map(|parameter| card(&parameter.name, chart(self, parameter)))),
-            card("Faults", join(faults)),
+            matches::html::faults(&self.faults, &self.forfeits, links.games),
+            matches::html::games(links.games.filter(|_| self.pairs > 0)),
             card("Values", copyable(&values.to_string())),
         ])
     }
@@ -128,8 +131,10 @@ fn chart(report: &TuneReport, parameter: &TunedParameter) -> Html {
     let TunedParameter { name, start, value, min, max, history, .. } = parameter;
     let history =
         report.history_pairs.iter().zip(history).map(|(&pairs, &value)| (pairs as f64, value));
-    let summary =
-        format!("From {start} to {value:.2} in {} pairs, within {min} to {max}", report.pairs);
+    // Enough to tell a ten-thousandth of its range.
+    let decimals = (4.0 - (max - min).log10()).clamp(0.0, 12.0) as usize;
+    let pairs = crate::figures::counted(report.pairs, "pair");
+    let summary = format!("From {start} to {value:.decimals$} in {pairs}, within {min} to {max}");
     let chart = Chart {
         description: format!("{name}: {summary}"),
         line: [(0.0, *start)]

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Model, NELO_SCALE, Sprt, StatsError, score_of};
+use super::{Counts, Model, NELO_SCALE, Sprt, StatsError, score_of};
 
 /// What games are like. Only the logistic model depends on it.
 #[derive(Clone, Copy, Debug)]
@@ -48,14 +48,51 @@ impl Sprt {
         let h = (2.0 * truth - low - high) / (high - low);
         let variance = (high - low).powi(2) / game_variance;
         let (a, b) = self.bounds();
-        let pass_probability = pass_probability(h, a, b);
-        let expected_games = if is_driftless(h, a, b) {
-            -a * b / variance
-        } else {
-            2.0 * (pass_probability * b + (1.0 - pass_probability) * a) / (h * variance)
-        };
-        Ok(Forecast { elo, pass_probability, expected_games })
+        let expected_games = expected_time(h, a, b) / variance;
+        Ok(Forecast { elo, pass_probability: pass_probability(h, a, b), expected_games })
     }
+
+    /// The mean number of games that a test with these counts has yet to play. The true strength is
+    /// not known, so the mean is also over the strengths that the counts leave likely. Before any
+    /// game, those lie normally about the middle of the bounds, with each bound one deviation away.
+    pub fn games_left(&self, counts: Counts) -> Option<f64> {
+        const POINTS: i32 = 12;
+        let (width, game_variance) = match self.model {
+            Model::Normalized => (self.elo1 - self.elo0, NELO_SCALE.powi(2)),
+            Model::Logistic => (score_of(self.elo1) - score_of(self.elo0), game_variance(counts)?),
+            Model::Bayesian => return None,
+        };
+        let (variance, llr, (a, b)) =
+            (width.powi(2) / game_variance, self.llr(counts), self.bounds());
+        let precision = 1.0 + variance * counts.games() as f64 / 4.0;
+        let (mut sum, mut weights) = (0.0, 0.0);
+        for z in (-POINTS..=POINTS).map(|step| 3.0 * f64::from(step) / f64::from(POINTS)) {
+            let (h, weight) = (llr / 2.0 / precision + z / precision.sqrt(), (-z * z / 2.0).exp());
+            sum += weight * expected_time(h, a - llr, b - llr);
+            weights += weight;
+        }
+        (a < llr && llr < b).then_some(sum / weights / variance)
+    }
+}
+
+/// That of one game's score: as observed, once there are enough games.
+fn game_variance(counts: Counts) -> Option<f64> {
+    if counts.samples() < 50 || !counts.vary() {
+        return Conditions::default().game_variance().ok();
+    }
+    let (cells, samples) = (counts.cells(), counts.samples() as f64);
+    let moment = |power| {
+        let scores = (0..).map(|place| f64::from(place) / (cells.len() - 1) as f64);
+        scores.zip(cells).map(|(score, &count)| score.powi(power) * count as f64).sum::<f64>()
+            / samples
+    };
+    Some((moment(2) - moment(1).powi(2)) * counts.games_per_sample() as f64)
+}
+
+/// The mean time until such a motion as that of [`pass_probability`] ends, if its variance is 1.
+fn expected_time(h: f64, a: f64, b: f64) -> f64 {
+    let pass = pass_probability(h, a, b);
+    if is_driftless(h, a, b) { -a * b } else { 2.0 * (pass * b + (1.0 - pass) * a) / h }
 }
 
 impl Conditions {

@@ -93,6 +93,43 @@ fn a_gainer_test_is_longest_at_its_midpoint() {
     assert!((forecast(2.0).unwrap().pass_probability - 0.95).abs() < 1e-12);
 }
 
+/// The mean estimate after 3,000 pairs of a test of [0, 5], over the mean of the games that then follow.
+fn estimated_over_played(elo: f64) -> f64 {
+    // A pair's score has the deviation √0.05 = 0.2236, and moves by this for each normalized Elo.
+    let shift = elo * 0.2236 * 2f64.sqrt() / NELO_SCALE;
+    let shares = [0.025, 0.3 - 2.0 * shift, 0.35, 0.3 + 2.0 * shift, 0.025];
+    let (test, mut random) = (sprt(Model::Normalized, 0.0, 5.0), ChaCha8Rng::seed_from_u64(1));
+    let (mut estimated, mut played) = (0.0, 0.0);
+    for _ in 0..200 {
+        let (mut pairs, mut estimate) = ([0; 5], None);
+        while test.decide(test.llr(Counts::Pairs(pairs))) == Decision::Continue {
+            if Counts::Pairs(pairs).games() == 6000 {
+                estimate = test.games_left(Counts::Pairs(pairs));
+            }
+            for _ in 0..100 {
+                let mut draw = f64::from(random.next_u32()) / f64::from(u32::MAX);
+                let cell = shares.iter().position(|share| {
+                    draw -= share;
+                    draw < 0.0
+                });
+                pairs[cell.unwrap_or(2)] += 1;
+            }
+        }
+        estimated += estimate.unwrap_or(0.0);
+        played += estimate.map_or(0.0, |_| Counts::Pairs(pairs).games() as f64 - 6000.0);
+    }
+    estimated / played
+}
+
+#[test]
+fn the_estimate_of_the_games_left_is_near_their_true_mean() {
+    // No estimate can fit both the middle and the bounds, whose tests look alike so early.
+    for (elo, tolerance) in [(0.0, 0.25), (1.0, 0.25), (5.0, 0.25), (2.5, 0.4)] {
+        let ratio = estimated_over_played(elo);
+        assert!((ratio - 1.0).abs() < tolerance, "{ratio} at {elo}");
+    }
+}
+
 #[test]
 fn ratings_allow_for_the_opposition() {
     // With the extra draw, each encounter is 75%, which is 400·log10(3) Elo.

@@ -13,6 +13,7 @@ use crate::{
     context::Context,
     job_error::{JobError, bad_revision, unfit_worker},
     process,
+    sandbox::Confinement,
 };
 
 const TIME_LIMIT: Duration = Duration::from_secs(180);
@@ -68,8 +69,8 @@ fn run_copies(revision: &BuiltRevision, context: &Context) -> Result<(u64, f64),
 
 /// The nodes of one bench, and its speed.
 pub(crate) fn run(revision: &BuiltRevision, context: &Context) -> Result<(u64, f64), JobError> {
-    let BuiltRevision { name, program, expected_nodes, .. } = revision;
-    let (nodes, nps) = run_program(name, program, &[], None, context)?;
+    let BuiltRevision { name, program, expected_nodes, confinement, .. } = revision;
+    let (nodes, nps) = run_program(name, program, &[], confinement, None, context)?;
     if let Some(expected) = expected_nodes.filter(|&expected| expected != nodes) {
         return Err(bad_revision(format!(
             "{name} misses its bench: it searched {nodes} nodes, not {expected}"
@@ -83,6 +84,7 @@ pub(crate) fn run_program(
     name: &str,
     program: &LocalProgram,
     args: &[String],
+    confinement: &Confinement,
     cores: Option<&process::Cores>,
     context: &Context,
 ) -> Result<(u64, f64), JobError> {
@@ -90,8 +92,9 @@ pub(crate) fn run_program(
     command.arg("bench").args(args);
     let began = Instant::now();
     // An engine that has no bench waits for commands instead, and some do so after their bench.
-    let ended =
-        process::run_to_end(command, cores, b"quit\n", TIME_LIMIT, &|| context.is_stopped());
+    let ended = process::run_to_end(command, confinement, cores, b"quit\n", TIME_LIMIT, &|| {
+        context.is_stopped()
+    });
     let ended = ended.map_err(|error| unfit_worker(format!("cannot start {name}: {error}")))?;
     context.check_stop()?;
     let log = ended.log();

@@ -3,6 +3,7 @@
 
 pub(crate) mod bench;
 mod cache;
+mod crates;
 mod disk_cache;
 mod program;
 mod recipe;
@@ -15,7 +16,7 @@ use std::{
 };
 
 use plyfleet_proto::{
-    sha256_hex,
+    Demand, sha256_hex,
     v1::{
         Bench, EngineSpec, Failure, GitProgram, LocalProgram, SearchLimits, ShippedProgram,
         engine_spec::Program,
@@ -25,6 +26,7 @@ use plyfleet_proto::{
 use crate::{
     context::Context,
     job_error::{JobError, unfit_worker},
+    sandbox::Confinement,
 };
 pub(crate) use bench::measure_benches;
 pub(crate) use cache::BuildCache;
@@ -39,6 +41,7 @@ pub(crate) struct Prepared {
     pub(crate) benches: Vec<Bench>,
     /// What the clocks were multiplied by.
     pub(crate) time_scale: Option<f64>,
+    pub(crate) confinement: Confinement,
     files: Vec<PathBuf>,
 }
 
@@ -48,12 +51,18 @@ pub(crate) fn prepare(
     cache: &BuildCache,
     context: &Context,
 ) -> Result<Prepared, JobError> {
-    if engines.iter().any(EngineSpec::is_external) && !context.resources.config.allow_external {
+    // The coordinator sends no other job here, but the owner's settings must not depend on that.
+    let config = &context.resources.config;
+    if engines.iter().any(EngineSpec::is_external) && !config.allow_external {
         return Err(unfit_worker("it starts no outside programs without --allow-external"));
+    } else if let Some(lack) = Demand::of(engines).unmet_by(&config.bounds(), config.threads) {
+        return Err(unfit_worker(format!("the job needs a worker with {lack}")));
     }
+    let confinement = Confinement::for_engines(config, engines);
+    engines.iter().try_for_each(|engine| confinement.check_engine(engine))?;
     let is_git = |engine: &EngineSpec| matches!(engine.program, Some(Program::Git(_)));
     if !engines.iter().any(|engine| is_git(engine) || !engine.artifacts().is_empty()) {
-        return Ok(Prepared { engines: engines.to_vec(), ..Prepared::default() });
+        return Ok(Prepared { engines: engines.to_vec(), confinement, ..Prepared::default() });
     }
     let ready = cache.get(context.run, engines).unwrap_or_else(|| {
         let _cpus = context.resources.cpu_lock.lock_for_build();
@@ -88,6 +97,7 @@ pub(crate) fn prepare(
         engines,
         benches: ready.benches.clone(),
         time_scale: ready.time_scale,
+        confinement: confinement.reading(ready.files.clone()),
         files: Vec::new(),
     })
 }
@@ -142,6 +152,7 @@ fn unpack(
     let is_same = |bytes: Vec<u8>| sha256_hex(&bytes) == shipped.artifact;
     // Only a script looks for its neighbours. A program may be rebuilt while the run goes on.
     let file = match shipped.platform.is_empty()
+        && context.resources.config.sandbox.is_none()
         && origin.is_file()
         && fs::read(origin).is_ok_and(is_same)
     {
@@ -159,17 +170,20 @@ pub(crate) struct BuiltRevision {
     program: LocalProgram,
     /// What the cache holds of it.
     file: PathBuf,
+    pub(crate) confinement: Confinement,
     has_bench: bool,
     pub(crate) expected_nodes: Option<u64>,
     reference_nps: u64,
 }
 
 impl BuiltRevision {
-    fn new(git: &GitProgram, source: &Source, file: PathBuf) -> Self {
+    fn new(git: &GitProgram, source: &Source, file: PathBuf, context: &Context) -> Self {
         let expected_nodes = git.bench.or_else(|| bench::in_message(&source.message));
         Self {
             name: source.commit[..8].to_owned(),
             program: program::to_start(&git.recipe.clone().unwrap_or_default(), &file),
+            confinement: Confinement::for_engines(&context.resources.config, &[])
+                .reading([file.clone()]),
             file,
             has_bench: !git.lacks_bench,
             expected_nodes: expected_nodes.filter(|&nodes| nodes > 0),
@@ -190,7 +204,7 @@ pub(crate) fn build_revision(
     context: &Context,
 ) -> Result<BuiltRevision, JobError> {
     let file = recipe::cached(git, source, context, || recipe::build(git, source, context))?;
-    Ok(BuiltRevision::new(git, source, file))
+    Ok(BuiltRevision::new(git, source, file, context))
 }
 
 /// Builds a revision whatever the cache holds. If the build makes several engines, `git` is given
@@ -205,7 +219,7 @@ pub(crate) fn build_afresh(
         git.recipe.get_or_insert_default().binary = choice.clone();
     }
     let file = recipe::cached(git, source, context, || Ok(built))?;
-    Ok(BuiltRevision::new(git, source, file))
+    Ok(BuiltRevision::new(git, source, file, context))
 }
 
 fn scale(limits: &mut SearchLimits, factor: f64) {

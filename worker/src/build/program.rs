@@ -11,7 +11,7 @@ use std::{
 use plyfleet_proto::v1::{EngineSpec, LocalProgram, Recipe, Waits, engine_spec::Program};
 
 use super::path_text;
-use crate::{player::Stop, uci::UciPlayer};
+use crate::{player::Stop, sandbox::Confinement, uci::UciPlayer};
 
 /// Folders in which build tools keep programs of their own.
 const TOOL_FOLDERS: [&str; 5] = ["CMakeFiles", "deps", ".fingerprint", "incremental", "examples"];
@@ -66,6 +66,7 @@ impl Programs {
         recipe: &Recipe,
         [tree, dir]: [&Path; 2],
         name: &str,
+        confinement: &Confinement,
         stop: Stop,
     ) -> Result<Built, NoProgram> {
         let name = if recipe.binary.is_empty() { name } else { &recipe.binary };
@@ -85,7 +86,7 @@ impl Programs {
         match &made[..] {
             [] => Err(NoProgram::NoneMade),
             [only] => Ok(Built { path: only.clone(), choice: None }),
-            _ => match made.iter().find(|path| answers_uci(path, stop)) {
+            _ => match made.iter().find(|path| answers_uci(path, confinement, stop)) {
                 Some(path) => Ok(Built { path: path.clone(), choice: from(path, dir) }),
                 None => {
                     Err(NoProgram::NoEngine(made.iter().filter_map(|it| from(it, tree)).collect()))
@@ -107,11 +108,11 @@ fn is_program(path: &Path, metadata: &Metadata) -> bool {
     metadata.is_file() && path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("exe"))
 }
 
-fn answers_uci(path: &Path, stop: Stop) -> bool {
+fn answers_uci(path: &Path, confinement: &Confinement, stop: Stop) -> bool {
     let program = Some(Program::Local(to_start(&Recipe::default(), path)));
     let waits = Some(Waits { startup_ms: UCI_MS, ..Waits::default() });
     let spec = EngineSpec { program, waits, ..EngineSpec::default() };
-    UciPlayer::start(&spec, &<_>::default(), None, stop).is_ok()
+    UciPlayer::start(&spec, &<_>::default(), confinement, None, stop).is_ok()
 }
 
 /// How to start what a recipe has [built](Built::path).

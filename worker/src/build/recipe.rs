@@ -12,7 +12,7 @@ use std::{
 use plyfleet_proto::v1::{GitProgram, Recipe};
 
 use super::{
-    disk_cache, path_text,
+    crates, disk_cache, path_text,
     program::{Built, Programs},
     source::Source,
 };
@@ -21,6 +21,7 @@ use crate::{
     context::Context,
     job_error::{JobError, bad_revision, unfit_worker},
     process,
+    sandbox::Confinement,
 };
 
 const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(1800);
@@ -39,10 +40,10 @@ pub(super) fn cached(
     // Engines are built for the CPU at hand, and a cache may be shared between machines.
     let machine = (Machine::platform(), Machine::detect().cpu);
     let net = if git.net.is_empty() { &git.net_name } else { &git.net };
-    let key = format!(
-        "{:?}",
-        (&source.commit, &git.part_paths, dir, command, binary, &run, net, machine)
-    );
+    // Parts are not checked against the commit, so other parts must not pass for the same build.
+    let parts =
+        (!source.is_fetched).then_some((&git.part_paths, &git.part_artifacts, &git.part_commits));
+    let key = format!("{:?}", (&source.commit, parts, dir, command, binary, &run, net, machine));
     let name = if run.is_empty() { program_name(source) + EXE_SUFFIX } else { "sources".into() };
     disk_cache::entry(&key, &name, context, |target| {
         let Built { path, .. } = build()?;
@@ -106,21 +107,38 @@ fn run(
     if !dir.is_dir() {
         return Err(bad_revision(format!("it has no folder {}", recipe.dir)));
     }
-    let variables = [Some(("EXE", name.to_owned())), net.map(|net| ("EVALFILE", path_text(&net)))];
-    let variables: Vec<_> = variables.into_iter().flatten().collect();
+    let config = &context.resources.config;
+    let variables =
+        [Some(("EXE", name.to_owned())), net.as_ref().map(|net| ("EVALFILE", path_text(net)))];
+    let mut variables: Vec<_> = variables.into_iter().flatten().collect();
+    // A network among the sources may be a link to anywhere.
+    let fetched_net = net.filter(|net| !net.starts_with(tree));
+    let mut confinement = Confinement::for_build(config).writing(tree).reading(fetched_net);
+    if config.sandbox.is_some() {
+        let home = crates::fetch([tree, &dir], context)?;
+        variables.extend([("CARGO_HOME", path_text(&home)), ("CARGO_NET_OFFLINE", "true".into())]);
+        confinement = confinement.writing(&home);
+    }
     let limit = Some(recipe.time_limit_ms)
         .filter(|&ms| ms > 0)
         .map_or(DEFAULT_TIME_LIMIT, Duration::from_millis);
     let (before, mut log) = (Programs::below(tree), String::new());
-    for words in commands(recipe, &dir, &format!("-j{}", context.resources.config.threads))? {
-        log = run_command(&words, [tree, &dir], &variables, limit, context)?;
+    for words in commands(recipe, &dir, &format!("-j{}", config.threads))? {
+        log = run_command(&words, [tree, &dir], &variables, &confinement, limit, context)?;
     }
     if !recipe.run.is_empty() {
         return Ok(Built { path: tree.into(), choice: None });
     }
-    let found = before.find_engine(recipe, [tree, &dir], name, &|| context.is_stopped());
+    let confinement = Confinement::for_engines(config, &[]).reading([tree.into()]);
+    let found =
+        before.find_engine(recipe, [tree, &dir], name, &confinement, &|| context.is_stopped());
     context.check_stop()?;
-    found.map_err(|cause| bad_revision(format!("{cause}\n{log}")))
+    let built = found.map_err(|cause| bad_revision(format!("{cause}\n{log}")))?;
+    // The worker itself copies the program, and would follow a link to any of its user's files.
+    match confinement.can_read(&built.path) {
+        true => Ok(built),
+        false => Err(bad_revision("its program is a link to a file outside the build")),
+    }
 }
 
 /// The programs that a recipe runs in `dir`, each with its arguments.
@@ -158,6 +176,7 @@ fn run_command(
     words: &[String],
     [tree, dir]: [&Path; 2],
     variables: &[(&str, String)],
+    confinement: &Confinement,
     limit: Duration,
     context: &Context,
 ) -> Result<String, JobError> {
@@ -171,7 +190,8 @@ fn run_command(
         // On the command line they override the Makefile's own values.
         command.args(variables.iter().map(|(name, value)| format!("{name}={value}")));
     }
-    let ended = process::run_to_end(command, None, b"", limit, &|| context.is_stopped());
+    let ended =
+        process::run_to_end(command, confinement, None, b"", limit, &|| context.is_stopped());
     let ended = ended.map_err(|error| match error.kind() {
         ErrorKind::NotFound if !program.contains('/') => {
             unfit_worker(format!("{program} is not installed"))

@@ -7,7 +7,7 @@ use std::{
     time::Duration,
 };
 
-use plyfleet_proto::{is_commit_hash, sha256_hex, v1::GitProgram};
+use plyfleet_proto::{is_among_repositories, is_commit_hash, sha256_hex, v1::GitProgram};
 use tempfile::TempDir;
 
 use super::{disk_cache, path_text};
@@ -15,6 +15,7 @@ use crate::{
     context::Context,
     job_error::{JobError, bad_input, unfit_worker},
     process,
+    sandbox::Confinement,
 };
 
 const GIT_TIME_LIMIT: Duration = Duration::from_secs(1800);
@@ -23,12 +24,23 @@ pub(crate) struct Source {
     scratch: TempDir,
     pub(crate) commit: String,
     pub(crate) message: String,
+    /// It comes from its repository, and not from a pack.
+    pub(super) is_fetched: bool,
 }
 
 impl Source {
     pub(crate) fn open(git: &GitProgram, context: &Context) -> Result<Self, JobError> {
         git.check().map_err(bad_input)?;
+        let allowed = &context.resources.config.repositories;
+        if !allowed.is_empty() && !is_among_repositories(&git.url, allowed) {
+            return Err(unfit_worker(format!(
+                "the job needs a worker with --repository {}",
+                git.url
+            )));
+        }
         let mut source = Self {
+            // A pack may hold anything, whichever repository it claims to come from.
+            is_fetched: git.pack.is_empty() || !allowed.is_empty(),
             scratch: disk_cache::scratch(context)?,
             commit: git.commit.clone(),
             message: String::new(),
@@ -42,7 +54,7 @@ impl Source {
             listed.split_whitespace().any(|word| word.len() == 64 && is_commit_hash(word));
         let format = if is_sha256 { "--object-format=sha256" } else { "--object-format=sha1" };
         source.git(&["init", "--quiet", "--bare", "--template=", format], context)?;
-        if git.pack.is_empty() {
+        if source.is_fetched {
             let wanted = if git.commit.is_empty() { &git.rev } else { &git.commit };
             let fetch = ["fetch", "--quiet", "--depth=1", "--no-tags", "--", &git.url, wanted];
             context
@@ -80,23 +92,28 @@ impl Source {
     ) -> Result<(PathBuf, Option<String>), JobError> {
         let tree = self.scratch.path().join("tree");
         self.write_commit(&self.commit, &tree, context)?;
-        let gap =
-            if git.pack.is_empty() { self.fetch_parts(&git.url, &tree, context)? } else { None };
+        if self.is_fetched {
+            return self.fetch_parts(&git.url, &tree, context).map(|gap| (tree, gap));
+        }
         let parts = git.part_paths.iter().zip(&git.part_artifacts).zip(&git.part_commits);
         for ((path, artifact), commit) in parts {
-            if commit.is_empty() {
+            let target = tree.join(path);
+            if target.ancestors().take_while(|it| *it != tree).any(Path::is_symlink) {
+                return Err(bad_input(format!(
+                    "its part `{path}` would be written through a link"
+                )));
+            } else if commit.is_empty() {
                 // Into the pointer's file, which has the right mode.
                 let file = fs::File::open(disk_cache::artifact(artifact, "lfs", context)?);
-                let copied = file.and_then(|mut file| {
-                    io::copy(&mut file, &mut fs::File::create(tree.join(path))?)
-                });
+                let copied =
+                    file.and_then(|mut file| io::copy(&mut file, &mut fs::File::create(&target)?));
                 copied.map_err(disk_cache::io_error(context))?;
             } else {
                 self.add_pack(artifact, context)?;
-                self.write_commit(commit, &tree.join(path), context)?;
+                self.write_commit(commit, &target, context)?;
             }
         }
-        Ok((tree, gap))
+        Ok((tree, None))
     }
 
     fn write_commit(&self, commit: &str, folder: &Path, context: &Context) -> Result<(), JobError> {
@@ -172,7 +189,12 @@ impl Source {
     }
 
     fn git(&self, arguments: &[&str], context: &Context) -> Result<String, JobError> {
-        self.git_in(Path::new("."), arguments, context)
+        let is_confined = context.resources.config.sandbox.is_some();
+        self.git_in(
+            if is_confined { self.scratch.path() } else { Path::new(".") },
+            arguments,
+            context,
+        )
     }
 
     fn git_in(
@@ -192,7 +214,11 @@ impl Source {
         git.env_remove("GIT_INDEX_FILE")
             .env_remove("GIT_WORK_TREE")
             .env_remove("GIT_OBJECT_DIRECTORY");
-        let ended = process::run_to_end(git, None, b"", GIT_TIME_LIMIT, &|| context.is_stopped());
+        let confinement =
+            Confinement::for_fetch(&context.resources.config).writing(self.scratch.path());
+        let ended = process::run_to_end(git, &confinement, None, b"", GIT_TIME_LIMIT, &|| {
+            context.is_stopped()
+        });
         let ended = ended.map_err(|error| unfit_worker(format!("cannot start git: {error}")))?;
         context.check_stop()?;
         if !ended.succeeded() {

@@ -5,13 +5,12 @@
 
 use std::{
     io::{self, BufReader},
-    process::ExitStatus,
     thread,
     time::Duration,
 };
 
 use super::Transport;
-use crate::process::{Cores, Pipes};
+use crate::process::{Cores, Exit, Pipes};
 
 /// The thread ends with its pipes.
 pub(super) struct BuiltinThread {
@@ -36,7 +35,7 @@ impl Transport for BuiltinThread {
         &mut self.pipes
     }
 
-    fn wait_for_exit(&mut self, _: Duration) -> Option<ExitStatus> {
+    fn wait_for_exit(&mut self, _: Duration) -> Option<Exit> {
         None
     }
 }

@@ -13,6 +13,7 @@ use plyfleet_proto::v1::{Ending, engine_spec::Program};
 use crate::{
     player::{EngineError, Stop},
     process::{Cores, Received, Tail},
+    sandbox::Confinement,
 };
 use builtin::BuiltinThread;
 use transport::{Subprocess, Transport};
@@ -54,13 +55,14 @@ pub(crate) struct Channel {
 impl Channel {
     pub(crate) fn open(
         program: &Program,
+        confinement: &Confinement,
         cores: Option<&Cores>,
         streams: Streams,
     ) -> io::Result<Self> {
         let transport: Box<dyn Transport> = match program {
             Program::Builtin(_) => Box::new(BuiltinThread::spawn(cores)?),
             Program::Local(local) => {
-                Box::new(Subprocess::spawn(local, cores, streams.merges_stderr)?)
+                Box::new(Subprocess::spawn(local, confinement, cores, streams.merges_stderr)?)
             }
             Program::Shipped(_) | Program::Git(_) => {
                 return Err(io::Error::other("it was not made ready"));

@@ -1,22 +1,23 @@
 //! Where an engine runs.
 
 use std::{
-    io,
-    process::ExitStatus,
-    thread,
+    io, thread,
     time::{Duration, Instant},
 };
 
 use plyfleet_proto::v1::LocalProgram;
 
-use crate::process::{self, Cores, Pipes, Process};
+use crate::{
+    process::{self, Cores, Exit, Pipes, Process},
+    sandbox::Confinement,
+};
 
 /// A running engine's streams. Dropping it ends the engine.
 pub(super) trait Transport {
     fn pipes(&mut self) -> &mut Pipes;
 
     /// The engine's exit status, if it has one within `limit`.
-    fn wait_for_exit(&mut self, limit: Duration) -> Option<ExitStatus>;
+    fn wait_for_exit(&mut self, limit: Duration) -> Option<Exit>;
 }
 
 /// An outside program.
@@ -28,11 +29,12 @@ pub(super) struct Subprocess {
 impl Subprocess {
     pub(super) fn spawn(
         program: &LocalProgram,
+        confinement: &Confinement,
         cores: Option<&Cores>,
         merges_stderr: bool,
     ) -> io::Result<Self> {
         let (process, pipes) =
-            Process::spawn_with(process::command_for(program), cores, merges_stderr)?;
+            Process::spawn_with(process::command_for(program), confinement, cores, merges_stderr)?;
         Ok(Self { pipes, process })
     }
 }
@@ -42,7 +44,7 @@ impl Transport for Subprocess {
         &mut self.pipes
     }
 
-    fn wait_for_exit(&mut self, limit: Duration) -> Option<ExitStatus> {
+    fn wait_for_exit(&mut self, limit: Duration) -> Option<Exit> {
         let began = Instant::now();
         loop {
             let status = self.process.exited();

@@ -10,6 +10,7 @@ use crate::{
     context::Context,
     job_error::{JobError, bad_revision, unfit_worker},
     player::Player,
+    sandbox::blame_sandbox,
     uci::UciPlayer,
 };
 
@@ -39,7 +40,7 @@ pub(super) fn run(work: &BuildWork, context: &Context) -> Result<BuildOutcome, J
         }
         measure_benches(&built, context)
     };
-    match build_all() {
+    match build_all().map_err(|error| blame_sandbox(error, &context.resources.config)) {
         Ok(benches) => outcome.benches = benches,
         Err(JobError::Failed(Failure::BadRevision, cause)) => outcome.failure = cause,
         Err(other) => return Err(other),
@@ -52,7 +53,9 @@ fn try_uci(revision: &BuiltRevision, git: &GitProgram, context: &Context) -> Res
     let waits = Some(Waits { startup_ms: 60_000, ..Waits::default() });
     let spec =
         EngineSpec { name: revision.name.clone(), program: Some(program), waits, ..<_>::default() };
-    let started = UciPlayer::start(&spec, &<_>::default(), None, &|| context.is_stopped());
+    let started = UciPlayer::start(&spec, &<_>::default(), &revision.confinement, None, &|| {
+        context.is_stopped()
+    });
     started.map(|player| Box::new(player).quit()).map_err(|error| {
         match start_failure(&spec, error) {
             JobError::Failed(_, cause) => bad_revision(cause),

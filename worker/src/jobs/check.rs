@@ -15,11 +15,12 @@ pub(super) fn run(
     builds: &BuildCache,
     context: &Context,
 ) -> Result<CheckOutcome, JobError> {
-    let spec =
-        build::prepare(work.engine.as_slice(), builds, context)?.engines.pop().unwrap_or_default();
+    let mut prepared = build::prepare(work.engine.as_slice(), builds, context)?;
+    let spec = prepared.engines.pop().unwrap_or_default();
     spec.check_without_limit().map_err(bad_input)?;
     let _cpus = context.resources.cpu_lock.lock_shared();
-    let outcome = uci::make_trial(work.trial(), &spec, &|| context.is_stopped());
+    let outcome =
+        uci::make_trial(work.trial(), &spec, &prepared.confinement, &|| context.is_stopped());
     context.check_stop()?;
     outcome.map_err(|error| start_failure(&spec, error))
 }

@@ -14,6 +14,7 @@ use crate::{
     build::BuildCache,
     context::Context,
     job_error::{JobError, bad_input, unfit_worker},
+    sandbox::blame_sandbox,
     uci::StartError,
 };
 
@@ -35,6 +36,8 @@ impl Caches {
 /// dropped once the thread has been idle for some seconds, and after a panic.
 #[derive(Default)]
 pub(crate) struct Runner {
+    /// The run whose engines these are.
+    run: i64,
     engine_pool: Option<games::EnginePool>,
     probed_engine: Option<probe::ProbedEngine>,
     solver: Option<solve::Solver>,
@@ -42,8 +45,22 @@ pub(crate) struct Runner {
 }
 
 impl Runner {
-    /// The worker's only list of the kinds.
     pub(crate) fn run(
+        &mut self,
+        work: &Work,
+        caches: &Caches,
+        context: &Context,
+    ) -> Result<Outcome, JobError> {
+        // Another run may name the same path, and mean a program that has changed since.
+        if self.run != context.run && !matches!(work.kind, Some(work::Kind::Count(_))) {
+            *self = Self { run: context.run, ..Self::default() };
+        }
+        let outcome = self.run_kind(work, caches, context);
+        outcome.map_err(|error| blame_sandbox(error, &context.resources.config))
+    }
+
+    /// The worker's only list of the kinds.
+    fn run_kind(
         &mut self,
         work: &Work,
         caches: &Caches,

@@ -33,8 +33,8 @@ pub(super) fn run(
     context: &Context,
 ) -> Result<SolveOutcome, JobError> {
     let stop: Stop = &|| context.is_stopped();
-    let mut spec =
-        build::prepare(work.engine.as_slice(), builds, context)?.engines.pop().unwrap_or_default();
+    let mut prepared = build::prepare(work.engine.as_slice(), builds, context)?;
+    let mut spec = prepared.engines.pop().unwrap_or_default();
     spec.check().map_err(bad_input)?;
     let limits = spec.limits.get_or_insert_default();
     limits.margin_ms = limits.margin_ms.max(MARGIN_MS);
@@ -50,7 +50,7 @@ pub(super) fn run(
         let mut engine = match solver.take() {
             Some(kept) => kept,
             None => {
-                let player = UciPlayer::start(&spec, &rules, None, stop)
+                let player = UciPlayer::start(&spec, &rules, &prepared.confinement, None, stop)
                     .map_err(|error| start_failure(&spec, error))?;
                 Solver {
                     spec: spec.clone(),

@@ -22,21 +22,21 @@ pub(super) fn run(
             (git.lacks_bench, git.reference_nps, git.args) = (true, 0, Vec::new());
         }
     }
-    let engines = build::prepare(&engines, builds, context)?.engines;
+    let build::Prepared { engines, confinement, .. } = build::prepare(&engines, builds, context)?;
     let bench = |place: usize, cores: Option<&Cores>| {
         let Some((name, Some(Program::Local(program)))) =
             engines.get(place).map(|it| (&it.name, &it.program))
         else {
             return Err(bad_input("a bench needs a program"));
         };
-        bench::run_program(name, program, &work.bench_args, cores, context).map_err(|error| {
-            match error {
+        bench::run_program(name, program, &work.bench_args, &confinement, cores, context).map_err(
+            |error| match error {
                 JobError::Failed(Failure::BadRevision | Failure::UnfitWorker, cause) => {
                     bad_input(cause)
                 }
                 other => other,
-            }
-        })
+            },
+        )
     };
     let mut pairs = Vec::new();
     for (&candidate_begins, round) in work.candidate_begins.iter().zip(work.first_round as usize..)

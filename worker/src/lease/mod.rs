@@ -12,7 +12,7 @@ use plyfleet_proto::{Connection, LEVEL, PROTOCOL, v1::WorkerInfo};
 use tokio::{sync::oneshot, time::sleep};
 use tonic::Status;
 
-use crate::{Config, Machine, context::Resources};
+use crate::{Config, Machine, Sandbox, SandboxError, context::Resources};
 use client::CoordinatorClient;
 use lease_loop::LeaseLoop;
 
@@ -32,6 +32,9 @@ pub enum WorkerError {
     /// The system would not give it a thread.
     #[error("cannot start a thread: {0}")]
     Thread(#[from] io::Error),
+    /// It was to confine programs, and cannot.
+    #[error("{0}")]
+    Sandbox(#[from] SandboxError),
 }
 
 /// Works for the coordinator at `connection` until `stop` resolves or the worker has been idle for
@@ -67,6 +70,8 @@ async fn run(
     config: Config,
     mut stop: oneshot::Receiver<()>,
 ) -> Result<(), WorkerError> {
+    let config = config.with_default_bounds();
+    config.sandbox.as_ref().map(|_| Sandbox::check()).transpose()?;
     let kernels = Kernel::available();
     kernels.iter().try_for_each(|kernel| kernel.self_check())?;
     let machine = Machine::detect();
@@ -84,6 +89,9 @@ async fn run(
         memory_bytes: machine.memory_bytes,
         allow_external: config.allow_external,
         level: LEVEL,
+        sandbox: config.sandbox.is_some(),
+        bounds: Some(config.bounds()),
+        lender: String::new(),
     };
     let client = CoordinatorClient::new(connection, info);
     tokio::select! {

@@ -19,7 +19,7 @@ mod unix;
 mod windows;
 
 use std::{
-    env, io,
+    env, fmt, io,
     path::Path,
     process::{Child, Command, ExitStatus},
     sync::{Mutex, PoisonError},
@@ -37,6 +37,8 @@ pub(crate) use threaded::Pipes;
 use unix as system;
 #[cfg(windows)]
 use windows as system;
+
+use crate::sandbox::{Confined, Confinement};
 
 /// How much of a program's standard error is kept, and how much of that a message shows.
 const ERROR_TAIL_BYTES: usize = 64 << 10;
@@ -84,24 +86,57 @@ pub(crate) fn command_for(program: &LocalProgram) -> Command {
     command
 }
 
+/// How a program has ended.
+#[derive(Clone, Debug)]
+pub(crate) struct Exit {
+    status: ExitStatus,
+    /// The bound of its sandbox that it went beyond, in a sentence.
+    overstep: Option<String>,
+}
+
+impl Exit {
+    pub(crate) fn success(&self) -> bool {
+        self.status.success() && self.overstep.is_none()
+    }
+
+    pub(crate) fn code(&self) -> Option<i32> {
+        self.status.code()
+    }
+}
+
+impl fmt::Display for Exit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.status)?;
+        self.overstep.iter().try_for_each(|overstep| write!(f, ": {overstep}"))
+    }
+}
+
 /// A running program and its descendants.
 pub(crate) struct Process {
     child: Child,
+    confined: Option<Confined>,
+    overstep: Option<String>,
     tree: Option<system::ProcessTree>,
 }
 
 impl Process {
     /// Starts a program, on `cores` if they are given, with all three standard streams piped.
-    pub(crate) fn spawn(command: Command, cores: Option<&Cores>) -> io::Result<(Self, Pipes)> {
-        Self::spawn_with(command, cores, false)
+    pub(crate) fn spawn(
+        command: Command,
+        confinement: &Confinement,
+        cores: Option<&Cores>,
+    ) -> io::Result<(Self, Pipes)> {
+        Self::spawn_with(command, confinement, cores, false)
     }
 
     /// The same, perhaps with one pipe for its output and its errors.
     pub(crate) fn spawn_with(
         mut command: Command,
+        confinement: &Confinement,
         cores: Option<&Cores>,
         merges_stderr: bool,
     ) -> io::Result<(Self, Pipes)> {
+        let confined = confinement.apply(&mut command)?;
         // On macOS a new pipe is inheritable for an instant, and would leak into another child.
         static SPAWNING: Mutex<()> = Mutex::new(());
         let _guard = SPAWNING.lock().unwrap_or_else(PoisonError::into_inner);
@@ -119,20 +154,31 @@ impl Process {
         let pipes = Pipes::new(input, output, Some(errors))?;
         command.stdin(stdin).stdout(stdout).stderr(stderr);
         let (child, tree) = system::spawn(&mut command, cores.map_or(&[], Cores::numbers))?;
-        Ok((Self { child, tree: Some(tree) }, pipes))
+        let group = tree.id();
+        let mut process = Self { child, confined, overstep: None, tree: Some(tree) };
+        process.confined.iter_mut().try_for_each(|confined| confined.watch(group))?;
+        Ok((process, pipes))
     }
 
     /// Its status, if it has exited. Whatever it left running is then ended too.
-    pub(crate) fn exited(&mut self) -> Option<ExitStatus> {
+    pub(crate) fn exited(&mut self) -> Option<Exit> {
         let status = self.child.try_wait().ok()??;
+        self.kill_tree();
+        Some(Exit { status, overstep: self.overstep.clone() })
+    }
+
+    /// The watch ends first, since the group's id is free once its leader is gone.
+    fn kill_tree(&mut self) {
+        if let Some(overstep) = self.confined.as_mut().and_then(Confined::end_watch) {
+            self.overstep = Some(overstep);
+        }
         self.tree = None;
-        Some(status)
     }
 }
 
 impl Drop for Process {
     fn drop(&mut self) {
-        self.tree = None;
+        self.kill_tree();
         // Both fail only if the child is gone already.
         _ = self.child.kill();
         _ = self.child.wait();

@@ -2,12 +2,13 @@
 
 use std::{
     io,
-    process::{Command, ExitStatus},
+    process::Command,
     thread,
     time::{Duration, Instant},
 };
 
-use super::{Cores, Process, Received, Tail, cpu_time::IdleWatch};
+use super::{Cores, Exit, Process, Received, Tail, cpu_time::IdleWatch};
+use crate::sandbox::Confinement;
 
 const OUTPUT_TAIL_BYTES: usize = 6 << 10;
 
@@ -23,7 +24,7 @@ const LONG_SILENCE: Duration = Duration::from_secs(10);
 /// How a program ended, and what it wrote.
 pub(crate) struct Output {
     /// `None` if it ran out of time, stayed idle, or was stopped.
-    pub(crate) status: Option<ExitStatus>,
+    pub(crate) status: Option<Exit>,
     /// The ends of its standard output and standard error.
     pub(crate) output: String,
     pub(crate) errors: String,
@@ -31,7 +32,7 @@ pub(crate) struct Output {
 
 impl Output {
     pub(crate) fn succeeded(&self) -> bool {
-        self.status.is_some_and(|status| status.success())
+        self.status.as_ref().is_some_and(Exit::success)
     }
 
     pub(crate) fn log(&self) -> String {
@@ -43,12 +44,13 @@ impl Output {
 /// works, and `when_idle` once it has stopped doing so.
 pub(crate) fn run_to_end(
     command: Command,
+    confinement: &Confinement,
     cores: Option<&Cores>,
     when_idle: &[u8],
     limit: Duration,
     stop: &dyn Fn() -> bool,
 ) -> io::Result<Output> {
-    let (mut process, mut pipes) = Process::spawn(command, cores)?;
+    let (mut process, mut pipes) = Process::spawn(command, confinement, cores)?;
     let mut watch = (!when_idle.is_empty()).then(|| IdleWatch::new(process.child.id()));
     let (mut last_look, mut idle_looks) = (Instant::now(), 0);
     let (began, mut output, mut buffer) = (Instant::now(), Tail::new(OUTPUT_TAIL_BYTES), [0; 8192]);

@@ -9,7 +9,7 @@ const TIMEOUT: Duration = Duration::from_secs(30);
 fn script(text: &str, cores: Option<&Cores>) -> (Process, Pipes) {
     let mut command = Command::new("sh");
     command.args(["-c", text]);
-    Process::spawn(command, cores).unwrap()
+    Process::spawn(command, &Confinement::default(), cores).unwrap()
 }
 
 fn read_to_end(pipes: &mut Pipes) -> String {

@@ -53,6 +53,13 @@ pub(super) fn spawn(command: &mut Command, cpus: &[usize]) -> io::Result<(Child,
     Ok((child, tree))
 }
 
+impl ProcessTree {
+    /// That of its process group.
+    pub(super) fn id(&self) -> u32 {
+        self.reaper.id()
+    }
+}
+
 impl Drop for ProcessTree {
     fn drop(&mut self) {
         for group in self.program.into_iter().chain([Pid::from_child(&self.reaper)]) {

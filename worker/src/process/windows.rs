@@ -50,6 +50,11 @@ pub(super) fn spawn(command: &mut Command, cpus: &[usize]) -> io::Result<(Child,
 }
 
 impl ProcessTree {
+    /// Only the sandbox uses it, and Windows has none.
+    pub(super) fn id(&self) -> u32 {
+        0
+    }
+
     fn new(cpus: &[usize]) -> io::Result<Self> {
         // SAFETY: null asks for default security and no name.
         let job = unsafe { CreateJobObjectW(ptr::null(), ptr::null()) };

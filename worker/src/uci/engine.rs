@@ -14,6 +14,7 @@ use crate::{
     channel::{Channel, Streams, Wait},
     player::{EngineError, Stop},
     process::Cores,
+    sandbox::Confinement,
 };
 
 pub(crate) const DEFAULT_STARTUP: Duration = Duration::from_secs(10);
@@ -33,6 +34,8 @@ pub(super) struct UciEngine {
     pub(super) identity: EngineIdentity,
     pub(super) waits: Waits,
     pub(super) declared: Vec<DeclaredOption>,
+    /// What it is sent before `uci`.
+    init_lines: String,
     /// Its `setoption` lines.
     settings: String,
     /// Whether the next game begins with them.
@@ -47,32 +50,35 @@ impl UciEngine {
     pub(super) fn start(
         spec: &EngineSpec,
         rules: &GameRules,
+        confinement: &Confinement,
         cores: Option<&Cores>,
         stop: Stop,
     ) -> Result<Self, StartError> {
         let streams = Streams { keeps_transcript: rules.keep_transcript, ..Streams::default() };
-        Self::start_with(spec, rules, cores, streams, stop)
+        Self::start_with(spec, rules, confinement, cores, streams, stop)
     }
 
     pub(super) fn start_with(
         spec: &EngineSpec,
         rules: &GameRules,
+        confinement: &Confinement,
         cores: Option<&Cores>,
         streams: Streams,
         stop: Stop,
     ) -> Result<Self, StartError> {
-        let channel = launch(spec, cores, streams)?;
+        let channel = launch(spec, confinement, cores, streams)?;
         let mut engine = Self {
             channel,
             identity: EngineIdentity::default(),
             waits: spec.waits.unwrap_or_default(),
             declared: Vec::new(),
+            init_lines: spec.init_lines.iter().flat_map(|line| [line, "\n"]).collect(),
             settings: String::new(),
             needs_settings: true,
             repeats_settings: rules.dialect() == Dialect::Fastchess,
             has_registered: false,
         };
-        let declared = engine.handshake(spec, stop).map_err(|error| match error {
+        let declared = engine.handshake(stop).map_err(|error| match error {
             EngineError::Stopped => StartError::Stopped,
             EngineError::Failed(ending, detail) => {
                 StartError::Handshake { ending, fault: Fault { detail, ..engine.fault("") }.into() }
@@ -98,7 +104,8 @@ impl UciEngine {
     /// The evidence of a fault that followed the lines of `command`.
     pub(super) fn fault(&mut self, command: &str) -> Fault {
         let (dialogue, stderr) = self.channel.recent_output();
-        let reproduce = format!("uci\n{}ucinewgame\nisready\n{command}", self.settings);
+        let reproduce =
+            format!("{}uci\n{}ucinewgame\nisready\n{command}", self.init_lines, self.settings);
         Fault { dialogue, stderr, reproduce, ..Fault::default() }
     }
 
@@ -107,13 +114,9 @@ impl UciEngine {
         self.channel.close("quit\n");
     }
 
-    fn handshake(
-        &mut self,
-        spec: &EngineSpec,
-        stop: Stop,
-    ) -> Result<Vec<DeclaredOption>, EngineError> {
+    fn handshake(&mut self, stop: Stop) -> Result<Vec<DeclaredOption>, EngineError> {
         let limit = or_default(self.waits.startup_ms, DEFAULT_STARTUP);
-        let lines: String = spec.init_lines.iter().flat_map(|line| [line, "\n"]).collect();
+        let lines = self.init_lines.clone();
         self.channel.send(&(lines + "uci\n"), limit, stop)?;
         let (mut wait, mut declared) = (Wait::new("uciok", limit, stop), Vec::new());
         loop {
@@ -182,11 +185,12 @@ impl UciEngine {
 
 pub(crate) fn launch(
     spec: &EngineSpec,
+    confinement: &Confinement,
     cores: Option<&Cores>,
     streams: Streams,
 ) -> Result<Channel, StartError> {
     let program = spec.program.as_ref().ok_or(StartError::NoProgram)?;
-    Channel::open(program, cores, streams).map_err(|error| {
+    Channel::open(program, confinement, cores, streams).map_err(|error| {
         StartError::Launch(match program {
             Program::Local(local) if local.dir.is_empty() => {
                 io::Error::other(format!("{}: {error}", local.path))

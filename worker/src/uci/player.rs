@@ -18,6 +18,7 @@ use crate::{
     channel::Wait,
     player::{BestMove, EngineError, Player, Reply, Stop},
     process::Cores,
+    sandbox::Confinement,
 };
 
 /// For a search without a clock that keeps on writing.
@@ -55,11 +56,12 @@ impl UciPlayer {
     pub(crate) fn start(
         spec: &EngineSpec,
         rules: &GameRules,
+        confinement: &Confinement,
         cores: Option<&Cores>,
         stop: Stop,
     ) -> Result<Self, StartError> {
         Ok(Self {
-            engine: UciEngine::start(spec, rules, cores, stop)?,
+            engine: UciEngine::start(spec, rules, confinement, cores, stop)?,
             command: SearchCommand::default(),
             reader: SearchReader::new(spec, rules)?,
             may_ponder: spec.ponder,

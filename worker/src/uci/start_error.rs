@@ -19,7 +19,7 @@ pub(crate) enum StartError {
     /// It started, and then failed in this way.
     #[error(
         "does not answer `{}`: {}{}\n{}{}",
-        .fault.reproduce.lines().next().unwrap_or("uci"), .fault.detail, startup_hint(*.ending), .fault.dialogue, .fault.stderr
+        .fault.reproduce.lines().find(|&line| line == "xboard").unwrap_or("uci"), .fault.detail, startup_hint(*.ending), .fault.dialogue, .fault.stderr
     )]
     Handshake { ending: Ending, fault: Box<Fault> },
     #[error("does not answer `uci`, but speaks xboard's protocol; give it proto=xboard")]

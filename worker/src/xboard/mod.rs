@@ -16,6 +16,7 @@ use crate::{
     channel::{Channel, Streams, Wait},
     player::{BestMove, EngineError, Player, Reply, Stop},
     process::Cores,
+    sandbox::Confinement,
     uci::{
         OVERRUN_GRACE, StartError,
         engine::{DEFAULT_SILENCE, DEFAULT_STARTUP, excerpt, launch, or_default, settings},
@@ -31,10 +32,10 @@ const CLAIM_GRACE: Duration = Duration::from_millis(100);
 const MATE: i64 = 100_000;
 
 /// Whether a program that is silent to `uci` speaks this protocol.
-pub(crate) fn answers(spec: &EngineSpec, stop: Stop) -> bool {
+pub(crate) fn answers(spec: &EngineSpec, confinement: &Confinement, stop: Stop) -> bool {
     let limit = or_default(spec.waits.unwrap_or_default().startup_ms, DEFAULT_STARTUP)
         .min(Duration::from_secs(2));
-    launch(spec, None, Streams::default())
+    launch(spec, confinement, None, Streams::default())
         .is_ok_and(|mut channel| Features::read(&mut channel, spec, limit, stop).is_ok())
 }
 
@@ -63,11 +64,13 @@ impl XboardPlayer {
     pub(crate) fn start(
         spec: &EngineSpec,
         rules: &GameRules,
+        confinement: &Confinement,
         cores: Option<&Cores>,
         stop: Stop,
     ) -> Result<Self, StartError> {
         let mut channel = launch(
             spec,
+            confinement,
             cores,
             Streams { keeps_transcript: rules.keep_transcript, ..Streams::default() },
         )?;
@@ -364,10 +367,12 @@ impl Player for XboardPlayer {
 
     fn fault_evidence(&mut self, _: Option<&GameState>) -> Fault {
         let (dialogue, stderr) = self.channel.recent_output();
+        let init_lines =
+            String::from_iter(self.spec.init_lines.iter().flat_map(|line| [line, "\n"]));
         Fault {
             dialogue,
             stderr,
-            reproduce: format!("xboard\nprotover 2\n{}", self.sent),
+            reproduce: format!("{init_lines}xboard\nprotover 2\n{}", self.sent),
             ..Fault::default()
         }
     }

@@ -49,6 +49,9 @@ pub(crate) struct Args {
     /// Record it as a night of this history, whose base stays fixed, and fail on a regression
     #[arg(long, value_name = "NAME", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     series: Option<String>,
+    /// Only tell about how many games and how much time it would take, on the cores at hand
+    #[arg(long, conflicts_with = "detach")]
+    estimate: bool,
     #[command(flatten)]
     stages: StageOptions,
     #[command(flatten)]
@@ -84,6 +87,10 @@ impl Args {
                 test.build(&repository).map_err(|error| config.locate(error))?,
                 &self.run,
             )?;
+            if self.estimate {
+                return super::estimate::of_matches(launch.submission.spec(), &self.run.execution)
+                    .await;
+            }
             if let Some(Kind::Test(
                 spec @ TestSpec { candidate: Some(candidate), base: Some(base), .. },
             )) = &launch.submission.spec().kind

@@ -1,9 +1,6 @@
 //! Every route, with every kind of token and from every kind of place.
 
-use super::{
-    http::{get, send},
-    token,
-};
+use super::http::{get, send};
 use crate::{
     stores::{TestStore, on_both_stores},
     support::{Home, wait_for},
@@ -22,35 +19,83 @@ fn routes() -> Vec<(&'static str, String)> {
     let lines = lines.filter(|(path, _)| !path.starts_with("/log"));
     let method = |handler: &str| if handler.starts_with("get(") { "GET" } else { "POST" };
     let routes: Vec<_> = lines
-        .map(|(path, handler)| (method(handler), path.replace("{id}", "1").replace("{name}", "a")))
+        .map(|(path, handler)| {
+            (
+                method(handler),
+                path.replace("{id}", "1").replace("{name}", "a").replace("{kind}", "perft"),
+            )
+        })
         .collect();
     assert!(routes.len() > 25);
     routes
 }
 
 fn is_action(method: &str, path: &str) -> bool {
-    method == "POST" || path == "/new"
+    method == "POST" || path == "/new" || path.ends_with("/review")
+}
+
+/// The roles that may use a route besides admin. `owner` is a member on its own run.
+fn allowed(method: &str, path: &str) -> &'static [&'static str] {
+    match (method, path.trim_start_matches("/runs/1")) {
+        (
+            "GET",
+            "/"
+            | ""
+            | "/games"
+            | "/game"
+            | "/insights"
+            | "/workers"
+            | "/series"
+            | "/series/a"
+            | "/runs.csv"
+            | "/games.pgn"
+            | "/games.csv"
+            | "/series/a/nights.csv"
+            | "/series/a/badge.svg"
+            | "/api/v1/runs"
+            | "/api/v1/runs/1"
+            | "/api/v1/workers"
+            | "/api/v1/series"
+            | "/api/v1/series/a"
+            | "/metrics",
+        ) => &["read", "submit", "member", "owner"],
+        ("GET", "/contributors" | "/api/v1/contributors") => {
+            &["read", "submit", "member", "owner", "work", "lend"]
+        }
+        ("GET", "/review") => &["submit"],
+        ("GET", "/new") | ("POST", "/new/perft" | "/rerun") => &["submit", "member", "owner"],
+        ("POST", "/pause" | "/resume" | "/cancel" | "/priority") => &["submit", "owner"],
+        ("POST", "/approve") => &[],
+        _ => panic!("say who may {method} {path}"),
+    }
 }
 
 #[test]
 fn every_route_needs_a_valid_token_of_the_right_role() {
     let home = Home::new();
     let (_server, url) = home.serve("");
-    let revoked = token(&home, &url, "revoked", "admin");
+    let revoked = home.token(&url, "revoked", "admin");
     home.run(&format!("token revoke revoked --coordinator {url}")).exits(0);
-    let tokens =
-        ["read", "submit", "work", "admin"].map(|role| (role, token(&home, &url, role, role)));
+    let tokens = ["owner", "read", "submit", "member", "work", "lend", "admin"]
+        .map(|name| (name, home.token(&url, name, &name.replace("owner", "member"))));
+    home.run_as(&tokens[0].1, &format!("perft 3 --detach --coordinator {url}")).exits(0);
     for (method, path) in routes() {
         let status = |token: Option<&str>| {
             let bearer = format!("Bearer {}", token.unwrap_or_default());
             let headers = [FOREIGN, ("authorization", &bearer)];
-            send(method, &format!("{url}{path}"), &headers[..1 + token.iter().len()], "").status
+            send(
+                method,
+                &format!("{url}{path}"),
+                &headers[..1 + token.iter().len()],
+                if method == "POST" { "priority=0" } else { "" },
+            )
+            .status
         };
         for token in [None, Some("unknown"), Some(&revoked)] {
             assert_eq!(status(token), 401, "{path} with {token:?}");
         }
         for (role, token) in &tokens {
-            let may = *role != "work" && (*role != "read" || !is_action(method, &path));
+            let may = *role == "admin" || allowed(method, &path).contains(role);
             let status = status(Some(token));
             assert_eq!(status != 403, may, "{path} as {role}");
             assert!(status != 401 && status != 405 && status < 500, "{path} as {role}: {status}");
@@ -94,7 +139,7 @@ fn only_reading_is_ever_free() {
 fn a_session_lasts_until_its_log_out_or_its_tokens_revocation(store: &TestStore) {
     let home = Home::new();
     let (_server, url) = home.serve(&store.db());
-    let secret = token(&home, &url, "mine", "submit");
+    let secret = home.token(&url, "mine", "submit");
     let own = ("origin", "http://dashboard.example");
     let post = |path: &str, headers: &[(&str, &str)], body: &str| {
         send("POST", &format!("{url}{path}"), &[&[FOREIGN], headers].concat(), body)
@@ -114,7 +159,7 @@ fn a_session_lasts_until_its_log_out_or_its_tokens_revocation(store: &TestStore)
     assert_eq!(asked.header("location"), "/login?next=%2Fworkers");
     assert_eq!(post("/login", &[own], "token=wrong").status, 401);
     assert_eq!(
-        post("/login", &[own], &format!("token={}", token(&home, &url, "w", "work"))).status,
+        post("/login", &[own], &format!("token={}", home.token(&url, "w", "work"))).status,
         403
     );
     let cookies = [("/workers", "/workers"), ("//other.example", "/"), ("/%5Cother.example", "/")];

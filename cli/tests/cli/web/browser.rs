@@ -5,7 +5,7 @@ use serde_json::json;
 use super::{
     NASTY,
     chromium::{Chromium, END, ENTER, LEFT, RIGHT},
-    nasty_match, token,
+    nasty_match,
 };
 use crate::{diagnosis::GENERATOR, support::Home};
 
@@ -93,8 +93,10 @@ fn runs_are_filtered_a_failure_opened_and_a_run_cancelled() {
     assert_eq!(browser.text("#cancel"), "");
     browser.click(".account");
     browser.wait_for_text("h1", "Log in");
-    browser.type_into("[name=token]", &(token(&home, &url, "mine", "submit") + ENTER));
+    browser.type_into("[name=token]", &(home.token(&url, "mine", "submit") + ENTER));
     browser.wait_for_text("#cancel", "Cancel");
+    assert!(!browser.text("#cancel button").contains("Yes"));
+    browser.click("#cancel summary");
     browser.click("#cancel button");
     browser.wait_for_text("#state", "cancelled");
     home.run(&format!("watch 3 --coordinator {url}")).exits(3);
@@ -177,6 +179,11 @@ fn a_bisection_shows_its_commit_and_the_fault() {
     browser.wait_for_text(".tiles", &culprit[..8]);
     let tiles = browser.text(".tiles");
     assert!(tiles.contains(NASTY) && tiles.contains("perft"), "{tiles}");
+    assert!(
+        browser
+            .text("details[open] > summary")
+            .starts_with(&format!("✕ failed perft {}", &culprit[..8]))
+    );
     browser.evaluate("document.querySelectorAll(it).forEach(fold => fold.open = true)", "details");
     browser.wait_for_text(".arrow", "missing");
     browser.assert_quiet_console();

@@ -91,6 +91,49 @@ impl Chromium {
         self.call(&format!("{}/value", self.element(selector)), json!({ "text": keys }));
     }
 
+    /// Replaces what a field holds.
+    #[track_caller]
+    pub(super) fn fill(&self, name: &str, text: &str) {
+        let field = format!("[name={name}]");
+        self.evaluate("document.querySelector(it).value = ''", &field);
+        self.type_into(&field, text);
+    }
+
+    pub(super) fn value(&self, name: &str) -> Value {
+        self.evaluate("document.querySelector(it).value", &format!("[name={name}]"))
+    }
+
+    /// Logs in to the dashboard at `url`.
+    pub(super) fn log_in(&self, url: &str, token: &str) {
+        self.open(&format!("{url}/login"));
+        self.fill("token", &format!("{token}{ENTER}"));
+        self.wait_for_text(".account", "Log out");
+    }
+
+    /// Shows pages as a phone of this width does.
+    pub(super) fn narrow(&self, width: u32) {
+        let metrics =
+            json!({ "width": width, "height": 700, "deviceScaleFactor": 1, "mobile": false });
+        self.call(
+            "/goog/cdp/execute",
+            json!({ "cmd": "Emulation.setDeviceMetricsOverride", "params": metrics }),
+        );
+    }
+
+    /// Whether all that a selector finds lies within the window, and it finds something.
+    pub(super) fn is_in_view(&self, selector: &str, is_sideways_only: bool) -> bool {
+        let vertically = if is_sideways_only {
+            ""
+        } else {
+            " && box.top >= -1 && box.bottom <= innerHeight + 1"
+        };
+        let test = format!(
+            "(boxes => boxes.length > 0 && boxes.every(box => box.left >= 0 && box.right <= innerWidth{vertically}))\
+             ([...document.querySelectorAll(it)].map(e => e.getBoundingClientRect()))"
+        );
+        self.evaluate(&test, selector) == true
+    }
+
     #[track_caller]
     pub(super) fn assert_quiet_console(&self) {
         assert_eq!(self.call("/se/log", json!({ "type": "browser" })), json!([]));

@@ -3,10 +3,13 @@
 mod access;
 mod browser;
 mod chromium;
+mod forms;
 pub(crate) mod http;
+mod layout;
 mod pages;
-
-use crate::support::Home;
+mod steering;
+#[cfg(target_os = "linux")]
+mod team;
 
 /// Text that would be markup, a formula or the end of a quotation, if it were not kept as text.
 const NASTY: &str = r#"=1+<b id="x">&amp;]]>`{0}`,|"#;
@@ -17,9 +20,4 @@ fn nasty_match() -> String {
         "match --engine 'name={NASTY}' --engine 'name=@{NASTY}' --each cmd=builtin depth=1 option.Hash=0 \
          --rounds 1 --maxmoves 10 --label 'key={NASTY}'"
     )
-}
-
-fn token(home: &Home, url: &str, name: &str, role: &str) -> String {
-    let created = home.run(&format!("token create {name} --role {role} --coordinator {url}"));
-    created.exits(0).stdout.trim().to_owned()
 }

@@ -7,7 +7,7 @@ use serde_json::json;
 use super::{
     NASTY,
     http::{get, send},
-    nasty_match, token,
+    nasty_match,
 };
 use crate::{
     stores::{TestStore, on_both_stores},
@@ -81,7 +81,7 @@ fn the_dashboard_agrees_with_the_command_line(store: &TestStore) {
 fn forms_start_and_steer_runs_and_name_what_is_wrong() {
     let home = Home::new();
     let (_server, url) = home.serve("");
-    let bearer = format!("Bearer {}", token(&home, &url, "mine", "submit"));
+    let bearer = format!("Bearer {}", home.token(&url, "mine", "submit"));
     let post = |path: &str, form: &str| {
         send("POST", &format!("{url}{path}"), &[("authorization", &bearer)], form)
     };
@@ -107,7 +107,15 @@ fn forms_start_and_steer_runs_and_name_what_is_wrong() {
         ("/new/perft", "depth=", "the depth: it is missing"),
         ("/new/perft", "depth=1&fen=8/8", "the position"),
         ("/new/perft", "depth=999", "depth"),
-        ("/new/match", "candidate=cmd%3Dother&base=depth%3D1&rounds=1", "`cmd=other` is none of"),
+        ("/new/match", "candidate=book%3Dother&base=depth%3D1&rounds=1", "`book=other` is none of"),
+        (
+            "/new/match",
+            "candidate=option.EvalFile%3Dtoken&base=depth%3D1&rounds=1",
+            "may name a file",
+        ),
+        ("/new/match", "candidate=git%3D.&base=depth%3D1&rounds=1", "pages cannot name `.`"),
+        ("/new/test", "repository=.&rev=HEAD", "pages cannot name `.`"),
+        ("/new/solve", "engine=depth%3D1&positions=8/8+bm+e4", "\"positions.epd: "),
         ("/new/match", "candidate=depth%3D1&base=depth%3D1", "rounds or an SPRT"),
         ("/new/match", "candidate=depth%3D1&base=depth%3D1&elo0=0", "both elo0 and elo1"),
         ("/runs/1/priority", "priority=high", "the priority"),

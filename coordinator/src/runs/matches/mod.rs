@@ -224,7 +224,10 @@ impl Logic for Match {
     fn progress(&self) -> Progress {
         let amount = self.scoreboard.games() as f64;
         let fraction = self.scoreboard.total_games().map(|total| amount / total.max(1) as f64);
-        Progress { fraction, amount, unit: "games".into(), ..Progress::default() }
+        let most_left =
+            self.scoreboard.total_games().map_or(f64::MAX, |total| total as f64 - amount);
+        let games_left = self.scoreboard.games_left().map(|games| games.min(most_left));
+        Progress { fraction, amount, games_left, unit: "games".into(), ..Progress::default() }
     }
 
     fn details(&self) -> Details {

@@ -8,7 +8,13 @@ mod build;
 mod staged;
 
 use plyfleet_client::stage_run;
-use plyfleet_proto::v1::{BuildWork, GitProgram, RunStatus, Stage, run_spec::Kind, stage};
+use plyfleet_proto::{
+    Demand,
+    v1::{
+        BuildWork, EngineSpec, GitProgram, RunStatus, Stage, engine_spec::Program, run_spec::Kind,
+        stage,
+    },
+};
 use plyfleet_report::{Details, StageReport};
 use serde::{Deserialize, Serialize};
 
@@ -68,9 +74,7 @@ impl EndedStage {
 }
 
 pub(super) fn has_uci_match(stages: &[Stage]) -> bool {
-    let is_uci = |engine: &plyfleet_proto::v1::EngineSpec| {
-        engine.protocol() == plyfleet_proto::v1::Protocol::Uci
-    };
+    let is_uci = |engine: &EngineSpec| engine.protocol() == plyfleet_proto::v1::Protocol::Uci;
     stages.iter().any(|stage| matches!(&stage.kind, Some(stage::Kind::Match(games)) if games.engines.iter().all(is_uci)))
 }
 
@@ -88,8 +92,16 @@ pub(super) fn outline(
     for stage in stages {
         let one = run_kind(&stage_run(stage, [revisions[0], revisions[1]])?).outline()?;
         all.needs.level = all.needs.level.max(one.needs.level);
+        all.needs.demand.include(one.needs.demand);
         all.reads.extend(one.reads);
         all.ships.extend(one.ships);
+        all.engines.extend(one.engines);
+    }
+    for &revision in revisions {
+        let (name, program) = (revision.short_name().into(), Some(Program::Git(revision.clone())));
+        let engine = EngineSpec { name, program, ..EngineSpec::default() };
+        all.needs.demand.include(Demand::of(std::slice::from_ref(&engine)));
+        all.engines.push(engine);
     }
     all.ships.sort();
     all.ships.dedup();

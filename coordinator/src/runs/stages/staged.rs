@@ -271,11 +271,12 @@ impl<P: StagePlan> Logic for Staged<P> {
         let games =
             |stage: &EndedStage| stage.details.findings().counted_games().unwrap_or(0) as f64;
         let current = self.current.as_ref().map(|current| current.logic.progress()).ok();
+        let games_left = current.as_ref().and_then(|progress| progress.games_left);
         let amount = current
             .filter(|progress| progress.unit == "games")
             .map_or(0.0, |progress| progress.amount);
         let amount = self.state.ended.iter().map(games).fold(amount, |sum, games| sum + games);
-        Progress { amount, unit: "games".into(), ..Progress::default() }
+        Progress { amount, games_left, unit: "games".into(), ..Progress::default() }
     }
 
     fn details(&self) -> Details {

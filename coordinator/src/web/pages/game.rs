@@ -1,4 +1,6 @@
-//! A match's games: their list, and a board to step through one.
+//! One game of a match, on a board that steps through it.
+
+use std::fmt::Display;
 
 use axum::{extract::Query, response::Response};
 use plyfleet_engine::Color;
@@ -12,82 +14,48 @@ use crate::{
         board::{self, Arrow},
         games::Games,
         html::{GameSource, Html, PageLinks, join, when},
-        parts::{
-            Column::{Figures, Words},
-            card, collapsible, columns, copyable, grouped, link, remark, row, table, text,
-        },
-        view::{Page, Problem, RunId, View},
+        parts::{card, collapsible, columns, copyable, link, remark, row, text},
+        view::{Page, Problem, RunId, View, hidden, optional},
     },
 };
 
-const GAMES_PER_PAGE: u64 = 50;
-
-#[derive(Deserialize)]
+/// The query of a page of games, as it was typed.
+#[derive(Default, Deserialize)]
+#[serde(default)]
 pub(in crate::web) struct Choice {
-    pub(in crate::web) stage: Option<u32>,
+    stage: String,
     /// The game, or the first of a list.
-    number: Option<u64>,
+    pub(super) number: String,
     /// How many of its moves are played; by default the book's.
-    ply: Option<usize>,
+    ply: String,
+    /// The games that a list is to have.
+    pub(super) only: String,
 }
 
-pub(in crate::web) async fn list(
-    view: View,
-    RunId(run): RunId,
-    Query(choice): Query<Choice>,
-) -> Result<Response, Problem> {
-    let games = Games::open(&view, GameSource { run, stage: choice.stage }).await?;
-    let first = choice.number.unwrap_or(1).clamp(1, games.of_match.total.max(1));
-    let (mut reader, mut rows) =
-        (games.read(first..=first + GAMES_PER_PAGE - 1).await?, Vec::new());
-    while let batch @ [_, ..] = &reader.next().await?[..] {
-        rows.extend(batch.iter().map(|game| {
-            let [white, black] = game.names().map(text);
-            let number = link(games.source.game_link(game.number), format!("Game {}", game.number));
-            [
-                number,
-                white,
-                black,
-                text(game.record.result().notation()),
-                text(game.reason()),
-                text(game.worker),
-            ]
-        }));
+impl Choice {
+    pub(in crate::web) fn stage(&self) -> Result<Option<u32>, Problem> {
+        optional("the stage", &self.stage)
     }
-    let page =
-        |number: u64, name| link(format!("{}number={number}", games.source.link("games")), name);
-    let pages = row([
-        when(first > 1, || page(first.saturating_sub(GAMES_PER_PAGE).max(1), "← Earlier")),
-        when(first + GAMES_PER_PAGE <= games.of_match.total, || {
-            page(first + GAMES_PER_PAGE, "Later →")
-        }),
-    ]);
-    let names = [
-        Words("Game"),
-        Words("White"),
-        Words("Black"),
-        Figures("Result"),
-        Words("Ending"),
-        Words("Worker"),
-    ];
-    let listing = card(
-        &format!("{} games", grouped(games.of_match.total)),
-        join([table(names, rows), pages]),
-    );
-    let body = html!("<h1>Games</h1>{}{}", navigation(&view, &games, first), listing);
-    Ok(view.respond(&Page { title: format!("Games of {}", games.title), body, is_live: false }))
+
+    pub(super) fn number(&self) -> Result<u64, Problem> {
+        Ok(optional("the game's number", &self.number)?.unwrap_or(1))
+    }
+}
+
+/// A problem with a query, above the form that asks for a game.
+pub(super) fn with_form(problem: Problem, view: &View, games: &Games, choice: &Choice) -> Problem {
+    let body = html!("<h1>Games</h1>{}", navigation(view, games, &choice.number));
+    problem.on(Page { title: format!("Games of {}", games.title), body, is_live: false })
 }
 
 /// The way back to the run, and to any game.
-fn navigation(view: &View, games: &Games, number: u64) -> Html {
+pub(super) fn navigation(view: &View, games: &Games, number: impl Display) -> Html {
     let GameSource { run, stage } = games.source;
-    let stage =
-        join(stage.map(|stage| html!(r#"<input type="hidden" name="stage" value="{}">"#, stage)));
+    let stage = join(stage.map(|stage| hidden("stage", stage)));
     let form = html!(
-        r#"<form action="/runs/{}/game">{}<label>Game <input name="number" type="number" required min="1" max="{}" value="{}"></label> <button>Show</button></form>"#,
+        r#"<form action="/runs/{}/game">{}<label>Game <input name="number" inputmode="numeric" size="7" required value="{}"></label> <button>Show</button></form>"#,
         run,
         stage,
-        games.of_match.total,
         number
     );
     row([link(view.run_link(run), &games.title), form])
@@ -98,14 +66,16 @@ pub(in crate::web) async fn get(
     RunId(run): RunId,
     Query(choice): Query<Choice>,
 ) -> Result<Response, Problem> {
-    let games = Games::open(&view, GameSource { run, stage: choice.stage }).await?;
-    let number = choice.number.unwrap_or(1);
+    let games = Games::open(&view, GameSource { run, stage: choice.stage()? }).await?;
+    let refused = |problem| with_form(problem, &view, &games, &choice);
+    let number = choice.number().map_err(refused)?;
+    let ply = optional("the ply", &choice.ply).map_err(refused)?;
     let mut reader = games.read(number..=number).await?;
     let Some(game) = reader.next().await?.pop() else {
-        return Err(Problem::not_found(format!(
+        return Err(refused(Problem::not_found(format!(
             "there is no game {number}; the match has {}",
             games.of_match.total
-        )));
+        ))));
     };
     let [white, black] = game.names();
     let title = format!("Game {number}: {white} vs {black}");
@@ -115,7 +85,7 @@ pub(in crate::web) async fn get(
             link(games.source.game_link(number + 1), "Next game →")
         }),
     ]);
-    let pgn = game.to_pgn(&games.of_match.style).map_err(Problem::not_found)?;
+    let pgn = game.to_pgn_in_utc(&games.of_match.style).map_err(Problem::not_found)?;
     let body = html!(
         r#"<h1>{}</h1><p class="facts"><b>{}</b> {} · on {}</p>{}"#,
         title,
@@ -124,8 +94,7 @@ pub(in crate::web) async fn get(
         game.worker,
         join([
             navigation(&view, &games, number),
-            viewer(&game, &games.source.game_link(number), choice.ply)
-                .map_err(Problem::not_found)?,
+            viewer(&game, &games.source.game_link(number), ply).map_err(Problem::not_found)?,
             neighbours,
             join(game.fault().map(|fault| card(&fault.summary(), fault.html()))),
             card("Export", collapsible(text("PGN"), copyable(&pgn), false)),
@@ -140,8 +109,11 @@ fn viewer(game: &PlayedGame, address: &str, ply: Option<usize>) -> Result<Html, 
     let (moves, positions) = (replay.moves(), replay.positions());
     let book_plies = moves.len().saturating_sub(game.record.scores.len());
     let ply = ply.unwrap_or(book_plies).min(moves.len());
-    let last_move = ply.checked_sub(1).map(|before| positions[before].uci(moves[before]));
-    let board = board::draw(&positions[ply], last_move.as_deref().map(|uci| (Arrow::Played, uci)));
+    let last_move =
+        ply.checked_sub(1).map(|before| (&positions[before], positions[before].uci(moves[before])));
+    let arrows =
+        last_move.iter().flat_map(|(before, uci)| board::arrows(before, Arrow::Played, uci));
+    let board = board::draw(&positions[ply], arrows);
 
     let steps = [
         ("Home", "Start", 0),

@@ -6,7 +6,7 @@ use plyfleet_report::html;
 use crate::{
     report::{
         RegressionKind,
-        figures::{amount, counted},
+        figures::{amount, counted, signed},
     },
     series::Night,
     web::{
@@ -14,8 +14,7 @@ use crate::{
         html::{Html, PageLinks, join, when},
         parts::{
             Column::{Figures, Words},
-            card, code, copyable, date, grouped, link, moment, remark, row, status, table, text,
-            tile, tiles,
+            card, code, date, grouped, link, moment, remark, row, status, table, text, tile, tiles,
         },
         series::Series,
         view::{Page, Problem, View},
@@ -45,7 +44,7 @@ fn games_cell(night: &Night) -> String {
 
 fn speed_cell(night: &Night) -> String {
     let percent = night.test.speed().map(|speed| 100.0 * (speed.ratio - 1.0));
-    percent.map_or("n/a".into(), |percent| format!("{percent:+.1}%"))
+    percent.map_or("n/a".into(), |percent| format!("{}%", signed(percent, 1)))
 }
 
 fn suite_cell(night: &Night) -> String {
@@ -94,7 +93,7 @@ pub(in crate::web) fn list_page(view: &View, all: &[Series]) -> Page {
     let listing = match all {
         [] => join([
             remark("There is no series yet. This records a night of one:"),
-            copyable("plyfleet test --series nightly"),
+            view.command("test --series nightly"),
         ]),
         _ => table([Words("Name"), Words("Last night"), Figures("Elo"), Figures("Began")], rows),
     };

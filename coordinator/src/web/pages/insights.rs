@@ -19,7 +19,7 @@ pub(in crate::web) async fn get(
     RunId(run): RunId,
     Query(choice): Query<Choice>,
 ) -> Result<Response, Problem> {
-    let games = Games::open(&view, GameSource { run, stage: choice.stage }).await?;
+    let games = Games::open(&view, GameSource { run, stage: choice.stage()? }).await?;
     let (mut reader, mut insights) = (games.read(1..=MOST_GAMES).await?, Insights::default());
     while let batch @ [_, ..] = &reader.next().await?[..] {
         let opening = |number: u64| (number - 1) / games.of_match.schedule.games_per_opening;
@@ -29,8 +29,9 @@ pub(in crate::web) async fn get(
     }
     let limit = when(games.of_match.total > MOST_GAMES, || {
         remark(format!(
-            "These are the first {} games. `plyfleet show {run} --insights` reads all.",
-            grouped(MOST_GAMES)
+            "These are the first {} games. `{}` reads all.",
+            grouped(MOST_GAMES),
+            view.command_line(&format!("show {run} --insights"))
         ))
     });
     let back = row([link(view.run_link(run), &games.title)]);

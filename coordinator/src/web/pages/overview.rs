@@ -11,8 +11,8 @@ use crate::{
     runs::KINDS,
     web::{
         html::{Html, PageLinks, join, when},
-        parts::{card, copyable, link, moment, remark, row, status},
-        view::{Page, Problem, View},
+        parts::{card, link, moment, remark, row, status},
+        view::{Page, Problem, View, optional},
     },
 };
 
@@ -25,8 +25,8 @@ pub(in crate::web) struct Filter {
     search: String,
     kind: String,
     status: String,
-    before: i64,
-    pub(in crate::web) limit: Option<u32>,
+    before: String,
+    pub(in crate::web) limit: String,
 }
 
 impl Filter {
@@ -45,19 +45,18 @@ impl Filter {
             kind: self.kind.to_lowercase(),
             status: status.into(),
             search: words.collect::<Vec<_>>().join(" "),
-            before: self.before,
+            before: optional("before", &self.before)?.unwrap_or(0),
             limit,
             ..ListRunsRequest::default()
         })
     }
 
     fn query(&self) -> String {
-        let before = if self.before > 0 { self.before.to_string() } else { String::new() };
         let fields = [
             ("search", &self.search),
             ("kind", &self.kind),
             ("status", &self.status),
-            ("before", &before),
+            ("before", &self.before),
         ];
         let fields = fields.into_iter().filter(|(_, value)| !value.is_empty());
         url::form_urlencoded::Serializer::new(String::new()).extend_pairs(fields).finish()
@@ -71,6 +70,7 @@ impl Filter {
     }
 }
 
+#[derive(Default)]
 pub(in crate::web) struct Listing {
     fleet: Option<Fleet>,
     /// On the first page, the runs that are in progress, however old.
@@ -82,7 +82,7 @@ pub(in crate::web) struct Listing {
 impl Listing {
     pub(in crate::web) async fn load(view: &View, filter: &Filter) -> Result<Self, Problem> {
         let store = &view.store;
-        let mut listing = Self { fleet: None, active: Vec::new(), runs: Vec::new(), older: None };
+        let mut listing = Self::default();
         if !view.is_copy {
             listing.fleet = Some(Fleet::of(&store.worker_list().await?));
         }
@@ -95,9 +95,18 @@ impl Listing {
         let mut runs = store.runs(&request, &view.holder).await?;
         runs.retain(|run| listing.active.iter().all(|active| active.run.id != run.id));
         if runs.len() > RUNS_PER_PAGE {
-            listing.older = Some(Filter { before: runs[RUNS_PER_PAGE - 1].id, ..filter.clone() });
+            listing.older =
+                Some(Filter { before: runs[RUNS_PER_PAGE - 1].id.to_string(), ..filter.clone() });
         }
-        for run in runs.iter().take(RUNS_PER_PAGE) {
+        // A search for a number may find it in the titles of many later runs.
+        let numbered = filter.search.trim().parse().ok();
+        let is_plain = *filter == Filter { search: filter.search.clone(), ..Filter::default() };
+        if let Some(id) = numbered.filter(|_| is_plain) {
+            listing.runs.extend(view.report(id).await.ok());
+        }
+        for run in
+            runs.iter().take(RUNS_PER_PAGE).filter(|run| !is_plain || Some(run.id) != numbered)
+        {
             listing.runs.push(view.report(run.id).await?);
         }
         Ok(listing)
@@ -108,21 +117,24 @@ pub(in crate::web) async fn get(
     view: View,
     Query(filter): Query<Filter>,
 ) -> Result<Response, Problem> {
-    Ok(view.respond(&page(&view, &filter, &Listing::load(&view, &filter).await?)))
+    let listing = Listing::load(&view, &filter).await;
+    let listing =
+        listing.map_err(|problem| problem.on(page(&view, &filter, &Listing::default())))?;
+    Ok(view.respond(&page(&view, &filter, &listing)))
 }
 
 pub(in crate::web) fn page(view: &View, filter: &Filter, listing: &Listing) -> Page {
     let runs = match &listing.runs[..] {
         [] if *filter != Filter::default() => remark("No run fits this search."),
         [] if listing.active.is_empty() => {
-            join([remark("There are no runs yet. This starts one:"), copyable("plyfleet perft 6")])
+            join([remark("There are no runs yet. This starts one:"), view.command("perft 6")])
         }
         [] => remark("None has ended yet."),
         runs => list(view, runs),
     };
-    let newest = Filter { before: 0, ..filter.clone() };
+    let newest = Filter { before: String::new(), ..filter.clone() };
     let links = row([
-        when(filter.before > 0, || link(newest.link(view), "← Newest")),
+        when(!filter.before.is_empty(), || link(newest.link(view), "← Newest")),
         join(listing.older.iter().map(|older| link(older.link(view), "Older →"))),
         when(!view.is_copy && !listing.runs.is_empty(), || {
             link(format!("/runs.csv?{}", newest.query()), "CSV")
@@ -145,7 +157,7 @@ fn search_form(filter: &Filter) -> Html {
     let statuses = (1..).map_while(|number| RunStatus::try_from(number).ok());
     html!(
         r#"<form id="search" class="row" action="/" role="search">
-<input name="search" type="search" value="{}" aria-label="Search" placeholder="Engine, commit or label">
+<input name="search" type="search" value="{}" aria-label="Search" placeholder="Engine, commit, label or run">
 <select name="kind" aria-label="Kind"><option value="">Any kind</option>{}</select>
 <select name="status" aria-label="Status"><option value="">Any status</option>{}</select>
 <button>Search</button>
@@ -160,7 +172,7 @@ fn list(view: &View, reports: &[Report]) -> Html {
     let items = reports.iter().map(|report| {
         let run = &report.run;
         html!(
-            r#"<li id="run-{0}"><div>{1}</div><div>{2}<small>{3} {0} · {4} {5}</small></div><div>{6}{7}</div></li>"#,
+            r#"<li id="run-{0}"><div>{1}</div><div>{2}<small>{3} {0}{8} · {4} {5}</small></div><div>{6}{7}</div></li>"#,
             run.id,
             status(&run.status().word()),
             link(view.run_link(run.id), &run.title),
@@ -168,7 +180,8 @@ fn list(view: &View, reports: &[Report]) -> Html {
             moment(run.created_ms),
             run::labels(report),
             report.headline(),
-            run::progress(report)
+            run::progress(report),
+            run::owner(run)
         )
     });
     when(!reports.is_empty(), || html!(r#"<ol class="runs">{}</ol>"#, join(items)))

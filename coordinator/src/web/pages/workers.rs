@@ -5,7 +5,7 @@ use plyfleet_proto::v1::{Worker, WorkerState};
 use plyfleet_report::html;
 
 use crate::{
-    report::figures::{amount, duration, percent},
+    report::figures::{amount, counted, duration, percent},
     web::{
         html::{Html, PageLinks, join, when},
         parts::{
@@ -60,31 +60,43 @@ pub(in crate::web) async fn get(view: View) -> Result<Response, Problem> {
         Words("Errors"),
     ];
     let listing = match &workers[..] {
-        [] => join([
-            remark("None is connected. This adds one:"),
-            copyable("plyfleet worker --coordinator URL"),
-        ]),
+        [] => remark("None is connected."),
         workers => table(names, workers.iter().map(|worker| cells(&view, worker))),
     };
     let lost = view.store.lost_workers().await?;
     let lost =
         card("Lost in the last ten minutes", table(names, lost.iter().map(|it| cells(&view, it))));
     let body = html!(
-        "<h1>Workers</h1>{}{}{}",
+        "<h1>Workers</h1>{}{}{}{}",
         Fleet::of(&workers).tiles(),
         card("Connected", listing),
-        lost
+        lost,
+        when(!view.holder.is_local, || invitation(&view))
     );
     Ok(view.respond(&Page { title: "Workers".into(), body, is_live: true }))
+}
+
+/// The line that a lender pastes.
+pub(super) fn invitation(view: &View) -> Html {
+    let token = format!(
+        "An admin makes your token with `{}`.",
+        view.command_line("token create NAME --role lend")
+    );
+    let line = format!("PLYFLEET_TOKEN=YOUR_TOKEN {}", view.command_line("worker --sandbox"));
+    card("Lend a machine", join([copyable(&line), remark(token)]))
 }
 
 fn cells(view: &View, worker: &Worker) -> [Html; 6] {
     let (info, rates) =
         (worker.info.clone().unwrap_or_default(), worker.rates.clone().unwrap_or_default());
-    let allowed = if info.allow_external { "any engine" } else { "built-in code only" };
+    let allowed = match (info.allow_external, info.sandbox) {
+        (true, true) => "any engine, in a sandbox",
+        (true, false) => "any engine",
+        (false, _) => "built-in code only",
+    };
     let hardware = format!(
-        "{} cores, {:.0} GiB, {}, {}",
-        info.threads,
+        "{}, {:.0} GiB, {}, {}",
+        counted(info.threads.into(), "core"),
         info.memory_bytes as f64 / f64::from(1 << 30),
         info.kernels.first().map_or("no kernel", String::as_str),
         info.platform

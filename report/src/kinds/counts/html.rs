@@ -3,6 +3,7 @@
 use plyfleet_engine::Fen;
 
 use super::{Nodes, SuiteFailure, Verification};
+use crate::figures::counted;
 use crate::html::{
     Html,
     board::{self, Arrow},
@@ -14,7 +15,8 @@ use crate::html::{
 };
 
 /// Each is a board, and one fault tends to fail a great many positions.
-const FAILURES_DRAWN: usize = 100;
+const GROUPS_DRAWN: usize = 100;
+const OTHERS_DRAWN: usize = 5;
 
 pub(crate) fn nodes(count: Nodes) -> Html {
     text(grouped(count.0))
@@ -25,8 +27,26 @@ pub(crate) fn engine(name: &Option<String>) -> Html {
 }
 
 pub(crate) fn failures(failures: &[SuiteFailure], total: u64) -> Html {
-    let drawn = failures.iter().take(FAILURES_DRAWN).map(|it| failure(it, failures.len() == 1));
-    let more = total.saturating_sub(failures.len().min(FAILURES_DRAWN) as u64);
+    let mut groups = Vec::<(Option<String>, Vec<_>)>::new();
+    for failure in failures {
+        let cause = failure.cause.as_ref().map(|cause| cause.headline());
+        match groups.iter_mut().find(|(known, _)| cause.is_some() && *known == cause) {
+            Some((_, group)) => group.push(failure),
+            None => groups.push((cause, vec![failure])),
+        }
+    }
+    groups.truncate(GROUPS_DRAWN);
+    let drawn = groups.iter().map(|(_, group)| {
+        let others = group[1..].iter().take(OTHERS_DRAWN).map(|it| failure(it, false));
+        let summary =
+            format!("{} with the same cause", counted(group.len() as u64 - 1, "more failure"));
+        let rest = group.len().saturating_sub(1 + OTHERS_DRAWN);
+        let rest = when(rest > 0, || remark(format!("And {rest} more, which the JSON lists.")));
+        let others =
+            when(group.len() > 1, || collapsible(text(summary), join([join(others), rest]), false));
+        join([failure(group[0], failures.len() == 1), others])
+    });
+    let more = total.saturating_sub(groups.iter().map(|(_, group)| group.len() as u64).sum());
     let more = when(more > 0, || {
         remark(format!("And {} more. The JSON lists the first thousand.", grouped(more)))
     });
@@ -72,7 +92,12 @@ fn failure(failure: &SuiteFailure, is_open: bool) -> Html {
     if failure.cause.is_none() && failure.found.is_some() {
         notes.push(remark("plyfleet's own count is the one found, so check the expected one."));
     }
-    let board = fen.parse::<Fen>().ok().map(|fen| board::draw(&fen.board, arrows));
+    let board = fen.parse::<Fen>().ok().map(|Fen { board, .. }| {
+        board::draw(
+            &board,
+            arrows.into_iter().flat_map(|(kind, uci)| board::arrows(&board, kind, uci)),
+        )
+    });
     collapsible(
         summary,
         columns([join(board), html!("<div>{}{}</div>", join(notes), copyable(fen))]),
@@ -83,15 +108,15 @@ fn failure(failure: &SuiteFailure, is_open: bool) -> Html {
 pub(crate) fn verification(verification: &Option<Verification>) -> Html {
     let Some(found) = verification else { return Html::default() };
     let agreed = format!(
-        "{} jobs were counted twice, {} of them on two workers.",
-        grouped(found.jobs),
+        "{} counted twice, {} on two workers.",
+        counted(found.jobs, "job"),
         grouped(found.jobs_on_two_workers)
     );
     let wrong = found.wrong_workers.iter().map(|it| {
         warning(format!(
-            "{} was wrong in {} jobs, which were counted again. It gave {}",
+            "{} was wrong in {}, which others counted again. It gave {}",
             it.worker,
-            it.jobs,
+            counted(it.jobs, "job"),
             it.example()
         ))
     });

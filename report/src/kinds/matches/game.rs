@@ -51,11 +51,15 @@ impl PlayedGame<'_> {
         self.sides.map(|side| self.work.engines[side].name.as_str())
     }
 
+    /// The moves of its opening, which come before the engines' own.
+    pub fn book_plies(&self) -> usize {
+        self.pairing.book_moves.split_ascii_whitespace().count()
+    }
+
     /// Who played the move with this place among the engines' own.
     pub fn mover(&self, ply: usize) -> Color {
         let black_begins = self.pairing.fen.split(' ').nth(1) == Some("b");
-        let book_plies = self.pairing.book_moves.split_ascii_whitespace().count();
-        Color::ALL[(usize::from(black_begins) + book_plies + ply) % 2]
+        Color::ALL[(usize::from(black_begins) + self.book_plies() + ply) % 2]
     }
 
     /// [`to_game`](Self::to_game), with its error as text.

@@ -4,7 +4,7 @@ use std::{cmp::Reverse, collections::BTreeMap};
 
 use super::{FaultReport, MatchReport, Notices};
 use crate::{
-    figures::{elo, elo_range},
+    figures::{counted, elo, elo_range},
     html::{
         GameSource, Html,
         chart::{Chart, Level},
@@ -12,7 +12,7 @@ use crate::{
         parts::{
             Column::{Figures, Words},
             card, collapsible, columns, copyable, grouped, histogram, link, log, remark, row,
-            table, text, tile, tiles, warning,
+            table, tail, text, tile, tiles, warning,
         },
         when,
     },
@@ -26,21 +26,8 @@ pub(super) fn findings(report: &MatchReport, source: Option<GameSource>) -> Html
     let mut endings: Vec<_> =
         report.terminations.iter().map(|(word, &games)| (word.replace('_', " "), games)).collect();
     endings.sort_by_key(|&(_, games)| Reverse(games));
-    let faults = report.faults.iter().map(|it| {
-        let game = source.map(|source| row([link(source.game_link(it.game), "See the game")]));
-        collapsible(text(it.summary()), join([it.html(), join(game)]), false)
-    });
     let has_games = report.total_games() > 0;
-    let games = source.filter(|_| has_games).map(|source| {
-        let file = |name| source.link(name).trim_end_matches(['?', '&']).to_owned();
-        row([
-            link(source.game_link(1), "Step through a game"),
-            link(file("games"), "List all"),
-            link(file("insights"), "Why does it lose?"),
-            link(file("games.pgn"), "Download PGN"),
-            link(file("games.csv"), "CSV"),
-        ])
-    });
+    let by_engine = report.engines.iter().map(|it| (it.name.clone(), it.faults.clone())).collect();
     join([
         notices(&report.notices),
         figures(report),
@@ -54,13 +41,61 @@ pub(super) fn findings(report: &MatchReport, source: Option<GameSource>) -> Html
         when(has_games, || {
             columns([outcomes(report), card("Endings", histogram(["Cause", "Games"], &endings))])
         }),
-        card("Faults", join(faults)),
+        faults(&report.faults, &by_engine, source),
         card("Warnings", warnings(report)),
-        card("Games", join(games)),
-        card("Result", when(has_games, || copyable(&report.block().to_string()))),
+        games(source.filter(|_| has_games)),
+        card("Result", when(has_games, || copyable(&report.block_with(None).to_string()))),
         card("Engines", engines(report)),
         card("Workers", workers(report)),
     ])
+}
+
+pub(crate) fn games(source: Option<GameSource>) -> Html {
+    let links = source.map(|source| {
+        let file = |name| source.link(name).trim_end_matches(['?', '&']).to_owned();
+        row([
+            link(source.game_link(1), "Step through a game"),
+            link(file("games"), "List all"),
+            link(file("insights"), "Why does it lose?"),
+            link(file("games.pgn"), "Download PGN"),
+            link(file("games.csv"), "CSV"),
+        ])
+    });
+    card("Games", join(links))
+}
+
+/// The first forfeit of each engine and cause. `counts` has how many there are, by engine and cause.
+pub(crate) fn faults(
+    examples: &[FaultReport],
+    counts: &BTreeMap<String, BTreeMap<String, u64>>,
+    source: Option<GameSource>,
+) -> Html {
+    let count =
+        |it: &FaultReport| counts.get(&it.engine).and_then(|causes| causes.get(&it.cause)).copied();
+    let shown = examples.iter().map(|it| {
+        let game = source.map(|source| row([link(source.game_link(it.game), "See the game")]));
+        let others = count(it)
+            .filter(|&games| games > 1)
+            .map(|games| html!(" <small>({} like this)</small>", counted(games, "game")));
+        collapsible(join([text(it.summary()), join(others)]), join([it.html(), join(game)]), false)
+    });
+    let total: u64 = counts.values().flat_map(BTreeMap::values).sum();
+    let unshown = total.saturating_sub(examples.iter().filter_map(count).sum());
+    let summary = when(total > 0, || {
+        let rest = if unshown > 0 {
+            format!(" {} of them have causes that are not shown here.", grouped(unshown))
+        } else {
+            String::new()
+        };
+        let list = source.map(|source| link(source.link("games") + "only=forfeited", "List them"));
+        html!(
+            r#"<p class="remark">{} in all.{} {}</p>"#,
+            counted(total, "forfeit"),
+            rest,
+            join(list)
+        )
+    });
+    card("Faults", join([summary, join(shown)]))
 }
 
 fn warnings(report: &MatchReport) -> Html {
@@ -255,8 +290,8 @@ impl FaultReport {
         };
         join([
             remark(format!("On {}", self.worker)),
-            part("Last lines", log(&self.dialogue)),
-            part("Standard error", log(&self.stderr)),
+            part("Last lines", tail(&self.dialogue)),
+            part("Standard error", tail(&self.stderr)),
             part("To reproduce", copyable(&self.reproduce)),
         ])
     }

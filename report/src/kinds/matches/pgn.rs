@@ -22,10 +22,20 @@ impl PlayedGame<'_> {
 
     /// The game in export format, ending in an empty line.
     pub fn to_pgn(&self, style: &PgnStyle) -> Result<String, GameError> {
+        self.write_pgn(style, false)
+    }
+
+    /// The same for a reader on another machine, to whom this one's time zone means nothing.
+    #[doc(hidden)]
+    pub fn to_pgn_in_utc(&self, style: &PgnStyle) -> Result<String, GameError> {
+        self.write_pgn(style, true)
+    }
+
+    fn write_pgn(&self, style: &PgnStyle, is_utc: bool) -> Result<String, GameError> {
         let game = self.to_game()?;
         let mut pgn = PgnGame::new(*game.start());
         pgn.set_result(self.record.result().notation().parse().expect("results are PGN's own"));
-        for (name, value) in self.tags(style, game.moves().len()) {
+        for (name, value) in self.tags(style, game.moves().len(), is_utc) {
             if !value.is_empty() {
                 pgn.set_tag(name, &value)?;
             }
@@ -65,10 +75,11 @@ impl PlayedGame<'_> {
     }
 
     /// An empty value leaves its tag out.
-    fn tags(&self, style: &PgnStyle, plies: usize) -> Vec<(&'static str, String)> {
+    fn tags(&self, style: &PgnStyle, plies: usize, is_utc: bool) -> Vec<(&'static str, String)> {
         let time = |ms: i64, format: &str| {
             let time = DateTime::from_timestamp_millis(ms).unwrap_or_default();
-            time.with_timezone(&Local).format(format).to_string()
+            if is_utc { time.format(format) } else { time.with_timezone(&Local).format(format) }
+                .to_string()
         };
         let (started, [white, black]) = (self.record.started_ms, self.names());
         let mut tags = vec![

@@ -368,6 +368,11 @@ impl Scoreboard {
         self.tally.games
     }
 
+    /// About how many more games its SPRT needs.
+    pub fn games_left(&self) -> Option<f64> {
+        self.sprt?.games_left(self.evidence(*self.tally.evidence.first()?))
+    }
+
     /// Goes on from a saved tally. Returns false for one that has not told replays apart, whose
     /// jobs have to be counted again.
     pub fn restore(&mut self, tally: Tally) -> bool {

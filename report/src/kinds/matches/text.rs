@@ -114,11 +114,16 @@ impl Display for Statistics {
 impl MatchReport {
     /// The result block as fastchess prints it, between two rules.
     pub fn block(&self) -> impl Display {
-        fmt::from_fn(|f| {
+        self.block_with(Some("NULL"))
+    }
+
+    /// The same, with `absent` for an option that an engine lacks. Without that it is left out.
+    pub(crate) fn block_with(&self, absent: Option<&'static str>) -> impl Display {
+        fmt::from_fn(move |f| {
             writeln!(f, "{RULE}")?;
             match &self.engines[..] {
                 [first, second] => {
-                    self.write_heading(f, first, second)?;
+                    self.write_heading(f, first, second, absent)?;
                     self.statistics.write_lines(f, Some(self.split_pairs))?;
                 }
                 _ => self.write_table(f)?,
@@ -194,16 +199,18 @@ impl MatchReport {
         f: &mut Formatter<'_>,
         first: &EngineReport,
         second: &EngineReport,
+        absent: Option<&str>,
     ) -> fmt::Result {
         let settings = |engine: &EngineReport| {
             let with_unit = |value: &Option<String>, unit| {
-                value.clone().map_or("NULL".into(), |value| value + unit)
+                value.clone().map_or(absent.unwrap_or("none").into(), |value| value + unit)
             };
             [engine.limit.clone(), with_unit(&engine.threads, "t"), with_unit(&engine.hash, "MB")]
         };
         let merge = |(a, b): (String, String)| if a == b { a } else { format!("{a} - {b}") };
         let mut parts: Vec<_> =
             settings(first).into_iter().zip(settings(second)).map(merge).collect();
+        parts.retain(|part| absent.is_some() || part != "none");
         parts.extend(Some(self.book.clone()).filter(|book| !book.is_empty()));
         writeln!(f, "Results of {} vs {} ({}):", first.name, second.name, parts.join(", "))
     }

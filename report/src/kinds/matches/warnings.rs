@@ -64,7 +64,8 @@ impl PlayedGame<'_> {
 
     pub(super) fn report_of(&self, warning: &SearchWarning) -> WarningReport {
         let engine = &self.work.engines[self.sides[usize::from(!warning.by_white)]];
-        let mut reproduce = String::from("uci\n");
+        let mut reproduce =
+            String::from_iter(engine.init_lines.iter().flat_map(|line| [line, "\n"])) + "uci\n";
         for option in &engine.options {
             _ = writeln!(reproduce, "setoption name {} value {}", option.name, option.value);
         }

@@ -24,7 +24,7 @@ impl TestReport {
             for stage in &self.stages {
                 let Details::Match(games) = &stage.report else { continue };
                 writeln!(f, "{} {}:", stage.name.to_uppercase(), stage.status.word())?;
-                let block = games.block().to_string();
+                let block = games.block_with(None).to_string();
                 block
                     .lines()
                     .filter(|line| !line.starts_with("--"))

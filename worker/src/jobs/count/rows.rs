@@ -57,5 +57,5 @@ fn thread_bytes(asked_bytes: Option<u64>, config: &Config) -> u64 {
     let all = asked_bytes.into_iter().chain(config.hash_bytes).min().unwrap_or_else(|| {
         Machine::detect().spare_bytes(config.threads).min(DEFAULT_BYTES * threads)
     });
-    (all / threads).max(MIN_BYTES)
+    (config.within_memory(all) / threads).max(MIN_BYTES)
 }

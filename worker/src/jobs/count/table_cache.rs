@@ -29,7 +29,8 @@ impl PerftTableCache {
         config: &Config,
     ) -> Result<Option<Arc<Table>>, TableError> {
         let wanted_bytes = asked_bytes.unwrap_or(fitting_bytes);
-        let wanted_bytes = wanted_bytes.min(config.hash_bytes.unwrap_or(u64::MAX));
+        let wanted_bytes =
+            config.within_memory(wanted_bytes.min(config.hash_bytes.unwrap_or(u64::MAX)));
         if wanted_bytes < MIN_BYTES {
             return Ok(None);
         }

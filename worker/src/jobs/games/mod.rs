@@ -65,7 +65,7 @@ fn ready_pool<'a>(
     let work = &GamesWork { engines: std::mem::take(&mut prepared.engines), ..work.clone() };
     let pool = match pool.take().filter(|pool| pool.is_for(work)) {
         Some(kept) => pool.insert(kept),
-        None => pool.insert(EnginePool::start(work, stop)?),
+        None => pool.insert(EnginePool::start(work, &prepared.confinement, stop)?),
     };
     pool.seed = work.seed;
     Ok((pool, prepared))

@@ -1,6 +1,9 @@
 //! The engines of one thread, which keep running from game to game and from job to job.
 
-use plyfleet_proto::v1::{Ending, EngineIdentity, EngineSpec, GameRules, GamesWork, Protocol};
+use plyfleet_proto::{
+    MAX_RUNNING_ENGINES,
+    v1::{Ending, EngineIdentity, EngineSpec, GameRules, GamesWork, Protocol},
+};
 
 use super::game_loop::PlayerOrFault;
 use crate::{
@@ -10,12 +13,10 @@ use crate::{
     jobs::start_failure,
     player::{Player, Stop},
     process::Cores,
+    sandbox::Confinement,
     uci::{StartError, UciPlayer},
     xboard::{self, XboardPlayer},
 };
-
-/// In a larger tournament only the two that play are kept running, to bound its memory.
-const MAX_RUNNING: usize = 4;
 
 /// A job's engines, with the rules, tablebases and cores that their games use.
 pub(crate) struct EnginePool {
@@ -25,23 +26,32 @@ pub(crate) struct EnginePool {
     pub(super) seed: u64,
     pub(super) identities: Vec<EngineIdentity>,
     pub(super) tablebases: Option<Tablebases>,
+    pub(super) confinement: Confinement,
     engines: Vec<Option<Box<dyn Player>>>,
     cores: Option<Cores>,
 }
 
 impl EnginePool {
     /// Tries every engine, so that one that cannot start or lacks an option loses no game for it.
-    pub(super) fn start(work: &GamesWork, stop: Stop) -> Result<Self, JobError> {
+    pub(super) fn start(
+        work: &GamesWork,
+        confinement: &Confinement,
+        stop: Stop,
+    ) -> Result<Self, JobError> {
         let rules = work.rules.clone().unwrap_or_default();
         let threads = EngineSpec::cores_per_game(&work.engines);
         let cores =
             rules.pinning.as_ref().map(|pinning| Cores::reserve(threads as usize, &pinning.cpus));
+        if let Some(rule) = &rules.tablebases {
+            confinement.check_paths(&rule.paths, "the tablebase rule")?;
+        }
         let tablebases = rules.tablebases.as_ref().map(|rule| Tablebases::open(&rule.paths));
         let mut pool = Self {
             specs: work.engines.clone(),
             seed: work.seed,
             identities: Vec::new(),
             tablebases: tablebases.transpose().map_err(bad_input)?,
+            confinement: confinement.clone(),
             engines: Vec::new(),
             cores: cores.transpose().map_err(bad_input)?,
             rules,
@@ -54,7 +64,8 @@ impl EnginePool {
                     pool.start_engine(index, stop)
                 }
                 Err(StartError::Handshake { ending: Ending::Stall, .. })
-                    if spec.protocol() == Protocol::Uci && xboard::answers(spec, stop) =>
+                    if spec.protocol() == Protocol::Uci
+                        && xboard::answers(spec, confinement, stop) =>
                 {
                     Err(StartError::OnlyXboard)
                 }
@@ -93,8 +104,8 @@ impl EnginePool {
 
     pub(super) fn quit_all_but(&mut self, playing: [usize; 2]) {
         for (index, engine) in self.engines.iter_mut().enumerate() {
-            if let Some(engine) =
-                engine.take_if(|_| self.specs.len() > MAX_RUNNING && !playing.contains(&index))
+            if let Some(engine) = engine
+                .take_if(|_| self.specs.len() > MAX_RUNNING_ENGINES && !playing.contains(&index))
             {
                 engine.quit();
             }
@@ -105,8 +116,12 @@ impl EnginePool {
     fn start_engine(&self, index: usize, stop: Stop) -> Result<Box<dyn Player>, StartError> {
         let (spec, rules, cores) = (&self.specs[index], &self.rules, self.cores.as_ref());
         let player: Box<dyn Player> = match spec.protocol() {
-            Protocol::Uci => Box::new(UciPlayer::start(spec, rules, cores, stop)?),
-            Protocol::Xboard => Box::new(XboardPlayer::start(spec, rules, cores, stop)?),
+            Protocol::Uci => {
+                Box::new(UciPlayer::start(spec, rules, &self.confinement, cores, stop)?)
+            }
+            Protocol::Xboard => {
+                Box::new(XboardPlayer::start(spec, rules, &self.confinement, cores, stop)?)
+            }
         };
         Ok(match spec.book.is_empty() {
             true => player,

@@ -14,6 +14,7 @@ use crate::{
     context::Context,
     job_error::{JobError, bad_input, unfit_worker},
     player::{EngineError, Stop},
+    sandbox::Confinement,
     uci::{PerftEngine, PerftQuery, StartError},
 };
 use diagnose::{Diagnoser, Stopped};
@@ -34,10 +35,10 @@ pub(crate) struct ProbedEngine {
 }
 
 impl ProbedEngine {
-    fn start(subject: Subject, stop: Stop) -> Result<Self, JobError> {
+    fn start(subject: Subject, confinement: &Confinement, stop: Stop) -> Result<Self, JobError> {
         subject.check().map_err(bad_input)?;
         let spec = subject.engine.clone().unwrap_or_default();
-        let standard = PerftEngine::start(&subject, false, stop);
+        let standard = PerftEngine::start(&subject, false, confinement, stop);
         let table = Table::new(16 << 20);
         Ok(Self {
             standard: standard.map_err(|error| start_failure(&spec, error))?,
@@ -50,11 +51,18 @@ impl ProbedEngine {
     fn try_chess960(&mut self, stop: Stop) -> Result<(), JobError> {
         let spec = self.subject.engine.clone().unwrap_or_default();
         if self.chess960.is_none() && !self.standard.is_script() {
-            self.chess960 = Some(match PerftEngine::start(&self.standard.as_found(), true, stop) {
-                Ok(engine) => Some(engine),
-                Err(StartError::NoChess960) => None,
-                Err(error) => return Err(start_failure(&spec, error)),
-            });
+            self.chess960 = Some(
+                match PerftEngine::start(
+                    &self.standard.as_found(),
+                    true,
+                    &self.standard.confinement,
+                    stop,
+                ) {
+                    Ok(engine) => Some(engine),
+                    Err(StartError::NoChess960) => None,
+                    Err(error) => return Err(start_failure(&spec, error)),
+                },
+            );
         }
         Ok(())
     }
@@ -68,10 +76,11 @@ pub(super) fn run(
 ) -> Result<ProbeOutcome, JobError> {
     let stop: Stop = &|| context.is_stopped();
     let mut subject = work.subject.clone().unwrap_or_default();
-    subject.engine = build::prepare(subject.engine.as_slice(), builds, context)?.engines.pop();
+    let mut prepared = build::prepare(subject.engine.as_slice(), builds, context)?;
+    subject.engine = prepared.engines.pop();
     let probed = match probed.take().filter(|probed| probed.subject == subject) {
         Some(kept) => probed.insert(kept),
-        None => probed.insert(ProbedEngine::start(subject, stop)?),
+        None => probed.insert(ProbedEngine::start(subject, &prepared.confinement, stop)?),
     };
     if work.probes.iter().any(|probe| probe.chess960) {
         probed.try_chess960(stop)?;

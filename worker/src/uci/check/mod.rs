@@ -7,16 +7,17 @@ mod session;
 use plyfleet_proto::v1::{CheckOutcome, Complaint, EngineSpec, Trial};
 
 use super::StartError;
-use crate::player::Stop;
+use crate::{player::Stop, sandbox::Confinement};
 use session::Session;
 
 /// What an engine does wrong is the outcome. Only a program that cannot be started is an error.
 pub(crate) fn make_trial(
     trial: Trial,
     spec: &EngineSpec,
+    confinement: &Confinement,
     stop: Stop,
 ) -> Result<CheckOutcome, StartError> {
-    let mut session = match Session::start(spec, stop) {
+    let mut session = match Session::start(spec, confinement, stop) {
         Err(StartError::Handshake { fault, .. }) => {
             let lines = fault.dialogue.lines().chain(fault.stderr.lines()).map(String::from);
             let detail = format!("it does not answer `uci` with `uciok`: {}", fault.detail);

@@ -8,6 +8,7 @@ use plyfleet_proto::v1::{CheckOutcome, Complaint, Ending, EngineSpec, GameRules,
 use crate::{
     channel::Wait,
     player::{BestMove, EngineError, Reply, Stop},
+    sandbox::Confinement,
     uci::{
         StartError,
         engine::{UciEngine, or_default},
@@ -40,6 +41,7 @@ pub(super) const fn warning(name: &'static str) -> Kind {
 
 pub(super) struct Session<'a> {
     pub(super) spec: &'a EngineSpec,
+    confinement: &'a Confinement,
     stop: Stop<'a>,
     pub(super) engine: UciEngine,
     pub(super) outcome: CheckOutcome,
@@ -58,11 +60,15 @@ fn rules() -> GameRules {
 }
 
 impl<'a> Session<'a> {
-    pub(super) fn start(spec: &'a EngineSpec, stop: Stop<'a>) -> Result<Self, StartError> {
+    pub(super) fn start(
+        spec: &'a EngineSpec,
+        confinement: &'a Confinement,
+        stop: Stop<'a>,
+    ) -> Result<Self, StartError> {
         // Its limit plays no part here.
         let unlimited = EngineSpec { limits: None, ..spec.clone() };
         Ok(Self {
-            engine: UciEngine::start(spec, &rules(), None, stop)?,
+            engine: UciEngine::start(spec, &rules(), confinement, None, stop)?,
             reader: SearchReader::new(&unlimited, &GameRules::default())?,
             patience: or_default(spec.waits.unwrap_or_default().search_ms, PATIENCE),
             game: Game::new(Board::start()),
@@ -71,6 +77,7 @@ impl<'a> Session<'a> {
             doing: String::new(),
             lines: Vec::new(),
             spec,
+            confinement,
             stop,
         })
     }
@@ -82,7 +89,8 @@ impl<'a> Session<'a> {
         step: impl FnOnce(&mut Self) -> Step<T>,
     ) -> Option<T> {
         if self.is_broken {
-            self.engine = UciEngine::start(self.spec, &rules(), None, self.stop).ok()?;
+            self.engine =
+                UciEngine::start(self.spec, &rules(), self.confinement, None, self.stop).ok()?;
         }
         (self.doing, self.lines) =
             ("a game begins".into(), vec!["> ucinewgame".into(), "> isready".into()]);

@@ -15,6 +15,7 @@ use super::{StartError, engine::UciEngine, search_command::START_FEN};
 use crate::{
     channel::{Channel, Streams},
     player::{EngineError, Stop},
+    sandbox::Confinement,
 };
 
 /// How long a program has to show that it speaks a dialect.
@@ -76,6 +77,7 @@ pub(crate) struct PerftReply {
 pub(crate) struct PerftEngine {
     spec: EngineSpec,
     rules: GameRules,
+    pub(crate) confinement: Confinement,
     /// The line that asks for a count; empty for a script, which gets arguments instead.
     command: String,
     reading: Reading,
@@ -87,12 +89,18 @@ pub(crate) struct PerftEngine {
 impl PerftEngine {
     /// Starts the program, and proves its dialect before any count is believed. A wrong guess may
     /// start a search without end, so each is made with a process of its own.
-    pub(crate) fn start(subject: &Subject, chess960: bool, stop: Stop) -> Result<Self, StartError> {
+    pub(crate) fn start(
+        subject: &Subject,
+        chess960: bool,
+        confinement: &Confinement,
+        stop: Stop,
+    ) -> Result<Self, StartError> {
         let (spec, dialect) = (subject.engine.clone().unwrap_or_default(), subject.dialect());
         let startup_ms = spec.waits.unwrap_or_default().startup_ms;
         let mut engine = Self {
             spec,
             rules: GameRules { chess960, ..GameRules::default() },
+            confinement: confinement.clone(),
             command: String::new(),
             reading: Reading::default(),
             running: None,
@@ -106,7 +114,7 @@ impl PerftEngine {
         }
         let mut causes = Vec::new();
         if !guesses.is_empty() {
-            match UciEngine::start(&engine.spec, &engine.rules, None, stop) {
+            match UciEngine::start(&engine.spec, &engine.rules, confinement, None, stop) {
                 Ok(started) => engine.running = Some(started),
                 Err(error @ StartError::Handshake { .. }) if guesses.len() > 1 => {
                     causes.push(format!("it {}", error.to_string().trim_end()));
@@ -271,7 +279,9 @@ impl PerftEngine {
             return read(&mut channel).map_err(|error| self.with_evidence(error, &mut channel));
         }
         let streams = Streams { merges_stderr: self.reading.uses_stderr, ..Streams::default() };
-        let start = || UciEngine::start_with(&self.spec, &self.rules, None, streams, stop);
+        let start = || {
+            UciEngine::start_with(&self.spec, &self.rules, &self.confinement, None, streams, stop)
+        };
         let started = self.running.take().map_or_else(start, Ok);
         let mut engine = started.map_err(|error| match error {
             StartError::Stopped => EngineError::Stopped,
@@ -303,7 +313,7 @@ impl PerftEngine {
         script.args.extend((!query.moves.is_empty()).then(|| query.moves.join(" ")));
         let path = script.path.clone();
         let streams = Streams { merges_stderr: self.reading.uses_stderr, ..Streams::default() };
-        let channel = Channel::open(&Program::Local(script), None, streams);
+        let channel = Channel::open(&Program::Local(script), &self.confinement, None, streams);
         channel.map_err(|error| crash(format!("cannot start {path}: {error}")))
     }
 

@@ -14,6 +14,8 @@ use crate::{
     context::Context,
     job_error::{JobError, bad_input},
     player::{EngineError, Stop},
+    sandbox::Confinement,
+    uci::engine::or_default,
 };
 
 /// OpenBench's limit. `timeout=` replaces it.
@@ -33,6 +35,7 @@ impl Genfens {
         number: u64,
         work: &DatagenWork,
         engine: &EngineSpec,
+        confinement: &Confinement,
         context: &Context,
     ) -> Result<Option<Board>, JobError> {
         let source = work.openings.as_ref().map(|it| it.source()).unwrap_or_default();
@@ -44,8 +47,10 @@ impl Genfens {
         };
         if self.openings.is_empty() || self.block != number / BLOCK {
             // A program that has the word must answer it. That tells a silent one from one without it.
-            let is_required = source == OpeningSource::Genfens || names_genfens(program);
-            self.openings = generate(number / BLOCK, work, engine, program, is_required, context)?;
+            let is_required = source == OpeningSource::Genfens
+                || confinement.can_read(program.path.as_ref()) && names_genfens(program);
+            self.openings =
+                generate(number / BLOCK, work, engine, program, confinement, is_required, context)?;
             self.block = number / BLOCK;
         }
         Ok(self.openings.get((number % BLOCK) as usize).copied())
@@ -63,15 +68,15 @@ fn generate(
     work: &DatagenWork,
     engine: &EngineSpec,
     program: &LocalProgram,
+    confinement: &Confinement,
     is_required: bool,
     context: &Context,
 ) -> Result<Vec<Board>, JobError> {
     let (rules, stop): (_, Stop) =
         (work.openings.clone().unwrap_or_default(), &|| context.is_stopped());
-    let book = match rules.genfens_book.as_str() {
-        "" => "None".into(),
-        name => build::artifact(name, "book.epd", context)?.display().to_string(),
-    };
+    let file = Some(&rules.genfens_book).filter(|name| !name.is_empty());
+    let file = file.map(|name| build::artifact(name, "book.epd", context)).transpose()?;
+    let book = file.as_ref().map_or("None".into(), |file| file.display().to_string());
     let seed = Random::new(work.seed, block).next();
     let command = format!("genfens {BLOCK} seed {seed} book {book} {}", rules.genfens_text)
         .trim_end()
@@ -79,6 +84,7 @@ fn generate(
     let args = [&program.args[..], &[command.clone(), "quit".into()]].concat();
     let opened = Channel::open(
         &Program::Local(LocalProgram { args, ..program.clone() }),
+        &confinement.clone().reading(file),
         None,
         Streams::default(),
     );
@@ -88,11 +94,7 @@ fn generate(
         // One that takes no arguments would wait for commands.
         channel.interrupt("quit\n");
     }
-    let silence = engine
-        .waits
-        .map(|it| Duration::from_millis(it.search_ms))
-        .filter(|it| !it.is_zero())
-        .unwrap_or(SILENCE);
+    let silence = or_default(engine.waits.unwrap_or_default().search_ms, SILENCE);
     let chess960 = work.rules.as_ref().is_some_and(|rules| rules.chess960);
     let (mut openings, mut wait) = (Vec::new(), Wait::new("opening", silence, stop));
     let cause = loop {

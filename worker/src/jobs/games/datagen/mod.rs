@@ -71,7 +71,8 @@ pub(in crate::jobs) fn run(
     for (number, place) in (work.first_game..).zip(0..work.games) {
         let _cpus = context.resources.cpu_lock.lock_shared();
         let from_book = starts.next().map(unpack_board).transpose().map_err(bad_input)?;
-        let generated = genfens.opening(number, work, &pool.specs[0], context)?;
+        let generated =
+            genfens.opening(number, work, &pool.specs[0], &pool.confinement, context)?;
         outcome.has_used_genfens = generated.is_some();
         let opening = match generated {
             None => random::opening(number, from_book, work, pool, stop)?,
