@@ -2,12 +2,13 @@
 //! beforehand, as under Slurm. They are given it as `--coordinator @FILE`.
 
 use std::{
-    fs, io,
+    io,
     path::{Path, PathBuf},
     time::Duration,
 };
 
 use anyhow::{Context, Result};
+use plyfleet_suites::text::{Encoding, Text};
 use serde::{Deserialize, Serialize};
 
 use crate::home;
@@ -29,12 +30,12 @@ impl Announcement {
 
     /// `None` while there is no such file.
     pub(crate) fn read(path: &Path) -> Result<Option<Self>> {
-        let bytes = match fs::read(path) {
+        let text = match Text::read(path, Encoding::default()) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
-            bytes => bytes.with_context(|| format!("cannot read {}", path.display()))?,
+            text => text.with_context(|| format!("cannot read {}", path.display()))?,
         };
         let foreign = || format!("{} was not written by `serve --announce`", path.display());
-        serde_json::from_slice(&bytes).map(Some).with_context(foreign)
+        serde_json::from_str(&text.json()).map(Some).with_context(foreign)
     }
 
     pub(crate) fn write(&self, path: &Path) -> Result<()> {

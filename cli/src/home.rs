@@ -8,6 +8,7 @@ use std::{
 
 use anyhow::{Context, Result};
 use etcetera::BaseStrategy;
+use plyfleet_suites::text::{Encoding, Text};
 use tempfile::NamedTempFile;
 
 use crate::outage::Outage;
@@ -15,6 +16,12 @@ use crate::outage::Outage;
 pub(crate) fn folder() -> Result<PathBuf> {
     let base = etcetera::choose_base_strategy().context("there is no home folder; pass --db")?;
     Ok(base.data_dir().join("plyfleet"))
+}
+
+/// A certificate or a key. PEM is text, which an editor may have saved as UTF-16.
+pub(crate) fn read_pem(path: &Path) -> Result<Vec<u8>> {
+    let read = Text::read(path, Encoding::default());
+    Ok(read.with_context(|| format!("cannot read {}", path.display()))?.text.into())
 }
 
 /// An environment variable that is set and not empty.

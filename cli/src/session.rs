@@ -1,7 +1,7 @@
-//! A command's way to its runs: a cluster's coordinator, or one inside this process.
+//! Connects a command to a coordinator: that of a cluster, or one that it starts inside this
+//! process.
 
 use std::{
-    fs,
     net::{IpAddr, Ipv4Addr, SocketAddr},
     path::{Path, PathBuf},
     time::Duration,
@@ -135,8 +135,7 @@ pub(crate) fn connect(urls: &str, token: Option<String>, ca: Option<&Path>) -> R
     // The kept token is this machine's admin token, and is shown to no other machine.
     let kept = || home::kept_token().filter(|_| urls.split(',').all(is_on_this_machine));
     let token = token.or_else(|| home::variable("PLYFLEET_TOKEN")).or_else(kept);
-    let ca =
-        ca.map(|path| fs::read(path).with_context(|| format!("cannot read {}", path.display())));
+    let ca = ca.map(home::read_pem);
     Ok(Connection::new(urls, token.as_deref(), ca.transpose()?.as_deref())?)
 }
 
@@ -173,9 +172,9 @@ pub(crate) async fn open_store(db: Option<&str>) -> Result<Store> {
 
 pub(crate) async fn listen_at(address: &str) -> Result<TcpListener> {
     match TcpListener::bind(address).await {
-        Err(error) if error.kind() == std::io::ErrorKind::InvalidInput => {
-            Err(anyhow!("`{address}` is no address to listen on; expected one like 0.0.0.0:7878"))
-        }
+        Err(error) if error.kind() == std::io::ErrorKind::InvalidInput => Err(anyhow!(
+            "`{address}` is not an address to listen on; expected one like 0.0.0.0:7878"
+        )),
         bound => bound.with_context(|| Outage(format!("cannot listen on {address}"))),
     }
 }

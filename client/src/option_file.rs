@@ -11,14 +11,15 @@ use crate::{Error, Result};
 pub fn read_options(path: impl AsRef<Path>) -> Result<Vec<(String, String)>> {
     let path = path.as_ref();
     let read = Text::read(path, Encoding::default());
-    let Text { text, warning, .. } =
-        read.map_err(|cause| Error::Read { path: path.into(), cause })?;
+    let read = read.map_err(|cause| Error::Read { path: path.into(), cause })?;
     require!(
-        warning.is_none(),
+        read.warning.is_none(),
         "{}: it is neither UTF-8 nor UTF-16 with a byte-order mark",
         path.display()
     );
-    parse(&text).map_err(|cause| Error::Invalid(format!("{}: {cause}", path.display())))
+    let json = read.json();
+    let text = if json.trim_start().starts_with('{') { &json } else { &read.text };
+    parse(text).map_err(|cause| Error::Invalid(format!("{}: {cause}", path.display())))
 }
 
 fn parse(text: &str) -> std::result::Result<Vec<(String, String)>, String> {
@@ -27,7 +28,7 @@ fn parse(text: &str) -> std::result::Result<Vec<(String, String)>, String> {
             Ok(Details::Tune(TuneReport { parameters, .. })) => {
                 Ok(parameters.iter().map(|it| (it.name.clone(), it.value_text())).collect())
             }
-            Ok(_) => Err("it is the JSON of another run than a tune".into()),
+            Ok(_) => Err("it is the JSON of a run that is not a tune".into()),
             Err(cause) => Err(format!("it is not the JSON of a tune: {cause}")),
         };
     }

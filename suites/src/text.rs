@@ -1,4 +1,4 @@
-//! A user's file as text.
+//! Reads a user's file, within the limit on its size, and decodes it as text.
 
 use std::{
     fs::File,
@@ -70,6 +70,14 @@ impl Text {
     /// Reads and decodes a file of at most 1 GiB.
     pub fn read(path: &Path, encoding: Encoding) -> io::Result<Self> {
         Ok(Self::decode(&read_file(path)?, encoding))
+    }
+
+    /// The text of a JSON file, without a title above it. Every line keeps its number.
+    pub fn json(&self) -> String {
+        let lines = || self.text.split_inclusive('\n');
+        let title = lines().position(|line| line.trim_start().starts_with(['{', '[']));
+        let title = title.unwrap_or(0);
+        "\n".repeat(title) + &String::from_iter(lines().skip(title))
     }
 }
 

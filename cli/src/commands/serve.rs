@@ -103,10 +103,7 @@ impl Args {
         let (Some(certificate), Some(key)) = (&self.tls_cert, &self.tls_key) else {
             return Ok(None);
         };
-        let read = |path: &PathBuf| {
-            fs::read(path).with_context(|| format!("cannot read {}", path.display()))
-        };
-        let tls = Tls::from_pem(&read(certificate)?, &read(key)?);
+        let tls = Tls::from_pem(&home::read_pem(certificate)?, &home::read_pem(key)?);
         tls.map(Some).with_context(|| format!("{} and {}", certificate.display(), key.display()))
     }
 }

@@ -102,7 +102,7 @@ pub(crate) struct StageOptions {
     /// The settings [default: plyfleet.toml in the repository's root]
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
-    /// Only these stages, after the build; names separated by commas
+    /// Run only the build and these stages, such as perft,stc
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     stage: Vec<String>,
     /// Engine keys that override the file's, such as tc=1+0.01, nodes=5000 or bench=none
@@ -111,7 +111,7 @@ pub(crate) struct StageOptions {
     /// The bounds of every match: elo0=0 elo1=5 …, or gainer, non-regression, beginner, fishtest-stc, fishtest-ltc, fishtest-non-regression
     #[arg(long, num_args = 1.., value_name = "PRESET|KEY=VALUE", alias = "preset")]
     sprt: Vec<String>,
-    /// The most pairs of each match; in a series, their number [default there: 500]
+    /// End each match after this many pairs. A series always plays this many [default in a series: 500]
     #[arg(long, value_name = "PAIRS")]
     rounds: Option<u64>,
 }
@@ -135,7 +135,11 @@ impl Config {
         let Text { text, warning, .. } =
             text.with_context(|| format!("cannot read {name} (`plyfleet init` writes one)"))?;
         ensure!(warning.is_none(), "{name}: it is not UTF-8, as TOML must be");
-        Ok(Self { path, ..Self::parse(&text).context(name)? })
+        let untitled = toml_text::without_title(&text);
+        if untitled.len() < text.len() {
+            note!("warning: {name}: its first line is taken as a title; a comment starts with #");
+        }
+        Ok(Self { path, ..Self::parse(untitled).context(name)? })
     }
 
     pub(crate) fn parse(text: &str) -> Result<Self> {

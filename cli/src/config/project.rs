@@ -1,4 +1,4 @@
-//! The engine of `plyfleet.toml`, for a command that is given none.
+//! Gives a command the engine of `plyfleet.toml` when the user names none.
 
 use std::path::Path;
 

@@ -1,4 +1,4 @@
-//! TOML whose keys ignore case, and whose faults are named with their line.
+//! Reads TOML with keys in any case, and names the line of each mistake.
 
 use std::ops::Range;
 
@@ -20,6 +20,16 @@ pub(super) fn parse<T: DeserializeOwned>(text: &str) -> Result<T> {
         .map_err(|key| at(Some(key.span()), &format!("`{key}` is there twice")))?;
     T::deserialize(Deserializer::from(table))
         .map_err(|error| at(error.span(), &with_suggestion(error.message())))
+}
+
+/// Drops a first line that is neither a setting, a table nor a comment. Every line keeps its number.
+pub(super) fn without_title(text: &str) -> &str {
+    match text.find('\n') {
+        Some(end) if !text[..end].trim().is_empty() && !text[..end].contains(['=', '[', '#']) => {
+            &text[end..]
+        }
+        _ => text,
+    }
 }
 
 /// Serde quotes an unknown field, and then those that it knows.

@@ -14,6 +14,7 @@ mod datagen;
 mod diagnosis;
 #[cfg(unix)]
 mod faults;
+mod file_forms;
 #[cfg(unix)]
 mod fleet;
 #[cfg(unix)]

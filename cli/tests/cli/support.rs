@@ -61,8 +61,15 @@ impl Home {
 
     /// The command for a line of arguments, which is split as a shell would.
     pub(crate) fn command(&self, line: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_plyfleet"));
-        command.args(shlex::split(line).expect("balanced quotes")).current_dir(self.folder.path());
+        let mut command = self.program(env!("CARGO_BIN_EXE_plyfleet"));
+        command.args(shlex::split(line).expect("balanced quotes"));
+        command
+    }
+
+    /// Any program, with this folder as its home and none of the user's settings for plyfleet.
+    pub(crate) fn program(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(self.folder.path());
         for name in ["COORDINATOR", "DB", "TOKEN", "CA", "LOG"] {
             command.env_remove(format!("PLYFLEET_{name}"));
         }

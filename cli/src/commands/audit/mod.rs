@@ -1,4 +1,5 @@
-//! `plyfleet audit`: checks a perft export with no store and no trust in whoever made it.
+//! `plyfleet audit` checks the export of a perft run. It needs only that file, and does not trust
+//! whoever made it.
 
 mod rows;
 mod sub_counts;
@@ -149,6 +150,8 @@ impl Args {
                 ensure!(bytes < MAX_LINE_BYTES, "it is longer than the limit of 16 MiB");
                 match &mut reading {
                     _ if line.trim().is_empty() => {}
+                    // A title.
+                    None if !line.trim_start().starts_with('{') => {}
                     None => {
                         let heading = serde_json::from_str(&line)
                             .context("expected the heading that `export` writes")?;
@@ -169,6 +172,6 @@ impl Args {
                 break;
             }
         }
-        reading.context("it is empty")
+        reading.context("it has no heading; expected a file that `plyfleet export` wrote")
     }
 }

@@ -1,4 +1,5 @@
-//! Checking jobs of rows.
+//! Audits the export of a count by rows: the jobs must cover the tree exactly once, and a sample
+//! must give the same counts again.
 
 use std::hash::{BuildHasher, RandomState};
 

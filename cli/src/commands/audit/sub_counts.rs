@@ -43,7 +43,10 @@ impl Check for SubCounts {
         ensure!(multiplicity > 0, "its multiplicity is 0");
         let board: Board = fen.parse()?;
         let ply = self.depth.checked_sub(depth).filter(|&ply| ply <= MAX_PLY);
-        ensure!(ply.is_some() && self.ply.or(ply) == ply, "its depth of {depth} does not fit");
+        ensure!(
+            ply.is_some() && self.ply.or(ply) == ply,
+            "its depth of {depth} does not match the heading and the other lines"
+        );
         self.ply = ply;
         self.paths += u128::from(multiplicity);
         let share = self.hasher.hash_one(board.pack()).wrapping_mul(multiplicity);

@@ -1,4 +1,4 @@
-//! An OpenBench engine file, of the present form or the older one.
+//! Reads the settings of an OpenBench engine file, in its present form or the older one.
 
 use std::{path::Path, process::Command};
 
@@ -16,7 +16,7 @@ pub(super) struct OpenBench(Value);
 
 impl OpenBench {
     pub(super) fn read(file: &Path) -> Result<Self> {
-        let engine: Value = serde_json::from_str(&Text::read(file, Encoding::default())?.text)?;
+        let engine: Value = serde_json::from_str(&Text::read(file, Encoding::default())?.json())?;
         ensure!(
             engine["build"].is_object(),
             "it has no \"build\", as an OpenBench engine file has"

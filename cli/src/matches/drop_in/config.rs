@@ -61,7 +61,7 @@ impl ConfigKeys {
 }
 
 fn load(path: &Path) -> Result<SavedMatch> {
-    let mut file: Value = serde_json::from_str(&Text::read(path, Encoding::default())?.text)?;
+    let mut file: Value = serde_json::from_str(&Text::read(path, Encoding::default())?.json())?;
     ensure!(
         file.get("plyfleet").is_some(),
         "plyfleet did not write it, and cannot continue another program's match; give the flags again"

@@ -1,4 +1,4 @@
-//! Where the flags of cutechess-cli mean something else than those of fastchess.
+//! Handles the flags that mean one thing to cutechess-cli and another to fastchess.
 
 use std::path::Path;
 
@@ -119,7 +119,7 @@ struct StoredOption {
 fn stored_engine(name: &str) -> Result<Vec<String>> {
     let text = Text::read(Path::new("engines.json"), Encoding::default())
         .context("cannot read engines.json")?
-        .text;
+        .json();
     let engines: Vec<StoredEngine> = serde_json::from_str(&text).context("engines.json")?;
     let engine = engines.into_iter().find(|engine| engine.name == name);
     let engine = engine.with_context(|| format!("engines.json has no engine `{name}`"))?;
