@@ -9,19 +9,19 @@ use serde_json::json;
 
 use crate::{exit::Exit, matches::keys, output::OutputOptions};
 
-/// Compute Elo and an SPRT from bare counts, or forecast the length of a test
+/// Compute Elo and an SPRT from counts of results, or forecast the length of a test
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   plyfleet stats 20,480,1000,540,30 --sprt elo0=0 elo1=5
   plyfleet stats --plan --sprt elo0=0 elo1=5")]
 pub(crate) struct Args {
-    /// Pairs as LL,LD,DD,WD,WW, or games as L,D,W
+    /// Five counts of pairs that scored 0, 0.5, 1, 1.5 and 2, or three counts of games lost, drawn and won
     #[arg(value_name = "COUNTS", allow_negative_numbers = true)]
     counts: Vec<String>,
-    /// The test: elo0=0 elo1=5 alpha=0.05 beta=0.05 model=normalized|logistic|bayesian
+    /// The test: a preset such as gainer, or elo0=0 elo1=5 alpha=0.05 beta=0.05 model=normalized|logistic|bayesian
     #[arg(long, num_args = 0.., value_name = "KEY=VALUE")]
     sprt: Option<Vec<String>>,
-    /// Forecast the test: its chance to pass and its length, by the true strength
+    /// Forecast how likely the test is to pass and how many games it takes, for several true strengths
     #[arg(long)]
     plan: bool,
     /// The true strengths to suppose, in the model's unit [default: some around the bounds]
@@ -39,9 +39,11 @@ pub(crate) struct Args {
 
 impl Args {
     pub(super) fn run(mut self) -> Result<Exit> {
-        // A list of keys ends at the first word without `=`.
+        // The keys and presets end where the counts begin.
         if let Some(words) = &mut self.sprt {
-            let end = words.iter().position(|word| !word.contains('=')).unwrap_or(words.len());
+            let is_count =
+                |word: &String| !word.contains('=') && !word.starts_with(char::is_alphabetic);
+            let end = words.iter().position(is_count).unwrap_or(words.len());
             self.counts.extend(words.drain(end..));
         }
         let words = self.sprt.as_deref().or(self.plan.then_some(&[]));

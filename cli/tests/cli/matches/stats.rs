@@ -24,4 +24,5 @@ fn counts_give_the_lines_of_a_result_block() {
 fn a_plan_gives_the_expected_games() {
     let plan = Home::new().run("stats --plan --sprt elo0=0 elo1=2").exits(0);
     plan.prints("    0.00     5.0 %          159942\n");
+    Home::new().run("stats --sprt beginner 20,480,1000,540,30").exits(0).prints("[0.00, 10.00]");
 }
