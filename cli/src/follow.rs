@@ -1,4 +1,4 @@
-//! Seeing a run through: starting it, showing its progress, and reporting how it ended.
+//! Starts a run, shows its progress, and reports how it ended.
 
 use std::{
     path::{Path, PathBuf},

@@ -1,4 +1,4 @@
-//! The settings of the worker inside a command that carries its run out itself.
+//! Chooses the cores and memory of the worker that a local command runs inside its own process.
 
 use anyhow::{Context, Result, ensure};
 use plyfleet_client::matches_in;

@@ -79,16 +79,16 @@ pub(crate) fn quoted(word: &str) -> String {
 pub(crate) struct Execution {
     #[command(flatten)]
     pub(crate) place: Place,
-    /// Run here, and let other workers join at this address; port 0 picks a free one
+    /// Run on this machine, and let other workers join at this address; port 0 picks a free port
     #[arg(long, value_name = "ADDR", conflicts_with = "coordinator")]
     pub(crate) listen: Option<String>,
-    /// Print the run's id and leave it to the cluster
+    /// Submit the run, print its id, and exit while the cluster works on it
     #[arg(long)]
     pub(crate) detach: bool,
     /// The cores that the local worker may use; with --listen it may be 0 [default: all]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(..=4096))]
     pub(crate) threads: Option<u32>,
-    /// Pause after this long, such as 2h, ready to resume
+    /// Pause the run after this long, such as 2h; `plyfleet resume` continues it
     #[arg(long, value_name = "TIME", value_parser = parse_duration)]
     pub(crate) max_time: Option<Duration>,
     #[command(flatten)]
@@ -108,7 +108,7 @@ impl Execution {
         );
         ensure!(
             self.threads != Some(0) || self.listen.is_some(),
-            "--threads 0 needs --listen, or nobody would work"
+            "--threads 0 needs --listen, so that other workers can join and do the work"
         );
         self.output.check()
     }
@@ -157,7 +157,7 @@ impl RunOptions {
 #[derive(Args, Clone, Debug)]
 #[command(next_help_heading = "Counting")]
 pub(crate) struct CountOptions {
-    /// The table's size, such as 512M; 0 remembers nothing [default: fits the run and the memory]
+    /// The size of the hash table, such as 512M; 0 uses no table [default: chosen for the run and the free memory]
     #[arg(long, value_name = "SIZE", value_parser = parse_size)]
     pub(crate) hash: Option<u64>,
     /// The vector instructions to count with

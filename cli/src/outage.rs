@@ -1,4 +1,5 @@
-//! Telling an error of the system from bad input.
+//! Marks an error as a failure of the store, the disk or the network, so that the command exits
+//! with 4 and not with the 2 of bad input.
 
 /// The context of an error that lies with the system, not with what the user asked for.
 #[derive(Debug)]

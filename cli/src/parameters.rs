@@ -129,7 +129,7 @@ fn parameter(cells: &[&str]) -> Result<TuneParameter> {
 fn number_in(cell: &str) -> Result<f64> {
     cell.parse().ok().with_context(|| {
         format!(
-            "`{}` is no number; write a point for decimals, and no separators",
+            "`{}` is not a number; write a point for decimals, and no separators",
             cell.escape_debug()
         )
     })
@@ -164,7 +164,7 @@ mod tests {
     fn a_fault_is_named_with_its_line() {
         for (text, fault) in [
             ("\nA, int, 3, 1, 6, 0.5", "line 2: it has 6 fields"),
-            ("A; int; 3; 1; 6; 0,5; 0.1", "line 1: `0,5` is no number"),
+            ("A; int; 3; 1; 6; 0,5; 0.1", "line 1: `0,5` is not a number"),
             ("A, bool, 3, 1, 6, 0.5, 0.1", "line 1: `bool` is neither"),
             ("A, int, 9, 1, 6, 0.5, 0.1", "line 1: parameter `A`: its start"),
             ("A, float, 3, 1, 6, nan, 0.1", "line 1: parameter `A`: its numbers"),

@@ -1,4 +1,4 @@
-//! Commands that ask one thing and print the answer.
+//! What commands such as `runs` and `show` share: they make one request, and print the answer.
 
 use anyhow::Result;
 use clap::Args;

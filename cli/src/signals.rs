@@ -1,4 +1,4 @@
-//! Ctrl-C and its relatives.
+//! Catches Ctrl-C and the other signals that ask the program to stop.
 
 use crate::exit::Exit;
 

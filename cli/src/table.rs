@@ -1,4 +1,4 @@
-//! Lists as aligned columns.
+//! Prints a list as a table with aligned columns.
 
 /// One line for the words of `header`, and one for each row.
 /// Cells hold users' text, so control characters are not passed on.

@@ -1,4 +1,4 @@
-//! The calls to a cluster.
+//! The [`Client`], which submits runs to a coordinator, and reads and steers them.
 
 use std::pin::Pin;
 

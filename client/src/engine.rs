@@ -1,4 +1,4 @@
-//! An engine, as a builder takes it.
+//! Describes an engine to a builder: the built-in player, a program, or a revision in git.
 
 use std::{
     fs::{self, FileType},

@@ -37,7 +37,7 @@ pub enum Error {
     /// The coordinator has refused a call, or cannot be reached.
     #[error("{}", .0.message())]
     Rpc(#[from] Status),
-    #[error("the coordinator has come back with another store")]
+    #[error("the coordinator has restarted with another store, which does not have this run")]
     OtherStore,
 }
 

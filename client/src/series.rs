@@ -1,4 +1,5 @@
-//! What a new night needs to know of its series: the base, and which commits come after its own.
+//! Places a new nightly test in its series: finds the series' base, and the tested commits that
+//! come after this one.
 
 use plyfleet_proto::{
     Connection, rpc,

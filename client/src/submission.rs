@@ -1,4 +1,4 @@
-//! A run that has been checked, with all that goes with it.
+//! A run that is checked and ready to submit, with its files, seed, labels and priority.
 
 use std::{fmt, time::Duration};
 

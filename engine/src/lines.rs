@@ -1,4 +1,5 @@
-//! Lines of bounded length from any input, for PGN and for UCI.
+//! Reads PGN and UCI a line at a time, with a limit on a line's length so that no input exhausts
+//! the memory.
 
 use std::io::{self, BufRead, ErrorKind};
 

@@ -1,4 +1,4 @@
-//! Files as they are downloaded.
+//! Unpacks zip, gzip and zstd, so that a book can be used as it was downloaded.
 
 use std::io::{self, BufRead, Read, Seek};
 

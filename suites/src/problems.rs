@@ -123,7 +123,9 @@ impl Problem {
             ("dm", _) | ("bm", Some(_)) => {
                 let moves = word.trim_start_matches('#').parse::<i16>();
                 self.mate = Some(
-                    moves.map_err(|_| format!("`{}` is no number of moves", excerpt(word)))?.into(),
+                    moves
+                        .map_err(|_| format!("`{}` is not a number of moves", excerpt(word)))?
+                        .into(),
                 );
             }
             ("bm" | "am", _) => {
@@ -224,7 +226,7 @@ mod tests {
     fn a_fault_is_named_with_its_line() {
         for (text, fault) in [
             (format!("\n{FEN} bm Qd1;"), "line 2: bm: "),
-            (format!("{FEN} dm x;"), "line 1: dm: `x` is no number"),
+            (format!("{FEN} dm x;"), "line 1: dm: `x` is not a number"),
             (format!("{FEN} bm Rb7;\nbm Rb2;"), "line 2: bad FEN"),
             (format!("{FEN} ;D1 20"), "it has no position"),
         ] {

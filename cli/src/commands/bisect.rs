@@ -13,14 +13,13 @@ use crate::{
 
 /// Find the commit that broke the build or the move generator, or that lost strength
 ///
-/// The bad commit goes through the stages of plyfleet.toml until it fails one, which then judges the
-/// others. Of the matches only the first is played, against the good commit.
+/// The bad commit goes through the stages of plyfleet.toml until it fails one. plyfleet then runs that stage in a binary search. It plays only the first match, against the good commit.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  plyfleet bisect HEAD~16 HEAD")]
 pub(crate) struct Args {
     /// A revision that is good
     good: String,
-    /// A later one that is bad
+    /// A later revision that is bad
     bad: String,
     /// The loss of normalized Elo that makes a commit bad
     #[arg(long, value_name = "ELO", default_value_t = 30.0)]

@@ -5,7 +5,7 @@ use plyfleet_client::{Check, Engine};
 
 use crate::{config::Project, exit::Exit, follow::Launch, options::RunOptions};
 
-/// Try whether an engine speaks UCI as it should, before a night is spent on it
+/// Check that an engine follows the UCI protocol
 ///
 /// It tries the handshake, options at their limits, `stop`, `isready` during a search, each kind of
 /// `go`, very low clocks, odd positions, a long game, and whether a search can be repeated.

@@ -33,13 +33,13 @@ pub(crate) struct Args {
     /// Write into a file
     #[arg(long, value_name = "FILE")]
     output: Option<PathBuf>,
-    /// Of a match, write the evidence of every forfeited game in place of the games
+    /// For a match, write the log of each crash, illegal move or loss on time, and not the games
     #[arg(long)]
     faults: bool,
-    /// Of a perft that was counted by rows, write each job in place of the one sub-count
+    /// For a deep perft that was counted by rows, write each job, so that `audit` can recount a sample
     #[arg(long, conflicts_with = "faults")]
     jobs: bool,
-    /// Of training data, the format [default: viri]
+    /// The format of training data [default: viri]
     #[arg(long, value_enum, conflicts_with_all = ["faults", "jobs"])]
     format: Option<Format>,
     #[command(flatten)]
@@ -65,7 +65,7 @@ impl Args {
             let is_binary = matches!(format, Format::Viri | Format::Bullet);
             ensure!(
                 !(is_binary && self.output.is_none() && io::stdout().is_terminal()),
-                "that format is no text; give --output FILE"
+                "that format is binary; give --output FILE"
             );
             ensure!(!self.faults, "`plyfleet show {}` has the first fault of each cause", self.run);
             let mut encoder = Encoder::new(spec, format.into(), filter)?;

@@ -35,16 +35,16 @@ pub(crate) struct Args {
     /// Count every depth from 1 up
     #[arg(long)]
     each_depth: bool,
-    /// Ask the engine for each depth in one piece, on one core, as a fault of a deep count needs
+    /// Have the engine count each depth in one piece, on one core. This finds a bug that shows only in a deep count
     #[arg(long, requires = "engine")]
     whole: bool,
     /// Exit with 1 unless the count is this
     #[arg(long, value_name = "N", value_parser = parse_count)]
     expect: Option<u128>,
-    /// Only sample the tree, and tell its size and how long a count would take
+    /// Estimate the count and the time that it would take, without counting
     #[arg(long, conflicts_with_all = ["divide", "stats", "each_depth", "expect", "detach", "engine"])]
     estimate: bool,
-    /// Compare your program's divide, pasted into this file or `-`, and tell what to try next
+    /// Compare your program's divide with the right one, and say what to try next. `-` reads it from standard input
     #[arg(long, value_name = "FILE", conflicts_with_all = ["engine", "estimate", "stats", "each_depth", "expect", "detach"])]
     against: Option<PathBuf>,
     #[command(flatten)]

@@ -12,7 +12,7 @@ use crate::{
     session::Session, units::parse_size,
 };
 
-/// Go on with a run that was paused, interrupted, cancelled or stopped by an error
+/// Continue a run that was paused, interrupted, cancelled or stopped by an error
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  plyfleet resume 1")]
 pub(crate) struct Args {

@@ -18,7 +18,7 @@ use crate::{
     table,
 };
 
-/// Test a branch at set times, as the nights of a series
+/// Test a branch at set times, such as every night, and report regressions
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  plyfleet schedule add nightly --cron \"0 3 * * *\" --branch main"
@@ -36,7 +36,7 @@ enum Action {
     Add(Box<Add>),
     /// List the schedules
     List,
-    /// Make a schedule due now
+    /// Start a schedule's test now
     Run {
         /// Its name
         name: String,

@@ -8,16 +8,16 @@ use crate::{config::Rules, matches::keys};
 #[derive(clap::Args)]
 #[command(next_help_heading = "As for `match`")]
 pub(super) struct Games {
-    /// The book
+    /// The opening book: file=F
     #[arg(long, num_args = 1.., value_name = "KEY=VALUE")]
     openings: Vec<String>,
-    /// When a game is a draw
+    /// End a level game as a draw, such as movenumber=40 movecount=8 score=10
     #[arg(long, num_args = 1.., value_name = "KEY=VALUE")]
     draw: Option<Vec<String>>,
-    /// When a game is lost
+    /// End a lost game, such as movecount=3 score=400
     #[arg(long, num_args = 1.., value_name = "KEY=VALUE")]
     resign: Option<Vec<String>>,
-    /// A draw after this many moves by each engine
+    /// End a game as a draw after this many moves by each engine
     #[arg(long, value_name = "N")]
     maxmoves: Option<u32>,
     /// Play Chess960

@@ -27,15 +27,14 @@ const LIVE: &str = "PENDING,CONFIGURING,REQUEUED,SUSPENDED,RUNNING";
 
 /// Start workers as a Slurm job array, with a coordinator unless there is one
 ///
-/// They find each other through a private file, leave when idle, and are queued again when their
-/// wall time ends. The program and the file must be on a file system that the nodes share.
+/// The jobs find each other through a file that only you can read. They exit when they are idle, and queue themselves again when their wall time ends. plyfleet and that file must be on a file system that the nodes share.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  plyfleet slurm --workers 50 --threads 16 -- --time=4:00:00")]
 pub(crate) struct Args {
     /// How many workers to start
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     workers: u32,
-    /// The cores of each
+    /// How many cores each worker gets
     #[arg(long, value_name = "N", default_value_t = 1)]
     #[arg(value_parser = clap::value_parser!(u32).range(1..))]
     threads: u32,

@@ -14,12 +14,12 @@ use crate::{
 #[command(after_help = "Examples:
   plyfleet speed --uncommitted
   plyfleet speed --engine cmd=./new --engine cmd=./old --margin 1")]
-#[command(mut_arg("engine", |it| it.help("Two programs in place of revisions: the candidate, and the base").long_help(None)))]
+#[command(mut_arg("engine", |it| it.help("Compare two programs in place of revisions; name the new one first").long_help(None)))]
 pub(crate) struct Args {
     /// The revision
     #[arg(default_value = "HEAD", conflicts_with = "engine")]
     rev: String,
-    /// What to compare it with [default: where it left the main branch, or else its parent]
+    /// The revision to play against [default: where a branch forked from the main branch, or the parent of a commit on it]
     #[arg(long, value_name = "REV", conflicts_with = "engine")]
     base: Option<String>,
     /// Compare the working tree with HEAD
@@ -53,7 +53,7 @@ impl Args {
             [] => project
                 .insert(
                     Project::unless_named(&self.each)?
-                        .context("--each takes no cmd= without two --engine")?,
+                        .context("to compare programs, give --engine cmd=NEW --engine cmd=OLD; cmd= does not go in --each")?,
                 )
                 .engines(|test| {
                     test.rev(&self.rev).base(self.base.as_deref()).uncommitted(self.uncommitted)

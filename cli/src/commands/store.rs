@@ -43,7 +43,7 @@ enum Action {
     },
     /// Delete the games, sub-counts and artifacts of old runs, and keep their reports
     Prune {
-        /// Only of runs that ended longer ago than this, such as 90d
+        /// Prune only runs that ended longer ago than this, such as 90d
         #[arg(long, value_name = "TIME", value_parser = parse_duration)]
         older_than: Duration,
     },

@@ -14,7 +14,7 @@ use crate::{
     subject::{FirstFault, SubjectOptions},
 };
 
-/// Check the counts of a suite of positions
+/// Check a move generator on many positions with known perft counts
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  plyfleet suite --depth 3")]
 pub(crate) struct Args {

@@ -28,7 +28,7 @@ pub(crate) struct Args {
     /// One line for each option: name, int|float, start, min, max, c_end, r_end
     #[arg(long, value_name = "FILE", required_unless_present = "draft")]
     params: Option<PathBuf>,
-    /// Only print such a file, drafted from the options that the engine lists
+    /// Print a file for --params from the engine's own options, and tune nothing
     #[arg(long, conflicts_with_all = ["params", "start", "detach"])]
     draft: bool,
     /// Start from the values in this file, such as the result of an earlier tune
@@ -37,13 +37,13 @@ pub(crate) struct Args {
     /// How many pairs to play
     #[arg(long, value_name = "PAIRS", default_value_t = 25_000)]
     rounds: u64,
-    /// The share of the run by which the fall of the learning rate is delayed
+    /// SPSA's A, as a share of the run: a larger one makes the learning rate fall more slowly at first
     #[arg(long, value_name = "X", default_value_t = 0.1)]
     a_ratio: f64,
-    /// The exponent of that fall
+    /// SPSA's alpha: the exponent by which the learning rate falls
     #[arg(long, value_name = "X", default_value_t = 0.602)]
     alpha: f64,
-    /// The exponent by which the perturbation shrinks
+    /// SPSA's gamma: the exponent by which the perturbation shrinks
     #[arg(long, value_name = "X", default_value_t = 0.101)]
     gamma: f64,
     /// The encoding of a parameter file that is not UTF-8

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use crate::{exit::Exit, output};
 
-/// Be a UCI engine: the built-in player, for any GUI
+/// Run the built-in player as a UCI engine, for any GUI
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  echo \"go depth 12\" | plyfleet uci")]
 pub(crate) struct Args {}

@@ -9,7 +9,7 @@ use crate::{
     session::Session,
 };
 
-/// Follow a run until it stops, and exit as it does
+/// Show a run's progress until it stops, and exit with its exit code
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  plyfleet watch 1")]
 pub(crate) struct Args {

@@ -9,7 +9,7 @@ use serde_json::json;
 
 use crate::{exit::Exit, query::Query, table};
 
-/// Have the coordinator tell a URL when a run ends or a series regresses; for admins only
+/// Post a message to a URL when a run ends or a series regresses; for admins only
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  plyfleet webhook add builds http://127.0.0.1:9000/plyfleet --only-regressions"
@@ -32,7 +32,7 @@ enum Action {
         /// json, discord or slack
         #[arg(long, default_value = "json", value_parser = parse_format)]
         format: WebhookFormat,
-        /// Only for a night that regresses, not for every run
+        /// Post only when a nightly test finds a regression
         #[arg(long)]
         only_regressions: bool,
     },

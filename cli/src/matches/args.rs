@@ -5,13 +5,23 @@ use plyfleet_proto::v1::Dialect;
 use plyfleet_suites::text::Encoding;
 
 const ENGINE_HELP: &str = "\
-An engine; give two or more. The first is the candidate. Without any, HEAD plays its base, as plyfleet.toml says.
+An engine. Give two or more; the results are from the first one's side. If you give none, HEAD plays its base, with the settings of plyfleet.toml.
 
-cmd=PROGRAM or cmd=builtin, and a limit: tc=[MOVES/]SECONDS[+INCREMENT] with commas between stages, st=SECONDS, nodes=N or depth=N.
-git=URL rev=REV builds an engine instead, with dir=, build=, binary=, net=, bench= and nps=.
-Also name=, option.NAME=VALUE, options=FILE, elo=RATING, args=, dir=, timemargin=MS, restart=on, stderr=FILE,
-ponder, proto=xboard, book=FILE and bookdepth=N (a Polyglot book of its own),
-timeout=SECONDS (the wait for a move where no clock runs) and startup=SECONDS.";
+Name the engine:
+  cmd=PROGRAM or cmd=builtin, perhaps with args= and dir=
+  git=URL rev=REV builds it; dir=, build=, binary=, net=, bench= and nps= say how
+Give it a limit:
+  tc=[MOVES/]SECONDS[+INCREMENT], such as tc=8+0.08; commas separate stages
+  st=SECONDS for each move, nodes=N or depth=N
+If you wish:
+  name=NAME names it in reports, and elo=RATING gives its known rating
+  option.NAME=VALUE and options=FILE set its UCI options
+  ponder lets it think on its opponent's time
+  proto=xboard is for an engine that speaks xboard's protocol
+  book=FILE and bookdepth=N give it a Polyglot book of its own
+  timemargin=MS forgives so much overrun on each move
+  startup=SECONDS is the wait for it to start, and timeout=SECONDS for a move without a clock
+  restart=on starts it afresh for each game, and stderr=FILE keeps its standard error";
 
 const KEYS: &str = "KEY=VALUE";
 
@@ -21,19 +31,19 @@ const KEYS: &str = "KEY=VALUE";
 pub(crate) struct MatchArgs {
     #[command(flatten)]
     pub(super) engines: EngineKeys,
-    /// Keys for every engine; they override an engine's own
+    /// Settings for every engine, such as tc=8+0.08. They override those after --engine
     #[arg(long, num_args = 1.., value_name = KEYS)]
     pub(super) each: Vec<String>,
     /// The book: file=F (EPD, PGN or Polyglot; plain, zip, gzip or zstd) order=random|sequential plies=N start=N format=epd|pgn|polyglot [default: the bundled sharp book]
     #[arg(long, num_args = 1.., value_name = KEYS)]
     pub(super) openings: Vec<String>,
-    /// Stop once a test decides: a preset such as gainer, or elo0=0 elo1=5 alpha=0.05 beta=0.05 model=normalized|logistic|bayesian
+    /// Stop as soon as an SPRT has a verdict. Give a preset such as gainer, or elo0=0 elo1=5 alpha=0.05 beta=0.05 model=normalized|logistic|bayesian
     #[arg(long, num_args = 0.., value_name = KEYS)]
     pub(super) sprt: Option<Vec<String>>,
-    /// Openings for each two engines [default: 100, or with --sprt no limit]
+    /// How many openings every two engines play; each is a pair of games [default: 100, or no limit with --sprt]
     #[arg(long, value_name = "PAIRS")]
     pub(super) rounds: Option<u64>,
-    /// Games from each opening
+    /// How many games are played from each opening
     #[arg(long, value_name = "N", default_value_t = 2)]
     pub(super) games: u32,
     /// The most games that this machine plays at once [default: as many as it has cores for]
@@ -42,7 +52,7 @@ pub(crate) struct MatchArgs {
     /// Play Chess960
     #[arg(long)]
     pub(super) chess960: bool,
-    /// Who meets whom, with more than two engines
+    /// With more than two engines: all play all, or the first plays the others
     #[arg(long, value_enum, default_value_t = Tournament::Roundrobin)]
     pub(super) tournament: Tournament,
     /// In a gauntlet, how many of the first engines meet the rest [default: 1]
@@ -54,13 +64,13 @@ pub(crate) struct MatchArgs {
     /// The first engine begins with Black
     #[arg(long)]
     pub(super) reverse: bool,
-    /// Count games, not pairs
+    /// Compute the statistics from single games, and not from pairs
     #[arg(long)]
     pub(super) trinomial: bool,
     /// Give each game cores of its own, from a list such as 3,5,7-11
     #[arg(long, value_name = "CORES", num_args = 0..=1, default_missing_value = "")]
     pub(super) pin: Option<String>,
-    /// Rest this long before each game
+    /// Wait this many milliseconds before each game
     #[arg(long, value_name = "MS", default_value_t = 0)]
     pub(super) wait: u32,
     /// The encoding of a book that is not UTF-8
@@ -102,13 +112,13 @@ pub(super) enum Tournament {
 #[derive(Args, Debug)]
 #[command(next_help_heading = "Adjudication")]
 pub(super) struct AdjudicationArgs {
-    /// movenumber=40 movecount=8 score=10: a draw after that move, once both sides have scored within that many centipawns for that many moves. A capture or a pawn move starts the count again
+    /// End a level game as a draw. With movenumber=40 movecount=8 score=10, that is after move 40, once both sides have scored within 10 centipawns for 8 moves. A capture or a pawn move starts the count again
     #[arg(long, num_args = 1.., value_name = KEYS)]
     pub(super) draw: Option<Vec<String>>,
-    /// movecount=3 score=400 twosided=false: a loss for a side that has scored that far below zero for that many moves
+    /// End a lost game. With movecount=3 score=400, a side loses once it has scored -400 or less for 3 moves. With twosided=true its opponent must agree
     #[arg(long, num_args = 1.., value_name = KEYS)]
     pub(super) resign: Option<Vec<String>>,
-    /// A draw after this many moves by each engine
+    /// End a game as a draw after this many moves by each engine
     #[arg(long, value_name = "N")]
     pub(super) maxmoves: Option<u32>,
     /// Folders of Syzygy tables, separated as in PATH
@@ -142,7 +152,7 @@ pub(super) struct RecordArgs {
     /// Write each game's final position: file=F append=true
     #[arg(long, num_args = 1.., value_name = KEYS)]
     pub(super) epdout: Option<Vec<String>>,
-    /// Write each fault's evidence: file=F append=true; engine=true adds all UCI lines, level=info every result; compress=true writes gzip
+    /// Log each crash, illegal move or loss on time: file=F append=true. engine=true adds all UCI lines, level=info adds every result, and compress=true writes gzip
     #[arg(long, num_args = 1.., value_name = KEYS)]
     pub(super) log: Option<Vec<String>>,
     /// Show the result block on standard error after every N pairs [default: now and then]
@@ -157,7 +167,9 @@ pub(super) struct RecordArgs {
 }
 
 fn refuse_hash(_: &str) -> anyhow::Result<String> {
-    anyhow::bail!("it sizes a perft table; an engine's is set by `--each option.Hash=MB`")
+    anyhow::bail!(
+        "it sets the size of a perft table; set an engine's hash with `--each option.Hash=MB`"
+    )
 }
 
 /// The words of each `--engine`. A derived argument would run them together.

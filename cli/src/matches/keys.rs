@@ -55,7 +55,10 @@ fn expand_preset(word: String) -> Result<Vec<String>> {
         Some((_, [elo0, elo1])) => Ok(vec![format!("elo0={elo0}"), format!("elo1={elo1}")]),
         None if word.contains('=') => Ok(vec![word]),
         None => {
-            bail!("`{word}` is no preset; there are {}", PRESETS.map(|(name, _)| name).join(", "))
+            bail!(
+                "`{word}` is not an SPRT preset; the presets are {}",
+                PRESETS.map(|(name, _)| name).join(", ")
+            )
         }
     }
 }

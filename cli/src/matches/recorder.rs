@@ -1,4 +1,4 @@
-//! What a command writes while its match goes on.
+//! Writes a match's games, faults and standings as its results come in.
 
 use std::{
     fmt::Write,

@@ -1,4 +1,5 @@
-//! From a match's options to the client's builder, and the files that the command writes.
+//! Turns the options of `plyfleet match` into the client's builder, and a list of the files to
+//! write.
 
 use std::time::Duration;
 

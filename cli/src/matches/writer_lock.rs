@@ -1,4 +1,5 @@
-//! Only one command at a time writes the files of a match, or each game would be in them twice.
+//! A lock that lets only one command at a time write a match's files. Two would write each game
+//! twice.
 
 use std::{
     fs::{self, File, TryLockError},

@@ -77,7 +77,7 @@ impl Base {
                 "cannot find where the revision forked from `{main}`: {ADVICE_IF_SHALLOW}"
             ))),
             None => Err(Error::Git(format!(
-                "the base `{main}` is no branch that this revision comes from; name one with --base"
+                "this revision does not descend from the base branch `{main}`; name one with --base"
             ))),
             Some(Fork { branch, commit, ahead, behind }) => {
                 let mut notes = Vec::from_iter(staleness(repository, &main)?);

@@ -1,4 +1,4 @@
-//! The sources that a commit only points to: its submodules, and its files in Git LFS.
+//! Collects the sources that a commit only points to: its submodules, and its files in Git LFS.
 
 use std::{collections::HashMap, sync::Arc};
 

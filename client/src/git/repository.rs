@@ -1,4 +1,4 @@
-//! An engine's repository, through the user's own git and credentials.
+//! Reads an engine's repository by running the user's own git, with the user's credentials.
 
 use std::{
     io::Write,

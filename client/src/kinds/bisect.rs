@@ -1,4 +1,4 @@
-//! A bisection.
+//! Builds and checks a bisection, which searches a range of commits for the first bad one.
 
 use std::collections::HashSet;
 

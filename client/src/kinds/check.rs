@@ -1,4 +1,4 @@
-//! A check of an engine's UCI.
+//! Builds and checks a run of `check`, which tests whether an engine follows UCI.
 
 use plyfleet_proto::v1::{CheckSpec, EngineSpec, Trial, run_spec::Kind};
 
@@ -37,7 +37,7 @@ impl Spec for CheckSpec {
         let engine = self.engine.clone().unwrap_or_default();
         require!(
             engine.protocol() == plyfleet_proto::v1::Protocol::Uci,
-            "only a UCI engine can be asked this"
+            "this command needs a UCI engine"
         );
         Ok(engine.check_without_limit()?)
     }

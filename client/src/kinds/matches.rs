@@ -1,4 +1,4 @@
-//! A match or a tournament.
+//! Builds and checks a match between two engines, or a tournament of more.
 
 use std::{path::PathBuf, time::Duration};
 

@@ -1,4 +1,4 @@
-//! A perft.
+//! Builds and checks a perft, which counts the move tree of one position.
 
 use plyfleet_engine::{Board, perft::MAX_DEPTH};
 use plyfleet_proto::v1::{Counting, EngineSpec, PerftSpec, Subject, run_spec::Kind};
@@ -86,8 +86,9 @@ impl Perft {
         let board: Board =
             spec.fen.parse().map_err(|error| Error::Invalid(format!("bad FEN: {error}")))?;
         let expected = spec.expect.clone().map(Nodes::try_from).transpose();
-        let expected = expected
-            .map_err(|error| Error::Invalid(format!("the expected count is no number: {error}")))?;
+        let expected = expected.map_err(|error| {
+            Error::Invalid(format!("the expected count is not a number: {error}"))
+        })?;
         Ok((board.with_chess960(spec.chess960 || board.is_chess960()), expected))
     }
 }

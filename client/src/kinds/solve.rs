@@ -64,7 +64,7 @@ impl Solve {
     pub fn against(mut self, earlier: &Report) -> Result<Self> {
         let id = earlier.run.id;
         let Some(Details::Solve(suite)) = &earlier.details else {
-            return Err(Error::Invalid(format!("run {id} is no run of `solve`")));
+            return Err(Error::Invalid(format!("run {id} was not made by `solve`")));
         };
         require!(suite.searched == suite.positions, "run {id} is not finished");
         self.earlier = suite.results.iter().map(|it| (it.key(), it.solved)).collect();
@@ -129,7 +129,7 @@ impl Spec for SolveSpec {
         let engine = self.engine.clone().unwrap_or_default();
         require!(
             !engine.limits.unwrap_or_default().has_clock(),
-            "a position is no game, so give st=, nodes= or depth= in place of tc="
+            "`solve` runs no clock, so give st=, nodes= or depth= in place of tc="
         );
         require!(
             engine.protocol() == plyfleet_proto::v1::Protocol::Uci,

@@ -55,7 +55,7 @@ impl Spec for SpeedSpec {
             match &engine.program {
                 Some(Program::Builtin(_)) => require!(
                     false,
-                    "a bench needs a program; `cmd=plyfleet` has the built-in engine's"
+                    "a bench needs a program; for the built-in engine, give `cmd=plyfleet`"
                 ),
                 Some(Program::Git(git)) => require!(
                     !git.lacks_bench,

@@ -1,4 +1,4 @@
-//! A suite.
+//! Builds and checks a run of a perft suite, which compares many positions with their known counts.
 
 use std::{
     collections::BTreeMap,

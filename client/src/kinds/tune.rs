@@ -1,4 +1,4 @@
-//! A tune.
+//! Builds and checks a tune, which adjusts an engine's UCI options by SPSA.
 
 use plyfleet_proto::v1::{EngineSpec, MatchSpec, TuneParameter, TuneSpec, run_spec::Kind};
 

@@ -1,4 +1,5 @@
-//! The entry point: how to count, and the counts themselves.
+//! The [`Counter`], perft's entry point. It holds the choice of kernel, table and threads, and
+//! makes the counts.
 
 use std::sync::atomic::AtomicBool;
 

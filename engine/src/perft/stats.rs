@@ -1,4 +1,4 @@
-//! What kinds of move the last ply is made of.
+//! Counts the captures, checks, castlings and other kinds of move in the last ply, for `--stats`.
 
 use super::geometry::{
     PAWN_STEPS, Piece, RANK_8, SOUTH, Squares, between, first, only_if, pawn_attacks, size,

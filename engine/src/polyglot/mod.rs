@@ -14,9 +14,9 @@ const ENTRY_BYTES: usize = 16;
 #[non_exhaustive]
 #[allow(missing_docs)]
 pub enum PolyglotError {
-    #[error("it is a torn Polyglot book: its {0} bytes are no whole number of entries of 16")]
+    #[error("the Polyglot book is cut short: it has {0} bytes, and each entry has 16")]
     Torn(usize),
-    #[error("it is no sorted Polyglot book: entry {0} has a lower key than the one before")]
+    #[error("the Polyglot book is not sorted: entry {0} has a lower key than the one before")]
     Unsorted(usize),
     #[error("it is empty")]
     Empty,

@@ -1,4 +1,5 @@
-//! Cheap trials before a node's moves are searched, which may end the node or extend its best move.
+//! Cheap tests that are made before a node's moves are searched. They may cut the node off, or
+//! extend its best move.
 
 use std::mem::take;
 

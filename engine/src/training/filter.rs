@@ -1,4 +1,4 @@
-//! The positions that a trainer is not to see.
+//! Decides which positions to leave out of the training data.
 
 use super::{KeySet, NO_SCORE, Step, mate_in};
 

@@ -32,7 +32,7 @@ pub enum DataError {
     Position,
     #[error("a game has a move that is not legal")]
     Move,
-    #[error("a game has a result that it cannot have")]
+    #[error("a game has an impossible result")]
     Result,
 }
 

@@ -18,15 +18,15 @@ pub(super) enum LineError {
 
     #[error("it is longer than the limit of 64 KiB")]
     TooLong,
-    #[error("`{0}` is no position; comments start with #")]
+    #[error("`{0}` is not a position; comments start with #")]
     NoPosition(String),
     #[error("`{0}` is none of `id NAME`, `epd FEN` and `perft DEPTH NODES`")]
     NoBlockLine(String),
     #[error(
-        "it names a best move and no count, so this is a tactics suite and no perft suite; `plyfleet solve` runs it"
+        "it names a best move and no count, so this is a tactics suite and not a perft suite; `plyfleet solve` runs it"
     )]
     BestMove,
-    #[error("`{0}` is no count; expected one like `D3 8902`")]
+    #[error("`{0}` is not a count; expected one like `D3 8902`")]
     BadOperation(String),
     #[error("{opcode}: {cause}")]
     BadOperand { opcode: String, cause: CountError },
@@ -41,17 +41,17 @@ pub(super) enum LineError {
 
     #[error("broken JSON at column {column}: {cause}")]
     BrokenJson { column: usize, cause: String },
-    #[error("`{0}` is no entry; {JSON_FORM}")]
+    #[error("`{0}` is not an entry; {JSON_FORM}")]
     NoEntry(String),
     #[error("the entry has no \"{0}\"; {JSON_FORM}")]
     MissingField(&'static str),
     #[error("the entry has \"{0}\" twice")]
     RepeatedField(&'static str),
-    #[error("its FEN is no string")]
+    #[error("its FEN is not a string")]
     FenNotString,
-    #[error("its \"Depths\" is no object; {JSON_FORM}")]
+    #[error("its \"Depths\" is not an object; {JSON_FORM}")]
     DepthsNotObject,
-    #[error("`{0}` is no depth")]
+    #[error("`{0}` is not a depth")]
     BadKey(String),
     #[error("under \"{key}\": {cause}")]
     BadValue { key: String, cause: CountError },
@@ -63,12 +63,12 @@ impl LineError {
     }
 }
 
-/// Why a text is no node count.
+/// Why a text is not a node count.
 #[derive(Debug, thiserror::Error)]
 pub(super) enum CountError {
-    #[error("`{0}` is no node count; expected a whole number")]
+    #[error("`{0}` is not a node count; expected a whole number")]
     NotWhole(String),
-    #[error("`{0}` is no node count; expected every digit, with no exponent")]
+    #[error("`{0}` is not a node count; expected every digit, with no exponent")]
     Rounded(String),
     #[error("`{0}` does not fit 128 bits")]
     TooLarge(String),

@@ -19,7 +19,7 @@ use crate::{
 };
 use openbench::OpenBench;
 
-/// Build and try the engine whose repository this is, and write a plyfleet.toml for it
+/// Find out how to build the engine in this repository, and write a plyfleet.toml for it
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  plyfleet init")]
 pub(crate) struct Args {
@@ -29,7 +29,7 @@ pub(crate) struct Args {
     /// Replace the file if there is one
     #[arg(long)]
     force: bool,
-    /// Build and start nothing, and write a file to fill in
+    /// Do not build the engine; write a file for you to fill in
     #[arg(long)]
     no_build: bool,
 }

@@ -1,4 +1,4 @@
-//! The ways of building an engine that the files of its repository suggest.
+//! Guesses how to build an engine from the files in its repository.
 
 use plyfleet_proto::v1::Recipe;
 

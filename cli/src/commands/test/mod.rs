@@ -18,9 +18,9 @@ use crate::{
     session::Session,
 };
 
-/// Take a revision of your engine through the stages of its plyfleet.toml
+/// Test whether a git revision of your engine is correct and stronger than its base
 ///
-/// It is built and benched, its move generator is checked, and it plays its base, until a stage fails.
+/// plyfleet builds and benches the revision, checks its move generator, and plays it against its base. plyfleet.toml lists these stages. The test stops at the first that fails.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   plyfleet test
@@ -37,16 +37,16 @@ pub(crate) struct Args {
     /// Give only the candidate this network. Without a revision, the base is HEAD too
     #[arg(long, value_name = "FILE", conflicts_with = "series")]
     net: Option<PathBuf>,
-    /// The same with these UCI options, such as the result of a tune
+    /// Give only the candidate the UCI options in this file, such as the result of a tune
     #[arg(long, value_name = "FILE", conflicts_with = "series")]
     options: Option<PathBuf>,
-    /// What to compare it with [default: where it left the main branch, or else its parent]
+    /// The revision to play against [default: where a branch forked from the main branch, or the parent of a commit on it]
     #[arg(long, value_name = "REV")]
     base: Option<String>,
-    /// The nodes that the base's bench must give; 0 for any [default: its commit message's]
+    /// The node count that the base's bench must give; 0 accepts any [default: the one in its commit message]
     #[arg(long, value_name = "NODES")]
     base_bench: Option<u64>,
-    /// Record it as a night of this history, whose base stays fixed, and fail on a regression
+    /// Add the test to this nightly series: play the series' fixed base, and fail on a regression
     #[arg(long, value_name = "NAME", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     series: Option<String>,
     #[command(flatten)]
@@ -65,7 +65,7 @@ impl Args {
         let place = &self.run.execution.place;
         anyhow::ensure!(
             self.series.is_none() || self.rev.len() == 1,
-            "a series gets one night at a time"
+            "--series takes one revision at a time"
         );
         let mut launches = Vec::new();
         for rev in &self.rev {

@@ -1,4 +1,5 @@
-//! Telling that a test was submitted before.
+//! Warns when the same test was submitted before, since repeating a test makes a false pass
+//! likelier.
 
 use anyhow::Result;
 use plyfleet_client::Client;

@@ -1,4 +1,5 @@
-//! From flags with one dash to the options of `plyfleet match`. Each flag works or is refused.
+//! Translates fastchess's flags into the options of `plyfleet match`. A flag either works or is
+//! refused, and none is ignored.
 
 use std::{num::NonZeroU32, str::FromStr};
 
@@ -154,7 +155,7 @@ impl Translation {
     fn group(&mut self, group: &[String]) -> Result<()> {
         let name = group[0]
             .strip_prefix('-')
-            .with_context(|| format!("`{}` belongs to no flag", group[0]))?;
+            .with_context(|| format!("`{}` does not follow a flag", group[0]))?;
         let values = &group[1..];
         let applied = match name.strip_prefix('-') {
             None => self.flag(name, values),

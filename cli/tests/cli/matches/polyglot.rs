@@ -57,7 +57,7 @@ fn a_book_gives_openings_and_an_engines_own_moves() {
     home.write("torn", &bytes[..bytes.len() - 5]);
     home.write("unsorted", [&bytes[bytes.len() - 16..], &bytes[..]].concat());
     for key in ["--openings file", "--each book"] {
-        play(&format!("{key}=torn")).exits(2).notes("torn Polyglot book");
+        play(&format!("{key}=torn")).exits(2).notes("Polyglot book is cut short");
         play(&format!("{key}=unsorted")).exits(2).notes("entry 2 has a lower key");
     }
 }

@@ -252,10 +252,10 @@ fn init_writes_settings_that_are_read_and_faults_in_them_are_named() {
         ("[perft]\ndepth = 1\nDepth = 2", "line 3: `depth` is there twice"),
         ("[perft]\ndepth = 'deep'", "line 2: expected a whole number"),
         ("[engine]\nnsp = 1", "did you mean `nps`"),
-        ("[[match]]\nname = 'a'\ntc = '1'\nsprt = 'gain'", "stage a: `gain` is no preset"),
+        ("[[match]]\nname = 'a'\ntc = '1'\nsprt = 'gain'", "stage a: `gain` is not an SPRT preset"),
         ("[[match]]\nname = 'a'", "no limit"),
         ("[[match]]\nname = 'a'\nnet = 'b'", "belongs in [engine]"),
-        ("base = 'mian'", "`mian` is no branch"),
+        ("base = 'mian'", "does not descend from the base branch `mian`"),
     ] {
         home.write("plyfleet.toml", text);
         check().exits(2).notes(cause);

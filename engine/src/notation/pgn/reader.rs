@@ -1,4 +1,5 @@
-//! Games from tokens. After a fault, the rest of its game is skipped and the next one is read.
+//! Builds games from the lexer's tokens. After a mistake, it skips the rest of that game and reads
+//! the next.
 
 use std::io::BufRead;
 

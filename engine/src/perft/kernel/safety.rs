@@ -1,4 +1,4 @@
-//! What binds our moves because our king must stay safe, for one position in each lane.
+//! Finds the checks, pins and attacked squares that limit our moves, for one position in each lane.
 
 use super::rays::{Line, Rays, knight_attacks, neighbours, union};
 use crate::perft::geometry::{

@@ -1,4 +1,5 @@
-//! Some rows and all their ancestors, as edges, and the text in which they travel.
+//! The rows of one job with all their ancestors, as a graph of edges, and the text in which the job
+//! is sent to a worker.
 
 use std::ops::{Range, RangeInclusive};
 

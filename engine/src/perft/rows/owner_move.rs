@@ -1,4 +1,5 @@
-//! A move of the owner, which means the same in every position of a row.
+//! A move of the owner, named by its kind of piece and its squares, so that it can be tried in
+//! every position of a row.
 
 use crate::perft::geometry::{NORTH, Piece, RANK_8, first, pawn_attacks};
 use crate::perft::moves::MoveList;

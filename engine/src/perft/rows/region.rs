@@ -1,4 +1,5 @@
-//! Regions: parts of a tree's rows that are told by where the owner's pieces end.
+//! A region is the part of a tree in which each of the owner's pieces ends on one of a given set of
+//! squares.
 //!
 //! A deep tree has too many rows for one machine to find. A region names some without listing them,
 //! and whoever counts it finds its rows, leaving out every row that cannot lead into it.

@@ -1,4 +1,5 @@
-//! The size of a region, and where to halve it, from random lines that end in it.
+//! Estimates a region's size, and chooses where to halve it, by playing random lines that end in
+//! it.
 
 use super::owner_move::OwnerMove;
 use super::region::{Goal, PIECES, RowRegion, reply_class};

@@ -1,4 +1,5 @@
-//! Which of our moves touch their king's safety, and how the others change its steps.
+//! Finds our moves that must be played because they affect the enemy king's safety. For the others,
+//! it counts the steps that this king gains or loses.
 
 use super::counters::Counters;
 use crate::perft::geometry::{Castling, NORTH, Piece, SOUTH, castlings, pawn_attacks, step};

@@ -1,4 +1,5 @@
-//! What a piece of ours on each square costs their pieces other than the king, in replies.
+//! Computes each square's weight: how many replies the opponent loses when one of our pieces stands
+//! there. The king's replies are counted elsewhere.
 
 use super::counters::{Counters, sum};
 use super::king::TheirKing;
