@@ -1,8 +1,9 @@
-//! A plain mailbox move generator with a planted bug, for the tests of `--engine`. It shares no
-//! code with plyfleet.
+//! A plain mailbox move generator with a planted bug, for the manual and the tests of `--engine`.
+//! It shares no code with plyfleet.
 //!
 //! `faulty_generator BUG DIALECT` speaks UCI, and `faulty_generator BUG script …` is a perftree
-//! script.
+//! script. Without arguments it answers `go perft`, and has the bug that the variable `BUG` named
+//! when it was compiled.
 
 use std::{env, io};
 
@@ -200,7 +201,10 @@ impl Position {
 
 fn main() {
     let arguments: Vec<&str> = env::args().map(|argument| &*argument.leak()).collect();
-    let (bug, dialect) = (arguments[1], arguments[2]);
+    let (bug, dialect) = match arguments[..] {
+        [_, bug, dialect, ..] => (bug, dialect),
+        _ => (option_env!("BUG").unwrap_or("none"), "go"),
+    };
     if dialect == "script" {
         let moves = arguments.get(5).unwrap_or(&"");
         return Position::new(arguments[4], moves, bug).print(arguments[3], Some(" "), "");

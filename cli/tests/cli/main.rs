@@ -46,4 +46,6 @@ mod support;
 #[cfg(unix)]
 mod tune;
 mod upkeep;
+#[cfg(unix)]
+mod walkthroughs;
 mod web;

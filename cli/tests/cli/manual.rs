@@ -10,7 +10,7 @@ fn blocks() -> Vec<(Vec<String>, bool)> {
     let pages = fs::read_dir(root.join("docs")).unwrap().map(|page| page.unwrap().path());
     let pages = pages.filter(|page| page.extension().is_some_and(|ending| ending == "md"));
     let mut blocks = Vec::new();
-    for page in pages.chain([root.join("README.md")]) {
+    for page in pages.chain(["README.md", "CONTRIBUTING.md"].map(|name| root.join(name))) {
         let text = fs::read_to_string(page).unwrap().replace("\\\n", " ");
         for block in text.split("```").skip(1).step_by(2).filter(|block| block.starts_with("sh")) {
             blocks.push((commands(block), block.starts_with("sh tested")));
