@@ -19,11 +19,12 @@ use regex_lite::Regex;
 use crate::support::{Home, wait_for};
 
 /// What differs from one run or machine to the next.
-const VARYING: [&str; 6] = [
+const VARYING: [&str; 7] = [
     r"\b\d+(\.\d+)?(ms|s)\b|\b\d+m \d+s\b",     // times
     r"[\d.]+[kMG]? (nodes/s|games/s|a second)", // rates
     r"\d{4}-\d\d-\d\d[ T][\d:.]+Z?",            // dates
     r"\b[0-9a-f]{8}\b",                         // commits
+    r"kernel=\w+",                              // the CPU's instruction set
     r"^Speed: .*",                              // the ratio of two bench speeds
     r"^wrote /\S+/",                            // the reader's folder
 ];
@@ -128,6 +129,11 @@ fn my_move_generator_is_wrong() {
 #[ignore = "needs git and make"]
 fn is_my_change_stronger() {
     follow("docs/walkthrough-sprt.md");
+}
+
+#[test]
+fn from_one_machine_to_a_teams_cluster() {
+    follow("docs/walkthrough-cluster.md");
 }
 
 #[test]
