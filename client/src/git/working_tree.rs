@@ -106,7 +106,7 @@ impl WorkingTree {
             note(&sources, "untracked files are tested too"),
             note(
                 &others,
-                "untracked files that are large or no text are left out, unless you `git add` them",
+                "untracked files that are large or binary are left out, unless you `git add` them",
             ),
             note(
                 &Vec::from_iter(changed_submodules.lines()),

@@ -17,10 +17,10 @@ pub enum RowGraphError {
     #[error("{0} levels of rows do not fit a depth of {1}")]
     Levels(usize, u32),
     /// An edge is not `PARENT:MOVE`, or its parent does not exist.
-    #[error("{0:?} is no edge of a row")]
+    #[error("{0:?} is not an edge of a row")]
     Edge(String),
     /// A word is not `SQUARE=SET` for a piece of the owner, or `replies=SET`.
-    #[error("{0:?} is no part of a region")]
+    #[error("{0:?} is not a part of a region")]
     Region(String),
 }
 
