@@ -14,6 +14,7 @@ mod datagen;
 mod diagnosis;
 #[cfg(unix)]
 mod faults;
+mod file_forms;
 #[cfg(unix)]
 mod fleet;
 #[cfg(unix)]
@@ -48,4 +49,6 @@ mod team;
 #[cfg(unix)]
 mod tune;
 mod upkeep;
+#[cfg(unix)]
+mod walkthroughs;
 mod web;
