@@ -2,6 +2,8 @@
 FROM rust:1.95-bookworm AS build
 WORKDIR /source
 COPY . .
+# `--build-arg PLYFLEET_COMMIT=$(git rev-parse HEAD)` lets `plyfleet --version` name the commit.
+ARG PLYFLEET_COMMIT
 RUN cargo install --path cli --locked --root /usr/local
 
 # The compilers and git are for workers that build engines.

@@ -35,7 +35,7 @@ use exit::Exit;
 /// Is my move generator right, and is my change stronger? Perft and SPRT for chess engines, on a
 /// laptop or a cluster.
 #[derive(Parser)]
-#[command(name = "plyfleet", version)]
+#[command(name = "plyfleet", version = env!("FULL_VERSION"))]
 #[command(after_help = "Examples:
   plyfleet perft 6 --divide
   plyfleet suite
@@ -62,6 +62,10 @@ fn main() {
 
 /// Runs a command that needs the network or the store.
 fn block_on(command: impl Future<Output = anyhow::Result<Exit>>) -> anyhow::Result<Exit> {
+    if cfg!(target_os = "macos") {
+        // It allows 256 open files until asked, and each engine takes four.
+        rlimit::increase_nofile_limit(u64::MAX).ok();
+    }
     let threads = plyfleet_worker::Machine::cores().min(8) as usize;
     let runtime =
         tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build()?;

@@ -71,6 +71,11 @@ impl Lookup {
 
 /// A word as a shell has to be given it.
 pub(crate) fn quoted(word: &str) -> String {
+    if cfg!(windows) {
+        // cmd.exe knows only double quotes, and to it and PowerShell a backslash is plain.
+        let is_plain = |c: char| c.is_alphanumeric() || r"\/:._-".contains(c);
+        return if word.chars().all(is_plain) { word.into() } else { format!("\"{word}\"") };
+    }
     shlex::try_quote(word).map_or_else(|_| word.to_owned(), String::from)
 }
 

@@ -20,10 +20,12 @@ pub(crate) fn catch() -> std::io::Result<impl Future<Output = Exit> + use<>> {
 #[cfg(windows)]
 pub(crate) fn catch() -> std::io::Result<impl Future<Output = Exit> + use<>> {
     let mut interrupt = tokio::signal::windows::ctrl_c()?;
+    let mut break_key = tokio::signal::windows::ctrl_break()?;
     let mut close = tokio::signal::windows::ctrl_close()?;
     Ok(async move {
         tokio::select! {
             _ = interrupt.recv() => Exit::Interrupted,
+            _ = break_key.recv() => Exit::Interrupted,
             _ = close.recv() => Exit::Terminated,
         }
     })

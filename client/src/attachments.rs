@@ -11,6 +11,7 @@ use plyfleet_suites::text::read_file;
 use crate::{
     Error, Result,
     git::{PartPacker, Repository},
+    platforms,
 };
 
 /// An option with one of these in its name is taken to name a file that the engine reads.
@@ -91,7 +92,7 @@ impl Attachments {
         {
             let program = read(&local.path)?;
             engine.program = Some(Program::Shipped(ShippedProgram {
-                platform: if program.starts_with(b"#!") { String::new() } else { platform() },
+                platform: platforms::of_program(Path::new(&local.path), &program, &platform()),
                 artifact: self.add(program),
                 file_name: file_name(&local.path),
                 args: local.args.clone(),

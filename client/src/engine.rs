@@ -1,6 +1,7 @@
 //! An engine, as a builder takes it.
 
 use std::{
+    env::consts::EXE_EXTENSION,
     fs::{self, FileType},
     path::{self, Path},
     time::Duration,
@@ -28,7 +29,8 @@ impl Engine {
     /// their `PATH`.
     pub fn command(program: impl AsRef<Path>) -> Self {
         let program = program.as_ref();
-        let absolute = path::absolute(program).ok().filter(|path| path.is_file());
+        let files = [program.to_owned(), program.with_added_extension(EXE_EXTENSION)];
+        let absolute = files.iter().flat_map(path::absolute).find(|path| path.is_file());
         let path = absolute.as_deref().unwrap_or(program).display().to_string();
         let name = program.file_stem().unwrap_or_default().to_string_lossy();
         Self::of(&name, Program::Local(LocalProgram { path, ..LocalProgram::default() }))

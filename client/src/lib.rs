@@ -19,6 +19,7 @@ mod games;
 mod git;
 mod kinds;
 mod option_file;
+mod platforms;
 mod series;
 mod submission;
 

@@ -1,6 +1,7 @@
 //! An engine, from the keys that describe it.
 
 use std::{
+    env::consts::EXE_SUFFIX,
     fs::{self, FileType},
     path::{self, Path},
 };
@@ -282,11 +283,12 @@ fn locate(
     }
     let absolute = |path: &Path| path::absolute(path).ok()?.into_os_string().into_string().ok();
     let existing = |name: &str| {
-        let places = [Path::new(dir).join(name), name.into()];
-        places
-            .iter()
+        // On Windows, `engine` also stands for `engine.exe`.
+        [name.to_owned(), format!("{name}{EXE_SUFFIX}")]
+            .into_iter()
+            .flat_map(|name| [Path::new(dir).join(&name), name.into()])
             .find(|path| file_type(path).is_some_and(|it| it.is_file()))
-            .and_then(|path| absolute(path))
+            .and_then(|path| absolute(&path))
     };
     let mut words = match existing(command.value) {
         Some(_) => vec![command.value.to_owned()],

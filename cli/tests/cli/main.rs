@@ -25,6 +25,7 @@ mod nightly;
 mod perft;
 #[cfg(unix)]
 mod pgbouncer;
+mod platforms;
 mod protocol;
 #[cfg(unix)]
 mod proxy;
@@ -46,3 +47,5 @@ mod support;
 mod tune;
 mod upkeep;
 mod web;
+#[cfg(windows)]
+mod windows;

@@ -61,7 +61,8 @@ trait Spec {
 /// Refuses a spec that cannot be carried out, wherever it came from.
 pub fn check(spec: &RunSpec) -> Result<()> {
     let unknown = "this coordinator does not know that kind of run; upgrade it";
-    check_kind(spec.kind.as_ref().ok_or_else(|| Error::Invalid(unknown.into()))?)
+    check_kind(spec.kind.as_ref().ok_or_else(|| Error::Invalid(unknown.into()))?)?;
+    crate::platforms::check(&engines_in(&mut spec.clone()))
 }
 
 fn check_kind(kind: &Kind) -> Result<()> {

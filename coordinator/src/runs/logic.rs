@@ -59,7 +59,9 @@ impl Outline {
     /// Adds what it takes to run these engines.
     pub(super) fn with_engines(mut self, engines: &[EngineSpec]) -> Self {
         self.needs.external |= engines.iter().any(EngineSpec::is_external);
+        // The check of a spec has refused engines whose platforms differ.
         self.needs.platform = engines.iter().find_map(EngineSpec::platform).map(String::from);
+        self.needs.unix = engines.iter().any(needs::is_script);
         self.needs.level = engines.iter().map(needs::level_of).fold(self.needs.level, u32::max);
         self.ships.extend(engines.iter().flat_map(EngineSpec::artifacts));
         self

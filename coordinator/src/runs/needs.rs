@@ -12,6 +12,9 @@ pub(crate) struct Needs {
     /// Its jobs start programs other than plyfleet.
     pub(crate) external: bool,
     pub(crate) platform: Option<String>,
+    /// It ships a script that begins with `#!`, which Windows cannot start.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) unix: bool,
     pub(crate) kernel: Option<String>,
     /// How much of the protocol a worker must understand.
     pub(crate) level: u32,
@@ -19,8 +22,20 @@ pub(crate) struct Needs {
 
 impl Default for Needs {
     fn default() -> Self {
-        Self { cores: 1, memory_bytes: 0, external: false, platform: None, kernel: None, level: 0 }
+        Self {
+            cores: 1,
+            memory_bytes: 0,
+            external: false,
+            platform: None,
+            unix: false,
+            kernel: None,
+            level: 0,
+        }
     }
+}
+
+pub(super) fn is_script(engine: &EngineSpec) -> bool {
+    matches!(engine.program, Some(Program::Shipped(_))) && engine.platform().is_none()
 }
 
 pub(super) fn level_of(engine: &EngineSpec) -> u32 {
@@ -52,6 +67,7 @@ impl Needs {
             && worker.memory_bytes >= self.memory_bytes
             && (worker.allow_external || !self.external)
             && self.platform.as_ref().is_none_or(|platform| *platform == worker.platform)
+            && !(self.unix && worker.platform.ends_with("-windows"))
             && self.kernel.as_ref().is_none_or(|kernel| worker.kernels.contains(kernel))
     }
 
@@ -62,6 +78,7 @@ impl Needs {
             (self.memory_bytes > 0).then(|| format!("{} MiB of memory", self.memory_bytes >> 20)),
             self.external.then(|| "--allow-external".to_owned()),
             self.platform.as_ref().map(|platform| format!("the platform {platform}")),
+            (self.unix && self.platform.is_none()).then(|| "a Unix system".to_owned()),
             self.kernel.as_ref().map(|kernel| format!("the {kernel} kernel")),
             (self.level > 0).then(|| "a release later than 0.1.0".to_owned()),
         ];

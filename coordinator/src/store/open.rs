@@ -71,7 +71,12 @@ impl Store {
         fs::create_dir_all(folder)?;
         let url = url::Url::from_file_path(path)
             .map_err(|()| StoreError::Unwritable("its path is not usable".into()))?;
-        let file = if cfg!(windows) { url.path().trim_start_matches('/') } else { url.path() };
+        let file = match url.host_str() {
+            // A share on Windows, as in `\\host\share`.
+            Some(host) => format!("%5C%5C{host}{}", url.path()),
+            None if cfg!(windows) => url.path().trim_start_matches('/').to_owned(),
+            None => url.path().to_owned(),
+        };
         let mode = if is_frozen(path) { "ro&immutable=true" } else { "rwc" };
         let url = format!("sqlite:{file}?mode={mode}");
         let store = Self {
@@ -179,7 +184,19 @@ fn is_on_network(folder: &Path) -> bool {
     rustix::fs::statfs(folder).is_ok_and(|system| MAGICS.contains(&(system.f_type as u32)))
 }
 
-#[cfg(not(target_os = "linux"))]
+#[cfg(target_os = "macos")]
+fn is_on_network(folder: &Path) -> bool {
+    const MNT_LOCAL: u32 = 0x1000;
+    rustix::fs::statfs(folder).is_ok_and(|system| system.f_flags & MNT_LOCAL == 0)
+}
+
+/// A mapped drive, too, resolves to its share.
+#[cfg(windows)]
+fn is_on_network(folder: &Path) -> bool {
+    fs::canonicalize(folder).is_ok_and(|path| path.to_string_lossy().starts_with(r"\\?\UNC\"))
+}
+
+#[cfg(not(any(target_os = "linux", target_os = "macos", windows)))]
 fn is_on_network(_folder: &Path) -> bool {
     false
 }

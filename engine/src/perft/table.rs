@@ -3,6 +3,18 @@
 //! A bucket is one cache line: three entries and a version, which is odd during a write. A reader
 //! that sees it odd or changed reports a miss, and a writer that finds it odd drops its entry. So
 //! no thread ever waits, and a torn entry is never believed.
+//!
+//! This holds on a weakly ordered CPU too, by the rules of Rust's memory model:
+//!
+//! - A reader that loads version `v` sees all of the write that stored `v`, or something later. That
+//!   store is `Release`, and the load is `Acquire`.
+//! - If it has loaded any word of a later write, that writer's `Release` fence pairs with the
+//!   reader's `Acquire` fence. The writer made the version odd before its fence, so the reader's
+//!   second look at the version cannot find `v` again.
+//! - Writers take turns. `fetch_or` always reads the newest version, so only one finds it even, and
+//!   its `Acquire` puts its stores after the last writer's. One that finds it odd changes nothing.
+//!
+//! A reader is misled only if exactly 2³¹ writes to its bucket, or a multiple, fall within its read.
 #![allow(unsafe_code)]
 
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};

@@ -4,6 +4,7 @@
 
 mod adjudication;
 mod clock;
+#[cfg_attr(all(target_env = "msvc", not(c11_atomics)), path = "no_syzygy.rs")]
 mod syzygy;
 #[cfg(test)]
 mod tests;

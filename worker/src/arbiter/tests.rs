@@ -207,6 +207,7 @@ fn the_move_limit_counts_book_moves_only_for_cutechess() {
 }
 
 #[test]
+#[cfg(any(not(target_env = "msvc"), c11_atomics))]
 fn folders_without_whole_tables_are_refused() {
     let folder = tempfile::tempdir().unwrap();
     let error = || Tablebases::open(folder.path().to_str().unwrap()).err().unwrap().to_string();

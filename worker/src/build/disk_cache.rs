@@ -58,7 +58,13 @@ pub(super) fn entry(
     if !file.exists() {
         let fresh = scratch(context)?;
         make(&fresh.path().join(name))?;
-        File::open(fresh.path().join(name)).map(|made| made.sync_all()).ok();
+        // Windows flushes only a file that is open for writing, and Linux starts no such file.
+        File::options()
+            .read(true)
+            .write(cfg!(windows))
+            .open(fresh.path().join(name))
+            .map(|made| made.sync_all())
+            .ok();
         if !file.exists() {
             fs::remove_dir_all(&folder).ok();
         }

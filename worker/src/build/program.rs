@@ -69,8 +69,7 @@ impl Programs {
         stop: Stop,
     ) -> Result<Built, NoProgram> {
         let name = if recipe.binary.is_empty() { name } else { &recipe.binary };
-        let named = [name.to_owned(), format!("{name}{EXE_SUFFIX}")].map(|name| dir.join(name));
-        if let Some(path) = named.into_iter().find(|path| path.is_file()) {
+        if let Some(path) = file_in(dir, name) {
             return Ok(Built { path, choice: None });
         } else if !recipe.binary.is_empty() {
             return Err(NoProgram::NotNamed(name.into()));
@@ -93,6 +92,12 @@ impl Programs {
             },
         }
     }
+}
+
+/// The program `name` in `dir`, if it is there. On Windows its name may lack the `.exe`.
+pub(super) fn file_in(dir: &Path, name: &str) -> Option<PathBuf> {
+    let named = [name.to_owned(), format!("{name}{EXE_SUFFIX}")].map(|name| dir.join(name));
+    named.into_iter().find(|path| path.is_file())
 }
 
 #[cfg(unix)]
@@ -120,8 +125,7 @@ pub(super) fn to_start(recipe: &Recipe, built: &Path) -> LocalProgram {
         None => (built.to_owned(), Vec::new(), built.parent().unwrap_or(built).to_owned()),
         Some((program, args)) => {
             let dir = built.join(&recipe.dir);
-            let own = Some(dir.join(program)).filter(|path| path.is_file());
-            (own.unwrap_or_else(|| program.into()), args.to_vec(), dir)
+            (file_in(&dir, program).unwrap_or_else(|| program.into()), args.to_vec(), dir)
         }
     };
     LocalProgram { path: path_text(&path), args, dir: path_text(&dir), ..LocalProgram::default() }

@@ -4,7 +4,7 @@ use std::{
     env::consts::EXE_SUFFIX,
     fs,
     io::ErrorKind,
-    path::{Path, PathBuf},
+    path::{self, Path, PathBuf},
     process::Command,
     time::Duration,
 };
@@ -13,7 +13,7 @@ use plyfleet_proto::v1::{GitProgram, Recipe};
 
 use super::{
     disk_cache, path_text,
-    program::{Built, Programs},
+    program::{Built, Programs, file_in},
     source::Source,
 };
 use crate::{
@@ -106,7 +106,9 @@ fn run(
     if !dir.is_dir() {
         return Err(bad_revision(format!("it has no folder {}", recipe.dir)));
     }
-    let variables = [Some(("EXE", name.to_owned())), net.map(|net| ("EVALFILE", path_text(&net)))];
+    // A Makefile puts this path into a shell's command and a C string, and both eat backslashes.
+    let net = net.map(|net| path_text(&net).replace(path::MAIN_SEPARATOR, "/"));
+    let variables = [Some(("EXE", name.to_owned())), net.map(|net| ("EVALFILE", net))];
     let variables: Vec<_> = variables.into_iter().flatten().collect();
     let limit = Some(recipe.time_limit_ms)
         .filter(|&ms| ms > 0)
@@ -162,8 +164,8 @@ fn run_command(
     context: &Context,
 ) -> Result<String, JobError> {
     let program = &words[0];
-    let own_program =
-        Some(dir.join(program)).filter(|path| program.contains('/') && path.is_file());
+    let is_path = program.contains(path::is_separator);
+    let own_program = file_in(dir, program).filter(|_| is_path);
     let mut command = Command::new(own_program.unwrap_or_else(|| program.into()));
     command.args(&words[1..]).current_dir(dir).envs(variables.iter().cloned());
     command.env("CARGO_TARGET_DIR", dir.join("target")).env_remove("MAKEFLAGS");
@@ -173,9 +175,7 @@ fn run_command(
     }
     let ended = process::run_to_end(command, None, b"", limit, &|| context.is_stopped());
     let ended = ended.map_err(|error| match error.kind() {
-        ErrorKind::NotFound if !program.contains('/') => {
-            unfit_worker(format!("{program} is not installed"))
-        }
+        ErrorKind::NotFound if !is_path => unfit_worker(format!("{program} is not installed")),
         _ => bad_revision(format!("cannot start {program}: {error}")),
     })?;
     context.check_stop()?;

@@ -182,6 +182,17 @@ impl Source {
         context: &Context,
     ) -> Result<String, JobError> {
         let mut git = Command::new("git");
+        if cfg!(windows) {
+            // Its defaults there would give a build other bytes than on Unix, and refuse deep paths.
+            git.args([
+                "-c",
+                "core.autocrlf=false",
+                "-c",
+                "core.eol=lf",
+                "-c",
+                "core.longpaths=true",
+            ]);
+        }
         git.args(arguments)
             .current_dir(folder)
             .env("GIT_DIR", self.scratch.path().join("git"))

@@ -20,7 +20,7 @@ use windows_sys::Win32::{
             JOBOBJECT_EXTENDED_LIMIT_INFORMATION, JobObjectExtendedLimitInformation,
             SetInformationJobObject,
         },
-        Threading::{CREATE_NEW_PROCESS_GROUP, CREATE_SUSPENDED},
+        Threading::{CREATE_NO_WINDOW, CREATE_SUSPENDED},
     },
 };
 
@@ -37,8 +37,9 @@ pub(super) struct ProcessTree {
 
 pub(super) fn spawn(command: &mut Command, cpus: &[usize]) -> io::Result<(Child, ProcessTree)> {
     let tree = ProcessTree::new(cpus)?;
-    // Suspended, it starts nothing before it is in the job. Its own group keeps Ctrl-C from it.
-    let mut child = command.creation_flags(CREATE_SUSPENDED | CREATE_NEW_PROCESS_GROUP).spawn()?;
+    // Suspended, it starts nothing before it is in the job. With a hidden console of its own, it is
+    // not ended by Ctrl-C, Ctrl-Break or the closing of ours, which would count as its crash.
+    let mut child = command.creation_flags(CREATE_SUSPENDED | CREATE_NO_WINDOW).spawn()?;
     let (job, process) = (tree.job.as_raw_handle(), child.as_raw_handle());
     // SAFETY: `tree` and `child` keep both handles open.
     if unsafe { AssignProcessToJobObject(job, process) == 0 || NtResumeProcess(process) < 0 } {

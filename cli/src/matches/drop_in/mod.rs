@@ -41,7 +41,7 @@ Options of `plyfleet match` that begin with two dashes, such as --coordinator, m
 /// The fastchess whose flags and output these are, as it names itself. OpenBench reads the first
 /// number, and fishtest the commit at the end of the line.
 const STAND_IN: &str = "stands in for fastchess alpha 1.8.1 20260606-58072f23\n";
-const VERSION: &str = concat!("plyfleet ", env!("CARGO_PKG_VERSION"), "\n");
+const VERSION: &str = concat!("plyfleet ", env!("FULL_VERSION"), "\n");
 
 /// The options of `plyfleet match`, which clap reads before the flags are applied.
 #[derive(Parser)]

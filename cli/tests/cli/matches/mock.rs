@@ -25,7 +25,14 @@ use std::{
 use plyfleet_engine::Board;
 
 use super::QUICK;
-use crate::support::Home;
+use crate::support::{Home, wait_for};
+
+/// Prints a line as a C program does: on Windows it ends in CRLF.
+macro_rules! say {
+    ($($text:tt)*) => {
+        println!("{}{}", format_args!($($text)*), if cfg!(windows) { "\r" } else { "" })
+    };
+}
 
 /// The keys of an engine named `mock` with these orders, quoted for a command line.
 pub(crate) fn keys(orders: &[&str]) -> String {
@@ -35,6 +42,14 @@ pub(crate) fn keys(orders: &[&str]) -> String {
     words.extend(["--exact", test, "--nocapture"].map(|word| format!("arg={word}")));
     words.extend(orders.iter().chain(&[""]).map(|order| format!("arg=mock:{order}")));
     shlex::try_join(words.iter().map(String::as_str)).unwrap()
+}
+
+/// Waits until the mock with the order `log=log` has been told to move, and returns its process id.
+pub(crate) fn wait_for_search(home: &Home) -> u32 {
+    let log = wait_for("a search", || {
+        fs::read_to_string(home.path("log")).ok().filter(|log| log.contains("\ngo "))
+    });
+    log.lines().find_map(|line| line.strip_prefix("pid ")?.parse().ok()).unwrap()
 }
 
 #[test]
@@ -71,33 +86,29 @@ fn serve(orders: &[String]) {
         match line.split(' ').next().unwrap() {
             "uci" => {
                 order("uci").map(act);
-                println!(
-                    "\nid name Mock \"1\"\noption name Hash type spin default 16 min 1 max 1024"
-                );
-                println!("option name Move Overhead type spin default 10 min 0 max 5000");
-                println!("option name Threads type spin default 1 min 1 max 64");
+                say!("\nid name Mock \"1\"\noption name Hash type spin default 16 min 1 max 1024");
+                say!("option name Move Overhead type spin default 10 min 0 max 5000");
+                say!("option name Threads type spin default 1 min 1 max 64");
                 order("chess960")
-                    .inspect(|_| println!("option name UCI_Chess960 type check default false"));
+                    .inspect(|_| say!("option name UCI_Chess960 type check default false"));
                 io::stdout().write_all(b"id author Ren\xe9\r\nuciok\r\n").unwrap();
-                all("say").for_each(|line| println!("{line}"));
+                all("say").for_each(|line| say!("{line}"));
             }
             "setoption" => chess960 |= line.ends_with("UCI_Chess960 value true"),
             "isready" => {
                 order("ready").map(act);
-                println!("readyok");
+                say!("readyok");
             }
             "position" => board = line.parse::<Board>().unwrap().with_chess960(chess960),
             "go" if line.starts_with("go perft ") => {
                 let depth = line.rsplit(' ').next().unwrap().parse().unwrap();
-                println!("Nodes searched: {}", perft(&board, depth))
+                say!("Nodes searched: {}", perft(&board, depth))
             }
-            "go" if order("obedient").is_some() => {
-                all("info").for_each(|info| println!("info {info}"))
-            }
+            "go" if order("obedient").is_some() => all("info").for_each(|info| say!("info {info}")),
             "go" | "stop" => {
                 order("go").map(act);
-                all("info").for_each(|info| println!("info {info}"));
-                println!(
+                all("info").for_each(|info| say!("info {info}"));
+                say!(
                     "bestmove {}",
                     order("bestmove").unwrap_or(&board.uci(board.legal_moves()[0]))
                 );

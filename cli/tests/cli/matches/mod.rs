@@ -5,11 +5,11 @@ mod faults;
 mod figures;
 pub(crate) mod mock;
 mod play;
-#[cfg(target_os = "linux")]
 #[cfg(unix)]
 mod polyglot;
 #[cfg(unix)]
 mod ponder;
+#[cfg(unix)]
 mod processes;
 mod real_engines;
 mod replays;

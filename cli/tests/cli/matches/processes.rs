@@ -5,16 +5,16 @@ use std::{fs, os::unix::fs::PermissionsExt, thread, time::Duration};
 use super::{QUICK, mock};
 use crate::support::{Home, wait_for};
 
-/// Waits until the mock has been told to move, and returns its process id.
-fn thinking_mock(home: &Home) -> u32 {
-    let log = wait_for("a search", || {
-        fs::read_to_string(home.path("log")).ok().filter(|log| log.contains("\ngo "))
-    });
-    log.lines().find_map(|line| line.strip_prefix("pid ")?.parse().ok()).unwrap()
-}
-
+#[cfg(target_os = "linux")]
 fn is_alive(pid: u32) -> bool {
     fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|stat| !stat.contains(") Z "))
+}
+
+#[cfg(not(target_os = "linux"))]
+fn is_alive(pid: u32) -> bool {
+    let state =
+        std::process::Command::new("ps").args(["-o", "stat=", "-p", &pid.to_string()]).output();
+    state.unwrap().stdout.trim_ascii().first().is_some_and(|&letter| letter != b'Z')
 }
 
 #[test]
@@ -22,7 +22,7 @@ fn ctrl_c_ends_an_engine_that_ignores_quit_and_scores_nothing() {
     let home = Home::new();
     let keys = mock::keys(&["go=stall", "deaf", "log=log"]);
     let running = home.start(&format!("match --engine {keys} tc=3600 {QUICK} --rounds 1 --json"));
-    let engine = thinking_mock(&home);
+    let engine = mock::wait_for_search(&home);
     running.signal("INT");
     let report = running.wait().exits(130).notes("plyfleet resume 1").json();
     assert_eq!((&report["status"], &report["games"]), (&"interrupted".into(), &0.into()));
@@ -31,15 +31,16 @@ fn ctrl_c_ends_an_engine_that_ignores_quit_and_scores_nothing() {
 
 #[test]
 fn kill_9_ends_an_engine_behind_a_wrapper() {
-    // `timeout` leaves our process group for one of its own.
-    for wrapper in ["\"$@\"; exit", "exec timeout 600 \"$@\""] {
+    // `timeout` leaves our process group for one of its own. macOS does not have it.
+    let timeout = cfg!(target_os = "linux").then_some("exec timeout 600 \"$@\"");
+    for wrapper in ["\"$@\"; exit"].into_iter().chain(timeout) {
         let home = Home::new();
         home.write("my wrapper", format!("#!/bin/sh\n{wrapper}\n"));
         fs::set_permissions(home.path("my wrapper"), fs::Permissions::from_mode(0o755)).unwrap();
         let keys = mock::keys(&["go=stall", "log=log"]).replacen("cmd=", "arg=", 1);
         let running = home
             .start(&format!("match --engine 'cmd=./my wrapper' {keys} tc=3600 {QUICK} --rounds 1"));
-        let engine = thinking_mock(&home);
+        let engine = mock::wait_for_search(&home);
         assert!(is_alive(engine));
         running.signal("KILL");
         wait_for("the engine's end", || (!is_alive(engine)).then_some(()));
@@ -71,7 +72,7 @@ fn a_pair_is_played_again_if_the_worker_was_frozen() {
     let keys = mock::keys(&["go=wait-once", "log=log"]);
     let running =
         home.start(&format!("match --engine {keys} st=3 {QUICK} --rounds 1 --maxmoves 2 --json"));
-    thinking_mock(&home);
+    mock::wait_for_search(&home);
     running.signal("STOP");
     thread::sleep(Duration::from_secs(1));
     running.signal("CONT");
