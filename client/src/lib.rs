@@ -20,6 +20,7 @@ mod git;
 mod kinds;
 mod option_file;
 mod parameters;
+mod platforms;
 mod series;
 mod submission;
 

@@ -26,6 +26,7 @@ mod nightly;
 mod perft;
 #[cfg(unix)]
 mod pgbouncer;
+mod platforms;
 mod protocol;
 #[cfg(unix)]
 mod proxy;
@@ -52,3 +53,5 @@ mod upkeep;
 #[cfg(unix)]
 mod walkthroughs;
 mod web;
+#[cfg(windows)]
+mod windows;

@@ -4,7 +4,7 @@ use std::{
     env::consts::EXE_SUFFIX,
     fs,
     io::ErrorKind,
-    path::{Path, PathBuf},
+    path::{self, Path, PathBuf},
     process::Command,
     time::Duration,
 };
@@ -13,7 +13,7 @@ use plyfleet_proto::v1::{GitProgram, Recipe};
 
 use super::{
     crates, disk_cache, path_text,
-    program::{Built, Programs},
+    program::{Built, Programs, file_in},
     source::Source,
 };
 use crate::{
@@ -108,8 +108,9 @@ fn run(
         return Err(bad_revision(format!("it has no folder {}", recipe.dir)));
     }
     let config = &context.resources.config;
-    let variables =
-        [Some(("EXE", name.to_owned())), net.as_ref().map(|net| ("EVALFILE", path_text(net)))];
+    // A Makefile puts this path into a shell's command and a C string, and both eat backslashes.
+    let net_text = net.as_ref().map(|net| path_text(net).replace(path::MAIN_SEPARATOR, "/"));
+    let variables = [Some(("EXE", name.to_owned())), net_text.map(|net| ("EVALFILE", net))];
     let mut variables: Vec<_> = variables.into_iter().flatten().collect();
     // A network among the sources may be a link to anywhere.
     let fetched_net = net.filter(|net| !net.starts_with(tree));
@@ -181,8 +182,8 @@ fn run_command(
     context: &Context,
 ) -> Result<String, JobError> {
     let program = &words[0];
-    let own_program =
-        Some(dir.join(program)).filter(|path| program.contains('/') && path.is_file());
+    let is_path = program.contains(path::is_separator);
+    let own_program = file_in(dir, program).filter(|_| is_path);
     let mut command = Command::new(own_program.unwrap_or_else(|| program.into()));
     command.args(&words[1..]).current_dir(dir).envs(variables.iter().cloned());
     command.env("CARGO_TARGET_DIR", dir.join("target")).env_remove("MAKEFLAGS");
@@ -193,9 +194,7 @@ fn run_command(
     let ended =
         process::run_to_end(command, confinement, None, b"", limit, &|| context.is_stopped());
     let ended = ended.map_err(|error| match error.kind() {
-        ErrorKind::NotFound if !program.contains('/') => {
-            unfit_worker(format!("{program} is not installed"))
-        }
+        ErrorKind::NotFound if !is_path => unfit_worker(format!("{program} is not installed")),
         _ => bad_revision(format!("cannot start {program}: {error}")),
     })?;
     context.check_stop()?;
