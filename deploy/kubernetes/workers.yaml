@@ -21,7 +21,7 @@ spec:
       containers:
         - name: worker
           image: plyfleet:0.1.0
-          # Add --allow-external for matches between your own engines.
+          # Add --sandbox, or else --allow-external, for matches between your own engines.
           args: [worker, --coordinator, "http://plyfleet:7878", --log-format, json]
           env:
             - name: PLYFLEET_TOKEN

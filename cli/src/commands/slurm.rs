@@ -38,7 +38,10 @@ pub(crate) struct Args {
     #[arg(long, value_name = "N", default_value_t = 1)]
     #[arg(value_parser = clap::value_parser!(u32).range(1..))]
     threads: u32,
-    /// Let the workers build and start the engines that runs name
+    /// Let the workers build and start the engines that runs name, confined
+    #[arg(long)]
+    sandbox: bool,
+    /// The same without confinement
     #[arg(long)]
     allow_external: bool,
     /// Leave after this long without work
@@ -111,7 +114,11 @@ impl Args {
         }
 
         let address = quoted(&format!("@{file_name}"));
-        let external = if self.allow_external { " --allow-external" } else { "" };
+        let external = match (self.sandbox, self.allow_external) {
+            (true, _) => " --sandbox",
+            (false, true) => " --allow-external",
+            (false, false) => "",
+        };
         let worker =
             format!("worker --coordinator {address} --threads {} {idle}{external}", self.threads);
         let mut sbatch = self.sbatch(&worker_job, folder, self.threads);

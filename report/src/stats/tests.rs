@@ -126,6 +126,7 @@ fn the_estimate_of_the_games_left_is_near_their_true_mean() {
     // No estimate can fit both the middle and the bounds, whose tests look alike so early.
     for (elo, tolerance) in [(0.0, 0.25), (1.0, 0.25), (5.0, 0.25), (2.5, 0.4)] {
         let ratio = estimated_over_played(elo);
+        println!("{elo} Elo: {ratio:.2}");
         assert!((ratio - 1.0).abs() < tolerance, "{ratio} at {elo}");
     }
 }
