@@ -25,7 +25,7 @@ mod series;
 mod submission;
 
 #[doc(hidden)]
-pub use {attachments::is_file_option, parameters::parse_parameters};
+pub use {attachments::is_file_option, git::within_repositories, parameters::parse_parameters};
 pub use {
     client::Client,
     engine::Engine,

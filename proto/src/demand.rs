@@ -89,16 +89,8 @@ impl Demand {
     }
 }
 
-/// The largest `Hash` that an option or a line of `initstr=` sets.
 fn hash_bytes(engine: &EngineSpec) -> Option<u64> {
-    let options = engine.options.iter().map(|it| format!("name {} value {}", it.name, it.value));
-    let megabytes = |line: String| {
-        let words = Vec::from_iter(line.split_whitespace().map(str::to_lowercase));
-        let setting = words.windows(4).find(|words| words[..3] == ["name", "hash", "value"])?;
-        setting[3].parse::<u64>().ok()
-    };
-    let largest = options.chain(engine.init_lines.clone()).filter_map(megabytes).max();
-    largest.map(|megabytes| megabytes.saturating_mul(1 << 20))
+    engine.largest_setting("Hash").map(|megabytes| megabytes.saturating_mul(1 << 20))
 }
 
 /// Whether `url` is one of these addresses, or lies below one.
@@ -148,7 +140,9 @@ mod tests {
         assert_eq!(lacks(2800 << 20, None), None);
         assert_eq!(lacks(2799 << 20, None).unwrap(), "--memory 1400M for each thread");
         assert_eq!(lacks(0, Some(16 << 20)).unwrap(), "--hash 700M");
-        let by_line = Demand::of(&[engine("initstr=setoption name HASH value 700")]);
-        assert_eq!(by_line.builtin_hash_bytes, 700 << 20);
+        for line in ["initstr=setoption name HASH value 700", "initstr=setoption hash value 700"] {
+            assert_eq!(Demand::of(&[engine(line)]).builtin_hash_bytes, 700 << 20);
+        }
+        assert_eq!(engine("initstr=setoption name Threads value 4").threads(), 4);
     }
 }

@@ -245,7 +245,22 @@ impl EngineSpec {
 
     /// How many cores it searches on.
     pub fn threads(&self) -> u32 {
-        self.option("Threads").and_then(|value| value.parse().ok()).unwrap_or(1).max(1)
+        self.largest_setting("Threads").and_then(|it| it.try_into().ok()).unwrap_or(1).max(1)
+    }
+
+    /// The largest number that an option, or a line of `initstr=`, sets this option to.
+    pub(crate) fn largest_setting(&self, name: &str) -> Option<u64> {
+        let options = self.options.iter().map(|it| format!("name {} value {}", it.name, it.value));
+        let name = name.to_lowercase();
+        let number = |line: String| {
+            let words = Vec::from_iter(line.split_whitespace().map(str::to_lowercase));
+            // Some engines, ours among them, do without the word `name`.
+            let setting = words.windows(4).find(|words| {
+                matches!(&*words[0], "name" | "setoption") && words[1..3] == [&name, "value"]
+            })?;
+            setting[3].parse().ok()
+        };
+        options.chain(self.init_lines.clone()).filter_map(number).max()
     }
 
     /// Whether it is a program other than plyfleet.

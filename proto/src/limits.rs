@@ -114,8 +114,6 @@ fn parse_clock(text: &str) -> Option<(u32, u64, u64)> {
 impl fmt::Display for SearchLimits {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self { depth: 1, .. } if !self.is_timed() => f.write_str("1 ply"),
-            Self { nodes: 1, depth: 0, .. } if !self.is_timed() => f.write_str("1 node"),
             Self { depth: 1.., .. } if !self.is_timed() => write!(f, "{} plies", self.depth),
             Self { nodes: 1.., .. } if !self.is_timed() => write!(f, "{} nodes", self.nodes),
             _ => f.write_str(&self.time_control()),

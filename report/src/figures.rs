@@ -7,6 +7,15 @@ pub fn percent(fraction: f64) -> String {
     format!("{:.1}%", (fraction * 1000.0).floor() / 10.0)
 }
 
+/// A search limit. JSON and the result block keep fastchess's "1 plies", which programs read.
+pub fn limit(text: &str) -> &str {
+    match text {
+        "1 plies" => "1 ply",
+        "1 nodes" => "1 node",
+        other => other,
+    }
+}
+
 /// A number with a metric prefix once it is long.
 pub fn amount(number: f64) -> String {
     match number {

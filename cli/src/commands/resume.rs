@@ -62,7 +62,12 @@ impl Args {
                 "warning: --hash is for a local worker; on a cluster, each has its own `worker --hash`"
             );
         }
-        worker.hash_bytes = self.hash;
+        // As a worker's bound, it would also keep the built-in engine from a larger Hash.
+        let counts = matches!(
+            spec.kind,
+            Some(Kind::Perft(_) | Kind::Suite(_) | Kind::Test(_) | Kind::Bisect(_))
+        );
+        worker.hash_bytes = self.hash.filter(|_| counts);
         let resume =
             async |client: &Client| Ok(rpc!(client.connection(), runs.resume(request)).await?);
         follow::follow(Session::for_run(execution, worker).await?, execution, resume, observer)

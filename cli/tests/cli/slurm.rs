@@ -50,6 +50,14 @@ fn a_worker_near_its_wall_time_queues_only_its_own_task_again() {
 }
 
 #[test]
+fn the_workers_are_confined_if_that_is_asked_for() {
+    let home = login_node();
+    submit(&home, "--sandbox --allow-external");
+    let script = home.read("job.sh");
+    assert!(script.contains(" --sandbox &") && !script.contains("--allow-external"), "{script}");
+}
+
+#[test]
 fn an_idle_worker_queues_itself_again_only_while_its_coordinator_is_queued() {
     let home = login_node();
     submit(&home, "--exit-when-idle 0.1s");

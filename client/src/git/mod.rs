@@ -2,10 +2,11 @@
 
 mod base;
 mod parts;
+mod reach;
 mod repository;
 mod working_tree;
 
 pub(crate) use base::Base;
 pub(crate) use parts::PartPacker;
-pub use repository::Repository;
 pub(crate) use working_tree::WorkingTree;
+pub use {reach::within_repositories, repository::Repository};

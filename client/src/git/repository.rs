@@ -25,6 +25,7 @@ pub struct Repository {
 impl Repository {
     /// Opens a folder, or clones a URL.
     pub fn open(url: &str) -> Result<Self> {
+        super::reach::check(url)?;
         let unreadable = |cause| Error::Read { path: url.into(), cause };
         if Path::new(url).is_dir() {
             let folder = std::path::absolute(url).map_err(unreadable)?;

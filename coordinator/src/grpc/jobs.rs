@@ -59,12 +59,18 @@ impl JobService {
 
     /// It is drawn when a result has arrived, so that a lender cannot know which to take care over.
     fn draws_sample(&self, worker: &KnownWorker, run: i64) -> bool {
+        let is_first =
+            !self.sampled.lock().expect("never poisoned").contains(&(worker.party(), run));
+        let draw = u128::from_str_radix(&plyfleet_proto::random_secret(), 16).unwrap_or(0);
+        is_first || draw.is_multiple_of(SAMPLED_ONE_IN)
+    }
+
+    fn remember_sample(&self, party: i64, run: i64) {
         let mut sampled = self.sampled.lock().expect("never poisoned");
         if sampled.len() >= MAX_REMEMBERED_WORKERS {
             sampled.clear();
         }
-        let draw = u128::from_str_radix(&plyfleet_proto::random_secret(), 16).unwrap_or(0);
-        sampled.insert((worker.party(), run)) || draw.is_multiple_of(SAMPLED_ONE_IN)
+        sampled.insert((party, run));
     }
 
     /// Returns whether that was one too many.
@@ -175,18 +181,26 @@ impl Jobs for JobService {
         let worker = self.worker(&request.worker_key).await?;
         let (lease, is_lenders) =
             (required(request.lease, "lease")?, !worker.info.lender.is_empty());
+        let outcome = required(request.outcome, "outcome")?;
         if is_lenders {
             self.check_lender(&worker.info.lender).await?;
+            // It would pass for a job that the coordinator has dropped, which nobody checks.
+            required(outcome.kind.as_ref(), "kind of outcome")?;
         }
+        let (run, is_sampled) = (lease.run, is_lenders && self.draws_sample(&worker, lease.run));
         let completion = Completion {
             worker: worker.id,
-            is_sampled: is_lenders && self.draws_sample(&worker, lease.run),
+            is_sampled,
             lease,
-            outcome: required(request.outcome, "outcome")?.encode_to_vec(),
+            outcome: outcome.encode_to_vec(),
             elapsed_us: request.elapsed_us.try_into().unwrap_or(i64::MAX),
         };
-        self.failures.lock().expect("never poisoned").remove(&(worker.id, completion.lease.run));
-        self.scheduler.complete(worker, completion, request.vacancy).await.map(Response::new)
+        self.failures.lock().expect("never poisoned").remove(&(worker.id, run));
+        let reply = self.scheduler.complete(worker.clone(), completion, request.vacancy).await?;
+        if is_sampled && reply.accepted {
+            self.remember_sample(worker.party(), run);
+        }
+        Ok(Response::new(reply))
     }
 
     async fn fail(&self, request: Request<FailRequest>) -> Reply<FailReply> {

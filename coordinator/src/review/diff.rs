@@ -17,18 +17,19 @@ const MAX_DIFF_BYTES: usize = 1 << 20;
 /// After this long, a diff is longer than it need be.
 const TIME_FOR_SHORTEST: Duration = Duration::from_secs(2);
 
-/// The files as a worker writes them: the commit's, and then its parts over those.
+/// The files as a worker writes them: the commit's, and then its parts over those. A worker may
+/// also fetch the commit itself, so a part has to be what the commit points to.
 pub(super) fn sources(git: &GitProgram, artifacts: &Inputs) -> Result<Files, PackError> {
     let artifact = |name| artifacts.get(name).ok_or(PackError::Incomplete);
     let mut files = pack::files(artifact(&git.pack)?, &git.commit)?;
     for ((path, name), commit) in
         git.part_paths.iter().zip(&git.part_artifacts).zip(&git.part_commits)
     {
-        if commit.is_empty() {
-            files.insert(
-                path.clone().into(),
-                File { mode: 0o100644, bytes: artifact(name)?[..].into() },
-            );
+        let pointer = files.get_mut(path.as_bytes()).ok_or(PackError::StrayPart)?;
+        if !points_to(pointer, name, commit) {
+            return Err(PackError::StrayPart);
+        } else if commit.is_empty() {
+            pointer.bytes = artifact(name)?[..].into();
         } else {
             let inner = pack::files(artifact(name)?, commit)?.into_iter();
             files.extend(
@@ -37,6 +38,20 @@ pub(super) fn sources(git: &GitProgram, artifacts: &Inputs) -> Result<Files, Pac
         }
     }
     Ok(files)
+}
+
+/// Whether this is a submodule at `commit`, or else Git LFS's pointer to `artifact`.
+fn points_to(file: &File, artifact: &str, commit: &str) -> bool {
+    let text = String::from_utf8_lossy(&file.bytes);
+    if !commit.is_empty() {
+        return file.mode == 0o160000 && text.trim_end().ends_with(commit);
+    }
+    let is_pointer_line = |line: &str| {
+        line == "version https://git-lfs.github.com/spec/v1"
+            || line.starts_with("size ") && line[5..].parse::<u64>().is_ok()
+    };
+    let rest = Vec::from_iter(text.lines().filter(|line| !is_pointer_line(line)));
+    rest == [format!("oid sha256:{artifact}")]
 }
 
 /// Appends a unified diff to `text`, and returns the paths of the changes that it does not show.
@@ -72,4 +87,22 @@ pub(super) fn append(text: &mut String, old: &Files, new: &Files) -> Vec<String>
         _ = write!(text, "--- a/{path}\n+++ b/{path}{modes}\n{hunks}");
     }
     unshown
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_part_takes_the_place_only_of_a_pointer_to_it() {
+        let file = |mode, text: &str| File { mode, bytes: text.as_bytes().into() };
+        let pointer = "version https://git-lfs.github.com/spec/v1\noid sha256:ab\nsize 7\n";
+        assert!(points_to(&file(0o100644, pointer), "ab", ""));
+        assert!(!points_to(&file(0o100644, pointer), "cd", ""));
+        assert!(!points_to(&file(0o100644, &format!("{pointer}all: other\n")), "ab", ""));
+        let submodule = "Subproject commit ab\n";
+        assert!(points_to(&file(0o160000, submodule), "pack", "ab"));
+        assert!(!points_to(&file(0o160000, submodule), "pack", "cd"));
+        assert!(!points_to(&file(0o100644, submodule), "pack", "ab"));
+    }
 }

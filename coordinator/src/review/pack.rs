@@ -31,6 +31,8 @@ pub(super) enum PackError {
     TooLarge,
     #[error("its pack lacks an object")]
     Incomplete,
+    #[error("it comes with a submodule or a large file that its commit does not point to")]
+    StrayPart,
 }
 use PackError::*;
 

@@ -108,6 +108,11 @@ pub(crate) trait Logic: Send {
         0
     }
 
+    /// Whether the jobs that it now plans are for no lender.
+    fn needs_trust(&self) -> bool {
+        false
+    }
+
     /// Changes whenever the sizes of its jobs get another measure, of which earlier speeds say nothing.
     fn measure(&self) -> u32 {
         self.stage().map_or(0, |stage| stage.place)

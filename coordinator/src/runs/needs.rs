@@ -18,6 +18,9 @@ pub(crate) struct Needs {
     /// It ships a script that begins with `#!`, which Windows cannot start.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub(crate) unix: bool,
+    /// Its job says which commit a branch has, and other workers will build that. It is for no lender.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) trust: bool,
     pub(crate) kernel: Option<String>,
     /// How much of the protocol a worker must understand.
     pub(crate) level: u32,
@@ -35,6 +38,7 @@ impl Default for Needs {
             external: false,
             platform: None,
             unix: false,
+            trust: false,
             kernel: None,
             level: 0,
             demand: Demand::default(),
@@ -90,6 +94,7 @@ impl Needs {
             && (worker.allow_external || !self.external)
             && self.platform.as_ref().is_none_or(|platform| *platform == worker.platform)
             && !(self.unix && worker.platform.ends_with("-windows"))
+            && (worker.lender.is_empty() || !self.trust)
             && self.kernel.as_ref().is_none_or(|kernel| worker.kernels.contains(kernel))
     }
 
@@ -101,6 +106,7 @@ impl Needs {
             self.external.then(|| "--allow-external or --sandbox".to_owned()),
             self.platform.as_ref().map(|platform| format!("the platform {platform}")),
             (self.unix && self.platform.is_none()).then(|| "a Unix system".to_owned()),
+            self.trust.then(|| "a token of role work, to look up the branch".to_owned()),
             self.kernel.as_ref().map(|kernel| format!("the {kernel} kernel")),
             (self.level > 0).then(|| "a release later than 0.1.0".to_owned()),
         ];

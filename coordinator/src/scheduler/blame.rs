@@ -3,7 +3,7 @@
 //! A failure is charged to its worker until another worker fails in the same way. So no single
 //! machine ends a run while a fit one is at hand, or has only just left.
 
-use std::time::Duration;
+use std::{collections::BTreeSet, time::Duration};
 
 use plyfleet_proto::v1::{Failure, RunStatus};
 use plyfleet_report::figures::duration;
@@ -32,7 +32,7 @@ pub(super) struct Case<'a> {
     pub(super) workers: &'a RunWorkers,
     pub(super) worst_job: Option<FailingJob>,
     /// The workers that have delivered results of it.
-    pub(super) proven: Vec<i64>,
+    pub(super) proven: Vec<KnownWorker>,
     /// How long a worker that has left is waited for.
     pub(super) worker_wait: Duration,
     /// It is a command's own run.
@@ -79,7 +79,8 @@ impl Case<'_> {
             false => format!("no worker can run this; on {name}: {}", unfit.cause),
         };
         // What has worked on one machine is not to blame for failing on another.
-        let is_barred = |id: &i64| workers.unfit.iter().any(|unfit| unfit.worker.id == *id);
+        let is_barred =
+            |it: &KnownWorker| workers.unfit.iter().any(|unfit| unfit.worker.id == it.id);
         let has_worked = !self.proven.iter().all(is_barred);
         Outlook::Ends(match (unfit.failure, &self.worst_job) {
             (Failure::BadInput, _) if !has_worked => Ending::bad_input(cause),
@@ -91,8 +92,10 @@ impl Case<'_> {
         })
     }
 
+    /// One lender's workers count as one.
     fn has_two_sound(&self, workers: &[i64]) -> bool {
-        self.proven.iter().filter(|id| workers.contains(id)).count() >= 2
+        let sound = self.proven.iter().filter(|it| workers.contains(&it.id));
+        BTreeSet::from_iter(sound.map(KnownWorker::party)).len() >= 2
     }
 
     /// Whether these are all the workers that are at hand or waited for, and some are at hand.
@@ -127,7 +130,7 @@ mod tests {
     };
     use crate::store::{ActiveRun, Departed};
 
-    /// Workers are digits. The job has failed three times on `failed_on`, if that names any.
+    /// Workers are digits, and 8 and 9 are of one lender. The job has failed three times on `failed_on`, if that names any.
     fn outlook(
         present: &[i64],
         away: &[i64],
@@ -146,7 +149,11 @@ mod tests {
         worst_job: Option<FailingJob>,
         proven: &[i64],
     ) -> String {
-        let known = |id: i64| known(id, &id.to_string());
+        let known = |id: i64| {
+            let mut worker = known(id, &id.to_string());
+            worker.info.lender = if id >= 8 { "eve".into() } else { String::new() };
+            worker
+        };
         let present = present.iter().map(|&id| live(id, &id.to_string(), 0)).collect();
         let away: Vec<_> =
             away.iter().map(|&id| Departed { known: known(id), ..<_>::default() }).collect();
@@ -156,7 +163,7 @@ mod tests {
         let case = Case {
             workers: &overview.runs[0],
             worst_job,
-            proven: proven.into(),
+            proven: proven.iter().map(|&id| known(id)).collect(),
             worker_wait: Duration::from_secs(600),
             is_local: false,
         };
@@ -176,6 +183,7 @@ mod tests {
         assert_eq!(outlook(&[], &[], &[], &[1], &[]), "waits for a worker");
         assert_eq!(outlook(&[1], &[], &[], &[1], &[]), "error");
         assert_eq!(outlook(&[1, 2, 3], &[], &[], &[1, 2], &[1, 2]), "error");
+        assert_eq!(outlook(&[1, 8, 9], &[], &[], &[8, 9], &[8, 9]), "goes on");
     }
 
     #[test]

@@ -16,7 +16,7 @@ use super::{
     blame::{Case, Outlook},
     fold::{Fold, JOBS_PER_STEP, Rejection},
     overview::{Overview, RunWorkers},
-    spot_checks::{SpotChecks, Unsettled},
+    spot_checks::SpotChecks,
 };
 use crate::{
     runs::{self, Inputs, Logic, OpenError},
@@ -134,16 +134,12 @@ async fn keep_folding(scheduler: &Scheduler, mut fold: Fold) -> Result<(), Drive
             }
         }
         // After the queue, so that every result which that shows as finished is seen here too.
-        let unsettled = match scheduler.holder.is_local {
-            true => Unsettled::default(),
-            false => {
-                match spot_checks.settle(store, &fold.folding, (&overview, run_workers)).await? {
-                    Some(unsettled) => unsettled,
-                    None if store.epoch(run).await? == epoch => continue,
-                    None => return Ok(()),
-                }
-            }
-        };
+        let unsettled =
+            match spot_checks.settle(store, &fold.folding, (&overview, run_workers)).await? {
+                Some(unsettled) => unsettled,
+                None if store.epoch(run).await? == epoch => continue,
+                None => return Ok(()),
+            };
         let from = fold.folding.folded_jobs;
         let finished_to = queue
             .first

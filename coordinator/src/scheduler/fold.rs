@@ -46,7 +46,7 @@ pub(super) struct Fold {
     classified_ms: i64,
     /// What the store has.
     stored_classes: Option<Classes>,
-    stored_cores: Option<u32>,
+    stored_needs: Option<(u32, bool)>,
     meter: RateMeter,
     /// After a purge, the recounts that the fold has asked for again. Most are among the jobs to come.
     recounts: HashMap<String, NewJob>,
@@ -55,14 +55,14 @@ pub(super) struct Fold {
 
 impl Fold {
     pub(super) fn new(logic: Box<dyn Logic>, folding: Folding) -> Self {
-        let (speeds, meter, recounts, stored_classes, stored_cores, classified_ms) = <_>::default();
+        let (speeds, meter, recounts, stored_classes, stored_needs, classified_ms) = <_>::default();
         Self {
             measure: logic.measure(),
             logic,
             speeds,
             classified_ms,
             stored_classes,
-            stored_cores,
+            stored_needs,
             meter,
             recounts,
             folding,
@@ -124,7 +124,9 @@ impl Fold {
         let needs = &workers.run.needs;
         let cores = stage.map_or(needs.cores, |stage| stage.cores);
         let level = logic.level().max(needs.level);
-        let has_other_cores = self.stored_cores.replace(cores).unwrap_or(needs.cores) != cores;
+        let trust = logic.needs_trust();
+        let stored =
+            self.stored_needs.replace((cores, trust)).unwrap_or((needs.cores, needs.trust));
         let classes = &self.speeds.classes;
         let has_other_classes =
             self.stored_classes.get_or_insert_with(|| workers.classes.clone()) != classes;
@@ -141,8 +143,8 @@ impl Fold {
             folding: folding.clone(),
             new_jobs,
             replaces_jobs,
-            needs: (has_other_cores || level > needs.level)
-                .then(|| Needs { cores, level, ..needs.clone() }.to_text()),
+            needs: (stored != (cores, trust) || level > needs.level)
+                .then(|| Needs { cores, level, trust, ..needs.clone() }.to_text()),
             speed_classes: has_other_classes.then(|| classes.to_text()),
             state: logic.save(),
             details: details.to_json(),

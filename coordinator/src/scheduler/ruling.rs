@@ -1,6 +1,6 @@
 //! Which jobs must come out the same on any machine, and what follows when they do not.
 
-use plyfleet_proto::v1::{EngineSpec, Outcome, Work, engine_spec::Program, outcome, work};
+use plyfleet_proto::v1::{Ending, EngineSpec, Outcome, Work, engine_spec::Program, outcome, work};
 
 /// Whether two honest workers give a job the same result.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -50,6 +50,14 @@ pub(super) fn essence(outcome: &Outcome) -> String {
         }
         _ => String::new(),
     }
+}
+
+/// Whether a game has ended as it may on an honest machine that is slow or short of memory.
+pub(super) fn blames_machine(outcome: &Outcome) -> bool {
+    let Some(outcome::Kind::Games(it)) = &outcome.kind else { return false };
+    it.games
+        .iter()
+        .any(|it| matches!(it.ending(), Ending::Crash | Ending::Stall | Ending::TimeForfeit))
 }
 
 #[derive(Debug, PartialEq)]

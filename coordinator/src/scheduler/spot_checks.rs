@@ -12,6 +12,7 @@ use crate::store::{Folding, KnownWorker, Purged, SampledResult, Store, StoreErro
 /// Those of one run.
 #[derive(Default)]
 pub(super) struct SpotChecks {
+    has_begun: bool,
     is_unrepeatable: bool,
     has_logged_undecided: bool,
 }
@@ -33,6 +34,13 @@ impl SpotChecks {
         (overview, workers): (&Overview, &RunWorkers),
     ) -> Result<Option<Unsettled>, StoreError> {
         let (run, mut unsettled, mut has_changed) = (folding.run, Unsettled::default(), false);
+        // The run may have been at an end, and so left alone, when a lender was set aside.
+        if !std::mem::replace(&mut self.has_begun, true)
+            && let Some(lender) = store.lenders_set_aside_in(run).await?.first()
+        {
+            store.purge(run, Purged::Lender(lender), Store::COORDINATOR).await?;
+            return Ok(None);
+        }
         let usable =
             || overview.workers.iter().map(|it| &*it.known).filter(|it| workers.can_use(it));
         for sample in store.samples(folding).await? {
@@ -75,7 +83,8 @@ impl SpotChecks {
                 }
                 Ruling::Repeat => store.queue_repeat(run, job, &parties).await?,
                 Ruling::Settled(wrong) if !wrong.is_empty() => {
-                    overrule(store, run, job, &results[wrong[0]]).await?;
+                    let is_proof = !results.iter().any(|it| ruling::blames_machine(&it.outcome));
+                    overrule(store, (run, job), &results[wrong[0]], is_proof).await?;
                     return Ok(None);
                 }
                 Ruling::Unrepeatable => {
@@ -98,18 +107,18 @@ impl SpotChecks {
     }
 }
 
-/// Voids a result that two other parties contradict. A lender loses all its results in runs that have
-/// not ended, and gets no more jobs.
+/// Voids a result that two other parties contradict. If that is proof of a wrong result, a lender
+/// loses all its results in runs that have not ended, and gets no more jobs.
 async fn overrule(
     store: &Store,
-    run: i64,
-    job: u64,
+    (run, job): (i64, u64),
     wrong: &SampledResult,
+    is_proof: bool,
 ) -> Result<(), StoreError> {
     let (name, lender) = (&wrong.worker.info.name, &wrong.worker.info.lender);
     let cause = format!("the result of {name} for job {job} of run {run} differs from two others'");
     tracing::warn!(run, job, worker = name, "a spot check has failed");
-    if lender.is_empty() {
+    if lender.is_empty() || !is_proof {
         store.log(run, Store::COORDINATOR, &format!("found that {cause}")).await?;
         return store.purge(run, Purged::Worker(name), Store::COORDINATOR).await.map(drop);
     }

@@ -7,7 +7,10 @@ use prost::Message;
 use sqlx::{Row, any::AnyRow};
 
 use super::{
-    Credit, Notice, Result, Store, Tx, batches, decode, runs::read_status, storable, worker_ids,
+    Credit, Notice, Result, Store, Tx, batches, decode,
+    runs::read_status,
+    storable, worker_ids,
+    workers::{KnownWorker, read_known},
 };
 use crate::{
     report::Listing,
@@ -153,11 +156,13 @@ impl Store {
     }
 
     /// The workers that have lately delivered results of a run.
-    pub(crate) async fn proven_workers(&self, folding: &Folding) -> Result<Vec<i64>> {
+    pub(crate) async fn proven_workers(&self, folding: &Folding) -> Result<Vec<KnownWorker>> {
         let select = self.sql(
-            "SELECT DISTINCT worker_id FROM results WHERE run_id = $1 AND number >= $2 AND void = 0",
+            "SELECT id, info FROM workers WHERE id IN
+                (SELECT worker_id FROM results WHERE run_id = $1 AND number >= $2 AND void = 0)",
         );
-        self.column(select.bind(folding.run).bind(folding.folded_jobs as i64 - 10_000)).await
+        let select = select.bind(folding.run).bind(folding.folded_jobs as i64 - 10_000);
+        select.fetch_all(&self.readers).await?.iter().map(read_known).collect()
     }
 
     /// The first jobs in `numbers`, in order: as many as fit a few megabytes, up to the first that

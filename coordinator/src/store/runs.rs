@@ -94,6 +94,12 @@ impl Store {
             format!("{}{} owner={}", new.outline.title, labels.collect::<String>(), new.owner)
                 .to_lowercase();
         let mut tx = self.begin().await?;
+        // An insert that conflicts would still use up a run's number.
+        let find = self.sql("SELECT id FROM runs WHERE idempotency_key = $1");
+        if let Some(row) = find.bind(storable(new.idempotency_key)).fetch_optional(&mut *tx).await?
+        {
+            return Ok(row.try_get(0)?);
+        }
         let id = self
             .sql(
                 "INSERT INTO runs (idempotency_key, kind, title, search, priority, created_ms,

@@ -24,12 +24,15 @@ pub(crate) struct SampledResult {
 }
 
 impl Store {
-    /// Those that are not folded, in order.
+    /// Those that are not folded, in order. A job stays one when its sampled result is voided, since
+    /// the repeats may differ among themselves.
     pub(crate) async fn samples(&self, folding: &Folding) -> Result<Vec<Sample>> {
         let select = self.sql(
             "SELECT DISTINCT results.number, avoid, failed_on, COALESCE(deadline_ms, 0) FROM results
              LEFT JOIN queue ON queue.run_id = results.run_id AND queue.number = results.number
-             WHERE results.run_id = $1 AND results.number >= $2 AND sampled = 1 AND void = 0
+             WHERE results.run_id = $1 AND results.number >= $2 AND sampled = 1
+                AND EXISTS (SELECT 1 FROM results AS good
+                    WHERE good.run_id = $1 AND good.number = results.number AND good.void = 0)
              ORDER BY results.number",
         );
         let read = |row: &AnyRow| {
@@ -94,6 +97,16 @@ impl Store {
     pub(crate) async fn release_sample(&self, run: i64, job: u64) -> Result<()> {
         let update = self.sql("UPDATE results SET sampled = 0 WHERE run_id = $1 AND number = $2");
         update.bind(run).bind(job as i64).execute(&self.writer).await.map(drop)
+    }
+
+    /// The lenders who are set aside, and still have results in this run.
+    pub(crate) async fn lenders_set_aside_in(&self, run: i64) -> Result<Vec<String>> {
+        let select = self.sql(
+            "SELECT name FROM tokens WHERE set_aside <> '' AND EXISTS (SELECT 1 FROM results
+                JOIN workers ON workers.id = worker_id
+                WHERE run_id = $1 AND void = 0 AND contributor = tokens.name)",
+        );
+        self.column(select.long().bind(run)).await
     }
 
     /// Bars a lender and takes its jobs back. Returns the runs that may have its results, and whether

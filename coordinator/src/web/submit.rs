@@ -59,10 +59,12 @@ pub(super) async fn post(
     check_cluster(&site)?;
     let form = RunForm::of(&kind)?;
     let outcome = async {
-        let typed = Typed { values: values.clone(), repositories: site.repositories.clone() };
+        let typed = Typed { values: values.clone() };
         let priority = optional("the priority", typed.text("priority"))?.unwrap_or(0);
         // It may clone a repository.
-        let built = tokio::task::spawn_blocking(move || (form.build)(&typed)).await;
+        let allowed = site.repositories.clone();
+        let build = move || plyfleet_client::within_repositories(allowed, || (form.build)(&typed));
+        let built = tokio::task::spawn_blocking(build).await;
         let (submission, warnings) =
             built.map_err(|panic| Status::internal(panic.to_string()))??;
         if values.contains_key("estimate") {

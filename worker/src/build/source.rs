@@ -68,6 +68,8 @@ impl Source {
         if !is_commit_hash(&source.commit) {
             return Err(bad_input(format!("`{}` names no commit", git.rev)));
         }
+        // A branch's network could not be checked before, and the sandbox would let the build read it.
+        GitProgram { commit: source.commit.clone(), ..git.clone() }.check().map_err(bad_input)?;
         // Through a file, since only the end of a program's output is kept.
         let message = source.scratch.path().join("message");
         let output = format!("--output={}", path_text(&message));

@@ -90,7 +90,7 @@ fn a_night_that_loses_every_game_is_marked_and_never_green() {
     assert_eq!(report["stages"][1]["report"]["losses"], 4);
     assert_eq!(badge(&home), ("every game lost".into(), false));
     let page = published(&home, ".html");
-    assert!(page.contains(r#"cy="100.00%""#), "{page}");
+    assert!(page.contains(r#"cy="93.50%""#), "{page}");
     assert_eq!(["elo", "passed"].map(|name| gauge(&home, name).unwrap()), ["-Inf", "0"]);
 }
 

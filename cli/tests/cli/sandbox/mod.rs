@@ -78,6 +78,26 @@ fn a_worker_that_names_repositories_builds_only_what_they_hold() {
 }
 
 #[test]
+#[ignore = "needs git, make and Landlock"]
+fn a_branch_cannot_name_one_of_the_workers_files_as_its_network() {
+    use plyfleet_proto::v1::{GitProgram, RunSpec, SubmitRequest, TestSpec, run_spec::Kind};
+
+    let home = Home::new();
+    Engine::create(&home, Play::Strong);
+    let (_server, url) = home.serve("");
+    let _worker = home.worker(&url, "--sandbox");
+    let [folder, token] = ["", "plyfleet/token"].map(|it| home.path(it).display().to_string());
+    let branch = GitProgram { url: folder, rev: "HEAD".into(), net_name: token, ..<_>::default() };
+    let test = TestSpec { candidate: Some(branch.clone()), base: Some(branch), ..<_>::default() };
+    let spec = Some(RunSpec { kind: Some(Kind::Test(test)), ..<_>::default() });
+    crate::stores::block_on(async {
+        let admin = plyfleet_proto::Connection::new(&url, Some(&home.read("plyfleet/token")), None);
+        crate::protocol::submit(&admin.unwrap(), SubmitRequest { spec, ..<_>::default() }).await;
+    });
+    home.run(&format!("watch 1 --coordinator {url}")).exits(2).notes("network was not uploaded");
+}
+
+#[test]
 #[ignore = "needs Landlock"]
 fn an_engine_that_is_denied_a_file_plays_no_game_there_and_the_flag_is_named() {
     let home = Home::new();

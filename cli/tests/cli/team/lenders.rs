@@ -3,8 +3,9 @@
 use plyfleet_proto::{
     Connection, rpc,
     v1::{
-        CreateTokenRequest, GamesOutcome, ListContributorsRequest, Outcome, Role, RunId,
-        SubmitRequest, WorkerInfo, outcome,
+        CreateTokenRequest, GamesOutcome, GitProgram, ListContributorsRequest, Outcome,
+        ResumeRequest, Role, RunId, RunSpec, SubmitRequest, TestSpec, WorkerInfo, outcome,
+        run_spec::Kind,
     },
 };
 use serde_json::json;
@@ -12,13 +13,15 @@ use tonic::Code;
 
 use crate::{
     protocol::{do_one_job, ending, join, submit, submit_small, with_coordinator},
-    scripted::{ScriptedWorker, info},
+    scripted::{ScriptedWorker, count, info},
     stores::{TestStore, block_on, on_both_stores},
     support::Home,
 };
 
 on_both_stores!(
     a_lender_whose_count_differs_from_two_others_is_set_aside,
+    a_job_is_checked_until_two_parties_agree,
+    a_run_that_had_ended_loses_a_bad_lenders_results_when_it_is_resumed,
     a_lender_fetches_only_what_its_jobs_need,
     lenders_are_credited_and_one_who_invents_games_is_set_aside,
 );
@@ -82,6 +85,74 @@ fn a_lender_whose_count_differs_from_two_others_is_set_aside(store: &TestStore) 
     });
 }
 
+fn a_job_is_checked_until_two_parties_agree(store: &TestStore) {
+    with_coordinator(store, "1h", async |admin, url| {
+        let liar = join(&lender(&admin, url, "eve").await, "pc").await;
+        let [faulty, first, second] =
+            [join(&admin, "faulty").await, join(&admin, "a").await, join(&admin, "b").await];
+        let run = submit_small(&admin).await;
+        let job = liar.lease().await;
+        // A result that is refused does not use up the sample of the lender's first.
+        let mut guessed = job.clone();
+        guessed.lease.as_mut().unwrap().secret = "guess".into();
+        assert!(!liar.complete(&guessed, count(&job, 1), 1).await);
+        assert!(liar.complete(&job, count(&job, 1), 1).await);
+        for (worker, error) in [(faulty, 2), (first, 0), (second, 0)] {
+            do_one_job(&worker, error).await;
+        }
+        assert_eq!(ending(&admin, run).await["nodes"], "8902");
+    });
+}
+
+fn a_run_that_had_ended_loses_a_bad_lenders_results_when_it_is_resumed(store: &TestStore) {
+    with_coordinator(store, "1h", async |admin, url| {
+        let liar = join(&lender(&admin, url, "eve").await, "pc").await;
+        let [first, second] = [join(&admin, "a").await, join(&admin, "b").await];
+        let cancelled = submit_small(&admin).await;
+        do_one_job(&liar, 1).await;
+        rpc!(admin, runs.cancel(RunId { run: cancelled })).await.unwrap();
+
+        let run = submit_small(&admin).await;
+        for (worker, error) in [(&liar, 1), (&first, 0), (&second, 0)] {
+            do_one_job(worker, error).await;
+        }
+        ending(&admin, run).await;
+        rpc!(admin, runs.resume(ResumeRequest { run: cancelled, ..<_>::default() })).await.unwrap();
+        while rpc!(admin, team.get_run_log(RunId { run: cancelled }))
+            .await
+            .unwrap()
+            .entries
+            .iter()
+            .all(|it| it.action != "purged the workers of eve")
+        {
+            tokio::time::sleep(std::time::Duration::from_millis(20)).await;
+        }
+        for worker in [&first, &second] {
+            do_one_job(worker, 0).await;
+        }
+        assert_eq!(ending(&admin, cancelled).await["nodes"], "8902");
+    });
+}
+
+#[test]
+fn no_lender_says_which_commit_a_branch_has() {
+    with_coordinator(&TestStore::sqlite(), "1h", async |admin, url| {
+        let info = |name| WorkerInfo { allow_external: true, level: 1, ..info(name) };
+        let lent =
+            ScriptedWorker::join(&lender(&admin, url, "eve").await, info("pc")).await.unwrap();
+        let branch = GitProgram { url: "/engine".into(), rev: "main".into(), ..<_>::default() };
+        let base = GitProgram { commit: "a".repeat(40), ..branch.clone() };
+        let test = TestSpec { candidate: Some(branch), base: Some(base), ..<_>::default() };
+        let spec = RunSpec { kind: Some(Kind::Test(test)), ..<_>::default() };
+        let run = submit(&admin, SubmitRequest { spec: Some(spec), ..<_>::default() }).await;
+        tokio::select! {
+            () = wait_until(&admin, run, "a token of role work") => {}
+            _ = lent.lease() => panic!("a lender was to look up the branch"),
+        }
+        ScriptedWorker::join(&admin, info("own")).await.unwrap().lease().await;
+    });
+}
+
 fn a_lender_fetches_only_what_its_jobs_need(store: &TestStore) {
     with_coordinator(store, "1h", async |admin, url| {
         let eve = lender(&admin, url, "eve").await;
@@ -91,10 +162,7 @@ fn a_lender_fetches_only_what_its_jobs_need(store: &TestStore) {
             plyfleet_client::Check::new(plyfleet_client::Engine::builtin().option("Book", "own"))
                 .build()
                 .unwrap();
-        let Some(plyfleet_proto::v1::run_spec::Kind::Check(spec)) = &mut check.spec_mut().kind
-        else {
-            unreachable!()
-        };
+        let Some(Kind::Check(spec)) = &mut check.spec_mut().kind else { unreachable!() };
         spec.engine.as_mut().unwrap().options[0].artifact = needed.clone();
         submit(&admin, SubmitRequest { spec: Some(check.spec().clone()), ..<_>::default() }).await;
         let code = async |name: &str| {

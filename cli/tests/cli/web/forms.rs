@@ -68,7 +68,12 @@ fn every_kind_of_run_is_started_from_its_form() {
             "done",
             "Solved",
         ),
-        ("speed", &[("candidate", &*new), ("base", &*old), ("rounds", "1")], "undecided", "1,234"),
+        (
+            "speed",
+            &[("candidate", &*new), ("base", &*old), ("rounds", "1")],
+            "undecided",
+            "no interval yet",
+        ),
         ("datagen", &[("engine", "depth=1"), ("games", "2")], "done", "Positions"),
         ("check", &[("engine", "cmd=true")], "failed", "uciok"),
     ] {

@@ -43,8 +43,7 @@ fn castling_in_chess960_is_drawn_to_where_the_king_and_the_rook_land() {
     let home = Home::new();
     home.write("book.epd", "rk5r/pppppppp/8/8/8/8/PPPPPPPP/RK5R w HAha - 0 1\n");
     let mock = mock::keys(&["chess960", "bestmove=b1a1"]);
-    let rules =
-        "--each depth=1 --variant fischerandom --openings file=book.epd --rounds 1 --maxmoves 1";
+    let rules = "--each depth=1 --chess960 --openings file=book.epd --rounds 1 --maxmoves 1";
     home.run(&format!("match --engine {mock} --engine cmd=builtin {rules}")).exits(0);
     let (_server, url) = home.serve("");
     let browser = Chromium::start(&home);

@@ -28,6 +28,7 @@ impl RunKind for MatchSpec {
         if limits.iter().all(|limit| *limit == limits[0]) {
             limits.truncate(1);
         }
+        let limits = Vec::from_iter(limits.iter().map(|it| crate::report::figures::limit(it)));
         let mut title = format!("{} ({})", names.join(" vs "), limits.join(" vs "));
         if let Some(sprt) = &self.sprt {
             title += &format!(", SPRT [{}, {}]", sprt.elo0, sprt.elo1);

@@ -73,7 +73,8 @@ impl RunKind for SolveSpec {
 
 fn engine_text(spec: &SolveSpec) -> String {
     let engine = spec.engine.clone().unwrap_or_default();
-    format!("{} at {}", engine.name, engine.limits.unwrap_or_default())
+    let limit = engine.limits.unwrap_or_default().to_string();
+    format!("{} at {}", engine.name, crate::report::figures::limit(&limit))
 }
 
 #[derive(Default, Serialize, Deserialize)]

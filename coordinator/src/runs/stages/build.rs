@@ -84,11 +84,19 @@ impl Logic for Build {
         state.is_planned = true;
         if state.latest.failure.is_some() && !state.failed_on.contains(&job.worker) {
             state.failed_on.push(job.worker);
-            let machine = job.worker_name.trim_end_matches(|c: char| c.is_ascii_digit());
+            // A lender chooses its workers' names, so they all count as one.
+            let machine = match job.worker_name.strip_prefix(&format!("{}/", job.contributor)) {
+                Some(_) => &job.contributor,
+                None => job.worker_name.trim_end_matches(|c: char| c.is_ascii_digit()),
+            };
             state.failed_machines.insert(machine.into());
             state.is_planned = state.failed_machines.len() >= MOST_WORKERS;
         }
         Ok(None)
+    }
+
+    fn needs_trust(&self) -> bool {
+        self.work.revisions.iter().any(|revision| revision.commit.is_empty())
     }
 
     fn verdict(&self) -> Option<Ending> {

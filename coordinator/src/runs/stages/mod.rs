@@ -86,7 +86,8 @@ pub(super) fn outline(
     revisions: &[&GitProgram],
 ) -> Result<Outline, OpenError> {
     let level = revisions.iter().map(|revision| level_of_revision(revision)).max().unwrap_or(0);
-    let needs = Needs { external: true, level, ..Needs::default() };
+    let trust = revisions.iter().any(|revision| revision.commit.is_empty());
+    let needs = Needs { external: true, level, trust, ..Needs::default() };
     let mut all = Outline { kind, title, needs, ..Outline::default() };
     all.ships.extend(revisions.iter().flat_map(|revision| revision.artifacts()));
     for stage in stages {

@@ -240,6 +240,10 @@ impl<P: StagePlan> Logic for Staged<P> {
         })
     }
 
+    fn needs_trust(&self) -> bool {
+        self.current.as_ref().is_ok_and(|current| current.logic.needs_trust())
+    }
+
     fn needs_recall(&self) -> bool {
         self.current.as_ref().is_ok_and(|current| current.logic.needs_recall())
     }

@@ -8,10 +8,7 @@ use plyfleet_client::{
     Suite, Test, Tune, is_file_option, parse_parameters,
 };
 use plyfleet_engine::Fen;
-use plyfleet_proto::{
-    is_among_repositories,
-    v1::{Counting, EngineSpec, SprtSpec, Subject},
-};
+use plyfleet_proto::v1::{Counting, EngineSpec, SprtSpec, Subject};
 use plyfleet_report::MatchError;
 use plyfleet_suites::suite::parse_count;
 use tempfile::TempDir;
@@ -48,8 +45,6 @@ pub(in crate::web) type Built = Result<(Submission, Vec<String>), Problem>;
 
 pub(in crate::web) struct Typed {
     pub(in crate::web) values: BTreeMap<String, String>,
-    /// Those that may be cloned.
-    pub(in crate::web) repositories: Vec<String>,
 }
 
 fn refusal(field: &str, cause: impl Display) -> Problem {
@@ -77,18 +72,6 @@ impl Typed {
         required(field, self.text(name))
     }
 
-    fn check_repository(&self, url: &str) -> Result<(), Problem> {
-        match is_among_repositories(url, &self.repositories) {
-            true => Ok(()),
-            false => Err(refusal(
-                "the repository",
-                format!(
-                    "pages cannot name `{url}`; an admin allows it with `plyfleet serve --repository`"
-                ),
-            )),
-        }
-    }
-
     /// The keys in these fields, after `first`. Without a program among them, it is the built-in one.
     fn keys(&self, first: &[String], names: &[&str]) -> Result<Vec<String>, Problem> {
         let mut words = first.to_vec();
@@ -107,7 +90,6 @@ impl Typed {
                             ),
                         ));
                     }
-                    None if key == "git" => self.check_repository(value)?,
                     None if !KEYS.contains(&key) => {
                         let keys = KEYS.join("= ");
                         return Err(refusal(
@@ -167,7 +149,6 @@ impl Typed {
 
     fn stages(&self) -> Result<(Stages, Repository), Problem> {
         let url: String = self.required("repository", "the repository")?;
-        self.check_repository(&url)?;
         let engine = self.engine_of(&[format!("git={url}")], &["build", "each"])?;
         let mut stages = Stages::new(engine.clone());
         if let Some(depth) = self.optional::<u32>("depth", "the perft depth")? {

@@ -4,7 +4,7 @@ use std::{cmp::Reverse, collections::BTreeMap};
 
 use super::{FaultReport, MatchReport, Notices};
 use crate::{
-    figures::{counted, elo, elo_range},
+    figures::{counted, elo, elo_range, limit},
     html::{
         GameSource, Html,
         chart::{Chart, Level},
@@ -224,7 +224,7 @@ fn engines(report: &MatchReport) -> Html {
         [
             text(&engine.name),
             text(&engine.id),
-            text(&engine.limit),
+            text(limit(&engine.limit)),
             threads,
             hash,
             forfeits(&engine.faults),
