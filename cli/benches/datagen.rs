@@ -100,6 +100,7 @@ async fn main() {
         positions / cpu
     );
     workers.shutdown().await;
+    #[cfg(unix)]
     server.signal("TERM");
     server.wait();
     println!(

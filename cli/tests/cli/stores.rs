@@ -1,4 +1,6 @@
 //! The two kinds of store, for tests that must hold on both.
+// Only the tests that send signals stop the server.
+#![cfg_attr(not(unix), allow(dead_code))]
 
 use std::{
     process::Command,

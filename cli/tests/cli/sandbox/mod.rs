@@ -85,8 +85,8 @@ fn a_branch_cannot_name_one_of_the_workers_files_as_its_network() {
     let home = Home::new();
     Engine::create(&home, Play::Strong);
     let (_server, url) = home.serve("");
-    let _worker = home.worker(&url, "--sandbox");
-    let [folder, token] = ["", "plyfleet/token"].map(|it| home.path(it).display().to_string());
+    let [folder, token] = [".git", "plyfleet/token"].map(|it| home.path(it).display().to_string());
+    let _worker = home.worker(&url, &format!("--sandbox --allow-read '{folder}'"));
     let branch = GitProgram { url: folder, rev: "HEAD".into(), net_name: token, ..<_>::default() };
     let test = TestSpec { candidate: Some(branch.clone()), base: Some(branch), ..<_>::default() };
     let spec = Some(RunSpec { kind: Some(Kind::Test(test)), ..<_>::default() });

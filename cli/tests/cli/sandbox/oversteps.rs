@@ -49,6 +49,8 @@ impl Machine {
         fs::create_dir(home.path("plyfleet")).unwrap();
         home.write("plyfleet/token", author.read("plyfleet/token"));
         home.write("diary", "private");
+        fs::create_dir_all(home.path("cache/0")).unwrap();
+        home.write("cache/0/.used", "another run's");
         // The build's folder may be closed to that user.
         let (program, built) = (home.path("program"), env!("CARGO_BIN_EXE_plyfleet"));
         if fs::hard_link(built, &program).is_err() {
@@ -61,7 +63,7 @@ impl Machine {
         command.envs(usual.get_envs().filter_map(|(name, value)| Some((name, value?))));
         command.env("PATH", "/usr/bin:/bin").env("CLOUD_KEY", "private");
         if is_root {
-            for name in ["", "plyfleet", "plyfleet/token", "diary"] {
+            for name in ["", "plyfleet", "plyfleet/token", "diary", "cache", "cache/0", "cache/0/.used"] {
                 chown(home.path(name), Some(NOBODY), Some(NOBODY)).unwrap();
             }
             command.uid(NOBODY).gid(NOBODY);

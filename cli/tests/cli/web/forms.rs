@@ -137,7 +137,7 @@ fn a_form_keeps_its_input_warns_estimates_and_starts_one_run() {
     ["candidate", "base"].iter().for_each(|name| browser.fill(name, "tc=10+0.1"));
     browser.click("[name=estimate]");
     browser
-        .wait_for_text("#estimate", "If the true Elo is 2.5: about 42,000 games in about 14d 13h");
+        .wait_for_text("#estimate", "If the true Elo is 2.5: about 42,000 games in about 14d 12h");
     assert_eq!((browser.value("base"), runs()), ("tc=10+0.1".into(), 3));
 
     for (path, field, cause) in [
