@@ -168,12 +168,11 @@ fn a_local_run_survives_a_time_limit_an_interrupt_and_a_kill() {
 #[test]
 fn several_commands_share_a_new_store() {
     let home = Home::new();
+    let db = if cfg!(windows) { "a b/ç#%.db" } else { "a b/ç?#%.db" };
     let commands: Vec<_> =
-        (0..6).map(|_| home.start("perft 4 --expect 197281 --db 'a b/ç?#%.db'")).collect();
+        (0..6).map(|_| home.start(&format!("perft 4 --expect 197281 --db '{db}'"))).collect();
     commands.into_iter().for_each(|command| drop(command.wait().exits(0)));
-    assert!(home.path("a b/ç?#%.db").exists());
-    assert_eq!(
-        home.run("runs --db 'a b/ç?#%.db' --json").json()["runs"].as_array().unwrap().len(),
-        6
-    );
+    assert!(home.path(db).exists());
+    let runs = home.run(&format!("runs --db '{db}' --json")).json();
+    assert_eq!(runs["runs"].as_array().unwrap().len(), 6);
 }

@@ -63,7 +63,9 @@ impl Machine {
         command.envs(usual.get_envs().filter_map(|(name, value)| Some((name, value?))));
         command.env("PATH", "/usr/bin:/bin").env("CLOUD_KEY", "private");
         if is_root {
-            for name in ["", "plyfleet", "plyfleet/token", "diary", "cache", "cache/0", "cache/0/.used"] {
+            for name in
+                ["", "plyfleet", "plyfleet/token", "diary", "cache", "cache/0", "cache/0/.used"]
+            {
                 chown(home.path(name), Some(NOBODY), Some(NOBODY)).unwrap();
             }
             command.uid(NOBODY).gid(NOBODY);

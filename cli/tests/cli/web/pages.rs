@@ -113,7 +113,11 @@ fn forms_start_and_steer_runs_and_name_what_is_wrong() {
             "candidate=option.EvalFile%3Dtoken&base=depth%3D1&rounds=1",
             "may name a file",
         ),
-        ("/new/match", "candidate=git%3D.+depth%3D1&base=depth%3D1&rounds=1", "pages cannot name `.`"),
+        (
+            "/new/match",
+            "candidate=git%3D.+depth%3D1&base=depth%3D1&rounds=1",
+            "pages cannot name `.`",
+        ),
         ("/new/test", "repository=.&rev=HEAD", "pages cannot name `.`"),
         ("/new/solve", "engine=depth%3D1&positions=8/8+bm+e4", "\"positions.epd: "),
         ("/new/match", "candidate=depth%3D1&base=depth%3D1", "rounds or an SPRT"),
