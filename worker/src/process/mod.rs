@@ -3,6 +3,7 @@
 //! A [`Process`] stands for a program and all that it starts. They end when it is dropped, or when
 //! the worker dies in any way.
 
+mod batch;
 mod cores;
 mod cpu_time;
 #[cfg(unix)]
@@ -25,6 +26,7 @@ use std::{
     sync::{Mutex, PoisonError},
 };
 
+pub(crate) use batch::Batching;
 pub(crate) use cores::Cores;
 use plyfleet_proto::v1::LocalProgram;
 #[cfg(unix)]
