@@ -20,6 +20,25 @@ pub(crate) enum Exit {
     Terminated = 143,
 }
 
+impl Exit {
+    /// Ends the program, without waiting for threads that are still planning or counting.
+    pub(crate) fn now(self) -> ! {
+        #[cfg(windows)]
+        terminate(self as u32);
+        std::process::exit(self as i32)
+    }
+}
+
+/// A plain exit on Windows kills the other threads and then cleans up. That hangs if one of them held a lock.
+#[cfg(windows)]
+#[allow(unsafe_code)]
+fn terminate(code: u32) {
+    use windows_sys::Win32::System::Threading::{GetCurrentProcess, TerminateProcess};
+    std::io::Write::flush(&mut std::io::stdout()).ok();
+    // SAFETY: a process's handle to itself is always valid.
+    unsafe { TerminateProcess(GetCurrentProcess(), code) };
+}
+
 impl From<&Run> for Exit {
     fn from(run: &Run) -> Self {
         match run.status() {

@@ -47,7 +47,7 @@ struct Arguments {
 
 fn main() {
     if let Some(exit) = matches::drop_in::run(&env::args_os().collect::<Vec<_>>()) {
-        std::process::exit(exit as i32)
+        exit.now()
     }
     let wants_json = env::args_os().any(|argument| argument == "--json");
     let command = Arguments::try_parse_from(subject::end_key_lists(env::args_os()))
@@ -56,8 +56,7 @@ fn main() {
         Ok(command) => command.run().unwrap_or_else(|error| exit::report(&error, wants_json)),
         Err(usage) => exit::report_usage(&usage, wants_json),
     };
-    // Threads that are still planning or counting are not waited for.
-    std::process::exit(exit as i32)
+    exit.now()
 }
 
 /// Runs a command that needs the network or the store.

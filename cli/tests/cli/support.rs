@@ -76,6 +76,8 @@ impl Home {
         for name in ["HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "APPDATA", "LOCALAPPDATA"] {
             command.env(name, self.folder.path());
         }
+        // The temporary folder may lie inside a checkout, as Wine's does.
+        command.env("GIT_CEILING_DIRECTORIES", std::env::temp_dir());
         command.stdin(Stdio::null());
         command
     }

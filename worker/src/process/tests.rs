@@ -72,3 +72,15 @@ fn threads_serve_pipes_as_poll_does() {
     }
     assert_eq!(pipes.with_errors(Tail::take), "");
 }
+
+#[test]
+fn threads_keep_the_last_errors_of_a_program_whose_output_closed_first() {
+    let [(_stdin, input), (output, stdout), (errors, mut stderr)] =
+        [(); 3].map(|()| io::pipe().unwrap());
+    let mut pipes = threaded::Pipes::new(input, output, Some(errors)).unwrap();
+    drop(stdout);
+    assert_eq!(pipes.read(&mut [0; 4], TIMEOUT), Received::Closed);
+    stderr.write_all(b"the cause\n").unwrap();
+    drop(stderr);
+    assert_eq!(pipes.with_errors(Tail::take), "the cause\n");
+}

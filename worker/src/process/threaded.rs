@@ -17,12 +17,18 @@ use super::{ERROR_TAIL_BYTES, Received, Tail};
 
 const QUEUED_CHUNKS: usize = 16;
 
+/// How long the thread that reads standard error may lag behind a program that has ended.
+const ERROR_GRACE: Duration = Duration::from_millis(500);
+
 /// Our ends of a program's streams. Its standard error is kept only as a tail.
 pub(crate) struct Pipes {
     input: SyncSender<Vec<u8>>,
     output: Receiver<Vec<u8>>,
     unread: VecDeque<u8>,
     error_tail: Arc<Mutex<Tail>>,
+    /// It disconnects when standard error has been read to its end.
+    errors_open: Option<Receiver<()>>,
+    is_closed: bool,
 }
 
 impl Pipes {
@@ -37,13 +43,22 @@ impl Pipes {
         let (sender, from_output) = sync_channel(QUEUED_CHUNKS);
         spawn_reader(output, move |bytes| sender.send(bytes.to_vec()).is_ok())?;
         let error_tail = Arc::new(Mutex::new(Tail::new(ERROR_TAIL_BYTES)));
+        let (is_open, errors_open) = sync_channel(0);
         if let Some(errors) = errors {
             let tail = error_tail.clone();
             spawn_reader(errors, move |bytes| {
+                let _until_the_end = &is_open;
                 tail.lock().map(|mut tail| tail.push(bytes)).is_ok()
             })?;
         }
-        Ok(Self { input: to_input, output: from_output, unread: VecDeque::new(), error_tail })
+        Ok(Self {
+            input: to_input,
+            output: from_output,
+            unread: VecDeque::new(),
+            error_tail,
+            errors_open: Some(errors_open),
+            is_closed: false,
+        })
     }
 
     /// Writes what fits now, which may be nothing. An error means that nobody reads any more.
@@ -51,7 +66,10 @@ impl Pipes {
         match self.input.try_send(bytes.to_vec()) {
             Ok(()) => Ok(bytes.len()),
             Err(TrySendError::Full(_)) => Ok(0),
-            Err(TrySendError::Disconnected(_)) => Err(io::ErrorKind::BrokenPipe.into()),
+            Err(TrySendError::Disconnected(_)) => {
+                self.is_closed = true;
+                Err(io::ErrorKind::BrokenPipe.into())
+            }
         }
     }
 
@@ -61,7 +79,10 @@ impl Pipes {
             match self.output.recv_timeout(wait) {
                 Ok(bytes) => self.unread = bytes.into(),
                 Err(RecvTimeoutError::Timeout) => return Received::Nothing,
-                Err(RecvTimeoutError::Disconnected) => return Received::Closed,
+                Err(RecvTimeoutError::Disconnected) => {
+                    self.is_closed = true;
+                    return Received::Closed;
+                }
             }
         }
         self.unread.read(buffer).map_or(Received::Closed, Received::Bytes)
@@ -69,6 +90,9 @@ impl Pipes {
 
     /// Gives access to what the program has written to standard error.
     pub(crate) fn with_errors<T>(&mut self, action: impl FnOnce(&mut Tail) -> T) -> T {
+        if let Some(errors_open) = self.errors_open.take_if(|_| self.is_closed) {
+            errors_open.recv_timeout(ERROR_GRACE).ok();
+        }
         action(&mut self.error_tail.lock().unwrap_or_else(PoisonError::into_inner))
     }
 }

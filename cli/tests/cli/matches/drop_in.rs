@@ -104,7 +104,8 @@ fn an_engine_that_uses_all_of_its_move_time_forfeits_only_in_the_drop_in_form() 
     let home = Home::new();
     let engine = format!("{} st=0.01", mock::keys(&["go=12"]));
     let other = "cmd=builtin depth=1";
-    let native = format!("match --engine {engine} --engine {other} --rounds 1 --maxmoves 1 --json");
+    let native =
+        format!("match --engine {engine} --engine {other} --rounds 1 --maxmoves 1 --seed 1 --json");
     let report = home.run(&native).exits(0).json();
     assert_eq!(report["terminations"], serde_json::json!({ "move_limit": 2 }));
     home.run(&format!("-engine {engine} -engine {other} -rounds 1 -maxmoves 1"))

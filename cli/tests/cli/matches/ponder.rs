@@ -46,7 +46,9 @@ fn an_engine_that_ponders_wrongly_makes_no_stale_move() {
     home.filtered_engine("slow", "go*) sleep 0.2;;", "");
     let engines = "--engine cmd=./hasty ponder --engine cmd=./slow --each tc=1000 depth=4";
     let report = home
-        .run(&format!("match {engines} --rounds 1 --games 1 --maxmoves 4 --threads 2 --json"))
+        .run(&format!(
+            "match {engines} --rounds 1 --games 1 --maxmoves 4 --threads 2 --seed 1 --json"
+        ))
         .exits(0)
         .json();
     assert_eq!(

@@ -70,8 +70,9 @@ fn engines_get_no_secrets() {
 fn a_pair_is_played_again_if_the_worker_was_frozen() {
     let home = Home::new();
     let keys = mock::keys(&["go=wait-once", "log=log"]);
-    let running =
-        home.start(&format!("match --engine {keys} st=3 {QUICK} --rounds 1 --maxmoves 2 --json"));
+    let running = home.start(&format!(
+        "match --engine {keys} st=3 {QUICK} --rounds 1 --maxmoves 2 --seed 1 --json"
+    ));
     mock::wait_for_search(&home);
     running.signal("STOP");
     thread::sleep(Duration::from_secs(1));
