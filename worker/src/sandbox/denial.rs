@@ -12,7 +12,7 @@ use crate::{
 /// How the watchdog's findings begin.
 pub(super) const ENDED: &str = "the sandbox ended it";
 
-const DENIED: [&str; 2] = ["Permission denied", "Operation not permitted"];
+const DENIED: [&str; 3] = ["Permission denied", "Operation not permitted", "Unable to access"];
 const OFFLINE: [&str; 5] =
     ["resolve host", "name resolution", "unable to resolve", "--offline", "dial tcp"];
 const OUT_OF_MEMORY: [&str; 5] =
@@ -81,6 +81,7 @@ mod tests {
             "PermissionError: [Errno 13] Permission denied: '/srv/e/net.bin'",
             "cat: /srv/e/net.bin: Permission denied",
             "java.io.FileNotFoundException: /srv/e/net.bin (Permission denied)",
+            "Error: Unable to access jarfile /srv/e/net.bin",
         ] {
             assert!(advice(line).unwrap().contains("`--allow-read /srv/e/net.bin`"), "{line}");
         }
