@@ -26,7 +26,8 @@ fn read_to_end(pipes: &mut Pipes) -> String {
 #[test]
 fn dropping_a_process_ends_what_it_started() {
     let (process, mut pipes) = script("sleep 1000 & echo started; wait", None);
-    assert_eq!(pipes.read(&mut [0; 100], TIMEOUT), Received::Bytes(8));
+    // A signal may cut one wait short.
+    assert!((0..3).any(|_| pipes.read(&mut [0; 100], TIMEOUT) == Received::Bytes(8)));
     drop(process);
     // The pipe stays open for as long as `sleep` lives.
     assert!((0..2).any(|_| pipes.read(&mut [0; 100], TIMEOUT) == Received::Closed));
