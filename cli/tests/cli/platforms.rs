@@ -75,12 +75,13 @@ fn a_mixed_fleet_has_the_results_of_one_machine() {
     assert_eq!(platforms, ["aarch64-linux", "x86_64-linux", "x86_64-windows"]);
 
     assert_eq!(run("perft 8 --json").json()["nodes"], "84998978956");
-    let export = run("export 1").stdout;
-    let counts: Vec<Value> = export.lines().map(|it| serde_json::from_str(it).unwrap()).collect();
+    let export = run("export 1 --jobs").stdout;
+    let counts: Vec<Value> =
+        export.lines().skip(1).map(|it| serde_json::from_str(it).unwrap()).collect();
     assert_eq!(names(&counts, "worker"), all);
     for name in all {
         let own = counts.iter().filter(|count| count["worker"] == name).count();
-        println!("perft 8: {name} made {own} of {} sub-counts", counts.len());
+        println!("perft 8: {name} did {own} of {} jobs", counts.len());
     }
 
     let line = "match --engine cmd=builtin nodes=2000 --engine cmd=builtin nodes=1000 \
