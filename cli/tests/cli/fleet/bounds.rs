@@ -1,6 +1,6 @@
 //! Reads, waits and files are bounded, and what is written is whole.
 
-use std::{fs::File, io::Read, process::Stdio};
+use std::{io::Read, process::Stdio};
 
 use plyfleet_proto::{Connection, rpc, v1::ListJobsRequest};
 use prost::Message;
@@ -114,7 +114,7 @@ fn a_damaged_report_is_an_error() {
 #[cfg(target_os = "linux")]
 fn a_network_that_is_too_large_is_refused_before_it_is_read() {
     let home = Home::new();
-    File::create(home.path("huge.net")).unwrap().set_len((1 << 30) + 1).unwrap();
+    std::fs::File::create(home.path("huge.net")).unwrap().set_len((1 << 30) + 1).unwrap();
     let program = env!("CARGO_BIN_EXE_plyfleet");
     let line = "perft 1 --engine cmd=builtin option.EvalFile=huge.net --listen 127.0.0.1:0 --threads 0 --db s.db";
     let mut limited = std::process::Command::new("sh");
