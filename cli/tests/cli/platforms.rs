@@ -103,6 +103,7 @@ fn a_mixed_fleet_has_the_results_of_one_machine() {
         assert_eq!(play(&format!("'cmd={}' arg=uci", words.last().unwrap())), [*name]);
     }
     home.write("script", format!("#!/bin/sh\nexec '{}' uci\n", fleet[1].1[0]));
+    home.spawn(home.program("chmod").args(["+x", "script"])).wait().exits(0);
     assert!(!play("cmd=./script").contains(&"windows".into()));
     for worker in run("workers --json").json()["workers"].as_array().unwrap() {
         assert_eq!(worker["jobs_failed"], 0, "{worker}");
