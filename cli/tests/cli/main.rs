@@ -22,6 +22,8 @@ mod insights;
 mod manual;
 mod matches;
 #[cfg(unix)]
+mod mixed_fleet;
+#[cfg(unix)]
 mod nightly;
 mod perft;
 #[cfg(unix)]
