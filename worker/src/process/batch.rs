@@ -7,7 +7,7 @@
 pub(crate) struct Batching(());
 
 impl Batching {
-    /// `None` but on Linux, and where the worker's owner has chosen a scheduling policy.
+    /// `None` outside Linux, or if the worker's owner has chosen a scheduling policy.
     pub(crate) fn begin() -> Option<Self> {
         switch(true).then(|| Self(()))
     }
