@@ -28,6 +28,7 @@ mod units;
 use std::env;
 
 use clap::Parser;
+use plyfleet_worker::Machine;
 
 use commands::Command;
 use exit::Exit;
@@ -59,13 +60,22 @@ fn main() {
     exit.now()
 }
 
-/// Runs a command that needs the network or the store.
+/// Runs a command that needs the network or the store. It gets few threads, since they wake one
+/// another, and the cores are for the jobs.
 fn block_on(command: impl Future<Output = anyhow::Result<Exit>>) -> anyhow::Result<Exit> {
+    block_on_threads(Machine::cores() / 4, command)
+}
+
+/// The same, with about this many threads for its tasks.
+fn block_on_threads(
+    threads: u32,
+    command: impl Future<Output = anyhow::Result<Exit>>,
+) -> anyhow::Result<Exit> {
     if cfg!(target_os = "macos") {
         // It allows 256 open files until asked, and each engine takes four.
         rlimit::increase_nofile_limit(u64::MAX).ok();
     }
-    let threads = plyfleet_worker::Machine::cores().min(8) as usize;
+    let threads = threads.clamp(1, 8) as usize;
     let runtime =
         tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build()?;
     let exit = runtime.block_on(command);

@@ -43,8 +43,9 @@ mod worker;
 mod workers;
 
 use anyhow::Result;
+use plyfleet_worker::Machine;
 
-use crate::{block_on, exit::Exit};
+use crate::{block_on, block_on_threads, exit::Exit};
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
@@ -107,7 +108,7 @@ impl Command {
             Self::Solve(args) => block_on(args.run()),
             Self::Check(args) => block_on(args.run()),
             Self::Datagen(args) => block_on(args.run()),
-            Self::Serve(args) => block_on(args.run()),
+            Self::Serve(args) => block_on_threads(Machine::cores(), args.run()),
             Self::Worker(args) => block_on(args.run()),
             Self::Runs(args) => block_on(args.run()),
             Self::Show(args) => block_on(args.run()),

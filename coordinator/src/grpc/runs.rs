@@ -75,7 +75,7 @@ impl RunService {
     }
 
     async fn send_changes(&self, id: i64, changes: mpsc::Sender<Result<Run, Status>>) {
-        let mut notices = self.0.store.listen();
+        let mut notices = self.0.store.listen(&self.0.holder);
         let mut last = None::<Run>;
         while !changes.is_closed() {
             let run = match (self.whole_run(id).await, last.clone()) {

@@ -49,7 +49,7 @@ impl Pace {
         // A larger fleet gets longer jobs, which bounds the store's load.
         let seconds = (2.0 + self.slots as f64 / 100.0).min(30.0);
         let per_second = self.size_per_second.unwrap_or(guess);
-        let full = self.size_per_second.map_or(guess / 4.0, |measured| measured * seconds);
+        let full = self.size_per_second.map_or(guess / 4.0, |it| (it * seconds).round());
         let fair =
             left.map_or(f64::INFINITY, |left| self.share * left as f64 / (4 * self.slots) as f64);
         let size = full.min(fair).max(per_second * shortest) as u64;
@@ -68,6 +68,7 @@ mod tests {
         assert_eq!(pace.size(Some(40_000), 1.0), 100);
         assert_eq!(pace.size(Some(400), 1.0), 20);
         assert_eq!(pace.size(Some(7), 1.0), 7);
+        assert_eq!(Pace::new(2, Some(0.9)).size(None, 1.0), 2);
         assert_eq!(Pace::new(1, Some(0.001)).size(None, 1.0), 1);
     }
 }

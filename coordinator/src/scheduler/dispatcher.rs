@@ -58,7 +58,7 @@ pub(super) async fn dispatch(
     scheduler: Arc<Scheduler>,
     mut arrivals: mpsc::UnboundedReceiver<LeaseRequest>,
 ) {
-    let mut notices = scheduler.store.listen();
+    let mut notices = scheduler.store.listen(&scheduler.holder);
     let mut overviews = scheduler.overview.subscribe();
     let mut overview = overviews.borrow().clone();
     let mut claims = claims_of(&overview);

@@ -114,7 +114,7 @@ async fn recall(
 async fn keep_folding(scheduler: &Scheduler, mut fold: Fold) -> Result<(), DriverError> {
     let store = &scheduler.store;
     let (run, epoch) = (fold.folding.run, fold.folding.epoch);
-    let mut notices = store.listen();
+    let mut notices = store.listen(&scheduler.holder);
     let (mut last_step, mut last_work) = (Instant::now(), Instant::now());
     let mut last_commit = None::<(Instant, String)>;
     let mut spot_checks = SpotChecks::default();

@@ -16,7 +16,7 @@ use crate::store::{ActiveRun, Departed, Holder, LiveWorker, Notice, StoreError};
 const OUT_OF_TIME: &str = "it reached its --max-time";
 
 pub(super) async fn supervise(scheduler: Arc<Scheduler>) {
-    let mut notices = scheduler.store.listen();
+    let mut notices = scheduler.store.listen(&scheduler.holder);
     // Dropping the set, as aborting this task does, ends the drivers.
     let mut tasks = JoinSet::new();
     let mut drivers = HashMap::<(i64, i64), AbortHandle>::new();
@@ -52,7 +52,9 @@ async fn load_overview(scheduler: &Scheduler) -> Result<Overview, StoreError> {
     let Scheduler { store, holder, .. } = scheduler;
     let mut runs = store.active_runs(holder).await?;
     let needs_holding = |run: &ActiveRun| {
-        let renew_below = if run.holder == holder.name { Holder::HOLD_MS - 1000 } else { 0 };
+        // Checkpoints renew it too, and come about once a second.
+        let renew_after = 2 * holder.look_again().as_millis() as i64;
+        let renew_below = if run.holder == holder.name { Holder::HOLD_MS - renew_after } else { 0 };
         run.hold_left_ms < renew_below
     };
     if runs.iter().any(needs_holding) {

@@ -7,7 +7,7 @@ use prost::Message;
 use sqlx::{Row, any::AnyRow};
 
 use super::{
-    Credit, Notice, Result, Store, Tx, batches, decode,
+    Credit, Holder, Notice, Result, Store, Tx, batches, decode,
     runs::read_status,
     storable, worker_ids,
     workers::{KnownWorker, read_known},
@@ -213,8 +213,8 @@ impl Store {
         Ok(jobs)
     }
 
-    /// Commits a step of the fold. Returns false, having written nothing, if the run was steered or
-    /// taken over since the fold began.
+    /// Commits a step of the fold, and renews the hold. Returns false, having written nothing, if the
+    /// run was steered or taken over since the fold began.
     pub(crate) async fn checkpoint(&self, step: &Checkpoint) -> Result<bool> {
         let folding = &step.folding;
         let mut tx = self.begin().await?;
@@ -223,7 +223,8 @@ impl Store {
                 "UPDATE runs SET status = $3, cause = $4, bad_input = $5, planned_jobs = $6,
                     folded_jobs = $7, elapsed_ms = $8, progress = $9, details = $10,
                     checkpoint = $11, changed_ms = {now}, needs = COALESCE($12, needs),
-                    speed_classes = COALESCE($13, speed_classes), purged_jobs = $14
+                    speed_classes = COALESCE($13, speed_classes), purged_jobs = $14,
+                    held_until_ms = {now} + $15
                  WHERE id = $1 AND epoch = $2",
             )
             .bind(folding.run)
@@ -239,7 +240,8 @@ impl Store {
             .bind(&step.state)
             .bind(&step.needs)
             .bind(&step.speed_classes)
-            .bind(folding.purged_jobs as i64);
+            .bind(folding.purged_jobs as i64)
+            .bind(Holder::HOLD_MS);
         if update.execute(&mut *tx).await?.rows_affected() == 0 {
             return Ok(false);
         }

@@ -13,12 +13,9 @@ use tokio::{
     time::{sleep, timeout},
 };
 
-use super::{Dialect, Statement, Store};
+use super::{Dialect, Holder, Statement, Store};
 
 const CHANNEL: &str = "plyfleet";
-
-/// How long a waiter trusts that no notice was lost.
-const LOOK_AGAIN: Duration = Duration::from_millis(500);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) enum Notice {
@@ -94,21 +91,25 @@ async fn relay_in(url: &str, here: &broadcast::Sender<Notice>, own_name: &str) {
 }
 
 /// Hears the notices given after it was made.
-pub(crate) struct Listener(broadcast::Receiver<Notice>);
+pub(crate) struct Listener {
+    notices: broadcast::Receiver<Notice>,
+    look_again: Duration,
+}
 
 impl Listener {
     /// Waits for one of the `wanted` notices, or until it is time to look anyway.
     pub(crate) async fn wait(&mut self, wanted: &[Notice]) {
-        let heard = async { while self.0.recv().await.is_ok_and(|one| !wanted.contains(&one)) {} };
-        timeout(LOOK_AGAIN, heard).await.ok();
+        let heard =
+            async { while self.notices.recv().await.is_ok_and(|one| !wanted.contains(&one)) {} };
+        timeout(self.look_again, heard).await.ok();
         // The look that follows covers the backlog too.
-        self.0 = self.0.resubscribe();
+        self.notices = self.notices.resubscribe();
     }
 }
 
 impl Store {
-    pub(crate) fn listen(&self) -> Listener {
-        Listener(self.notices.here.subscribe())
+    pub(crate) fn listen(&self, holder: &Holder) -> Listener {
+        Listener { notices: self.notices.here.subscribe(), look_again: holder.look_again() }
     }
 
     pub(super) fn notify(&self, notice: Notice) {

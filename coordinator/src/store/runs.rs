@@ -1,5 +1,7 @@
 //! Creating, finding and holding runs.
 
+use std::time::Duration;
+
 use plyfleet_proto::{
     DEFAULT_THROUGHPUT,
     v1::{ListRunsRequest, Run, RunSpec, RunStatus},
@@ -24,6 +26,12 @@ pub(crate) struct Holder {
 impl Holder {
     /// How long a run stays with a coordinator that has gone silent.
     pub(crate) const HOLD_MS: i64 = 5000;
+
+    /// How long it trusts that it has missed no notice. A local one makes nearly all changes to its
+    /// runs itself, and shares its cores with the engines.
+    pub(crate) fn look_again(&self) -> Duration {
+        Duration::from_millis(if self.is_local { 1000 } else { 500 })
+    }
 
     /// The name under which its workers are listed.
     pub(crate) fn pool(&self) -> &str {

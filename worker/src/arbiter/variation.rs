@@ -11,25 +11,32 @@ pub(crate) struct Flaw {
     pub(crate) bad_move: Option<usize>,
 }
 
-/// Checks variations. It is kept from one to the next for the sake of its buffer.
+/// Checks the variations of one search. Each tends to begin as the one before, and those moves are
+/// not played again.
 #[derive(Default)]
 pub(crate) struct VariationCheck {
-    keys: Vec<u64>,
+    text: String,
+    /// For each sound move of `text`, where it ends and the position after it.
+    played: Vec<(usize, Board)>,
 }
 
 impl VariationCheck {
-    /// Plays `moves` from the game's position. `read` gives the legal move that a word names.
-    /// `exact_score` is held against the variation's end if it is a mate.
-    pub(crate) fn flaw<'a>(
+    /// The variations that follow are of another position.
+    pub(crate) fn begin(&mut self) {
+        self.played.clear();
+    }
+
+    /// Plays the moves of `text` from the game's position. `read` gives the legal move that a word
+    /// names. `exact_score` is held against the variation's end if it is a mate.
+    pub(crate) fn flaw(
         &mut self,
         game: &Game,
-        moves: impl Iterator<Item = &'a str>,
+        text: &str,
         read: impl Fn(&Board, &str) -> Option<Move>,
         exact_score: Option<Score>,
     ) -> Option<Flaw> {
-        let mut board = *game.board();
-        self.keys.clear();
-        for (place, word) in moves.enumerate() {
+        let (mut end, mut board) = self.keep_common_start(text).unwrap_or((0, *game.board()));
+        for word in text[end..].split_ascii_whitespace() {
             let kind = match read(&board, word) {
                 None => match board.outcome() {
                     Some(Outcome::Checkmate { .. }) => WarningKind::PvAfterCheckmate,
@@ -40,18 +47,19 @@ impl VariationCheck {
                 Some(_) if self.is_threefold(game, &board) => WarningKind::PvAfterThreefold,
                 Some(mv) => {
                     board.play_unchecked(mv);
-                    self.keys.push(board.key());
+                    end = word.as_ptr().addr() + word.len() - text.as_ptr().addr();
+                    self.played.push((end, board));
                     continue;
                 }
             };
-            return Some(Flaw { kind, bad_move: Some(place) });
+            return Some(Flaw { kind, bad_move: Some(self.played.len()) });
         }
-        let mate_plies = match exact_score.filter(|_| !self.keys.is_empty())? {
+        let mate_plies = match exact_score.filter(|_| !self.played.is_empty())? {
             Score::Centipawns(_) => return None,
             Score::Mates(moves) => (2 * usize::from(moves)).saturating_sub(1),
             Score::Mated(moves) => 2 * usize::from(moves),
         };
-        let kind = match self.keys.len() {
+        let kind = match self.played.len() {
             plies if plies < mate_plies => WarningKind::MatePvTooShort,
             plies if plies > mate_plies => WarningKind::MatePvTooLong,
             _ if matches!(board.outcome(), Some(Outcome::Checkmate { .. })) => return None,
@@ -60,11 +68,22 @@ impl VariationCheck {
         Some(Flaw { kind, bad_move: None })
     }
 
+    /// Forgets the moves that `text` does not begin with, and returns the last of the others.
+    fn keep_common_start(&mut self, text: &str) -> Option<(usize, Board)> {
+        let pairs = self.text.bytes().zip(text.bytes().chain([b' ']));
+        let common = pairs.take_while(|(old, new)| old == new).count();
+        // The space after a move must be common too: `a7a8` is not the start of `a7a8q`.
+        self.played.retain(|&(end, _)| end < common);
+        self.text.clear();
+        self.text.extend([text, " "]);
+        self.played.last().copied()
+    }
+
     /// Whether `board`, which ends the variation so far, stands for the third time.
     fn is_threefold(&self, game: &Game, board: &Board) -> bool {
         let reversible = usize::from(board.halfmove_clock());
-        let played = game.positions().iter().rev().map(Board::key);
-        let keys = self.keys.iter().rev().copied().chain(played).take(reversible + 1);
+        let boards = game.positions().iter().chain(self.played.iter().map(|(_, board)| board));
+        let keys = boards.rev().map(Board::key).take(reversible + 1);
         reversible >= 8 && keys.step_by(2).filter(|&key| key == board.key()).count() >= 3
     }
 }
@@ -102,8 +121,37 @@ mod tests {
         ] {
             let game = Game::from(&fen.parse::<Fen>().unwrap());
             let read = |board: &Board, word: &str| board.parse_uci(word).ok();
-            let flaw = VariationCheck::default().flaw(&game, line.split_whitespace(), read, score);
+            let flaw = VariationCheck::default().flaw(&game, line, read, score);
             assert_eq!(flaw.map(|it| (it.kind, it.bad_move)), expected, "{fen}: {line}");
         }
+    }
+
+    #[test]
+    fn a_variation_has_the_same_flaw_after_any_other() {
+        let game = Game::from(&"7k/P7/6K1/8/8/8/8/6N1 w - - 0 1".parse::<Fen>().unwrap());
+        let lines = [
+            ("a7a8q", None),
+            ("a7a8", Some((IllegalPvMove, Some(0)))),
+            ("a7a8q h8g8", Some((PvAfterCheckmate, Some(1)))),
+            ("a7a8n h8g8", None),
+            ("g1f3", None),
+            ("g1f3q", Some((IllegalPvMove, Some(0)))),
+            ("g1f3  h8g8 f3g1", None),
+            ("g1f3 h8g8 g1f3", Some((IllegalPvMove, Some(2)))),
+            ("g1f3 h8g8 f3g1 g8h8 g1f3 h8g8 f3g1 g8h8", None),
+            ("g1f3 h8g8 f3g1 g8h8 g1f3 h8g8 f3g1 g8h8 g1f3", Some((PvAfterThreefold, Some(8)))),
+        ];
+        let read = |board: &Board, word: &str| board.parse_uci(word).ok();
+        let mut check = VariationCheck::default();
+        for (earlier, _) in lines {
+            for (line, expected) in lines {
+                check.flaw(&game, earlier, read, None);
+                let flaw = check.flaw(&game, line, read, None);
+                assert_eq!(flaw.map(|it| (it.kind, it.bad_move)), expected, "{earlier}, {line}");
+            }
+        }
+        check.begin();
+        let other = Game::from(&"startpos moves g1h3 g8f6".parse::<Fen>().unwrap());
+        assert_eq!(check.flaw(&other, "g1f3", read, None).unwrap().bad_move, Some(0));
     }
 }

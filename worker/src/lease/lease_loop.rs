@@ -11,7 +11,7 @@ use plyfleet_proto::v1::{
 };
 use tokio::{
     task::JoinSet,
-    time::{Instant, MissedTickBehavior, interval, timeout},
+    time::{Instant, sleep_until, timeout},
 };
 use tonic::Status;
 
@@ -96,14 +96,13 @@ impl LeaseLoop {
     }
 
     pub(super) async fn run(&mut self) -> Result<(), WorkerError> {
-        let mut ticks = interval(Duration::from_millis(100));
-        ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
         let mut next_heartbeat = Instant::now() + Duration::from_millis(200);
         loop {
             self.start_waiting_jobs()?;
             if let Some(vacancy) = self.begin_job_request() {
                 self.leasing.spawn(self.client.clone().lease(vacancy));
             }
+            let next_look = self.next_look(next_heartbeat);
             tokio::select! {
                 Some(finished) = self.job_threads.finished() => {
                     self.finish(&finished);
@@ -127,7 +126,7 @@ impl LeaseLoop {
                     next_heartbeat = Instant::now() + Duration::from_millis(next_heartbeat_ms.max(250));
                     self.cancel(|held| lost.contains(&held.lease));
                 }
-                _ = ticks.tick() => {
+                () = sleep_until(next_look) => {
                     if self.heartbeats.is_empty() && Instant::now() >= next_heartbeat {
                         self.send_heartbeat();
                     }
@@ -139,6 +138,19 @@ impl LeaseLoop {
                 }
             }
         }
+    }
+
+    /// When the next thing falls due that no call or job announces. Each needless wake-up would take
+    /// a core, and its caches, from an engine.
+    fn next_look(&self, next_heartbeat: Instant) -> Instant {
+        let stale = self.held.iter().filter_map(|held| match held.stage {
+            Stage::Waiting { since, .. } => Some(since + LONGEST_WAIT_TO_START),
+            _ => None,
+        });
+        let heartbeat = self.heartbeats.is_empty().then_some(next_heartbeat);
+        let leaving = self.resources.config.exit_when_idle.filter(|_| self.is_idle());
+        let leaving = leaving.and_then(|limit| self.last_busy.checked_add(limit));
+        stale.chain(heartbeat).chain(leaving).fold(Instant::now() + KEEP_TABLE, Instant::min)
     }
 
     fn explain_idling(&mut self, reason: String) {
@@ -249,7 +261,7 @@ impl LeaseLoop {
 
     fn hand_back_stale_jobs(&mut self) {
         let stale = self.held.iter().filter(|held| {
-            matches!(held.stage, Stage::Waiting { since, .. } if since.elapsed() > LONGEST_WAIT_TO_START)
+            matches!(held.stage, Stage::Waiting { since, .. } if since.elapsed() >= LONGEST_WAIT_TO_START)
         });
         for lease in stale.map(|held| held.lease.clone()).collect::<Vec<_>>() {
             self.is_leasing_paused = true;
@@ -258,15 +270,19 @@ impl LeaseLoop {
         }
     }
 
+    fn is_idle(&self) -> bool {
+        self.cores_of(|stage| !matches!(stage, Stage::Delivering)) == 0
+    }
+
     fn is_idle_past_limit(&self) -> bool {
-        if self.cores_of(|stage| !matches!(stage, Stage::Delivering)) > 0 {
+        if !self.is_idle() {
             return false;
         }
         let idle = self.last_busy.elapsed();
         if idle > KEEP_TABLE {
             self.caches.release_memory();
         }
-        self.resources.config.exit_when_idle.is_some_and(|limit| idle > limit)
+        self.resources.config.exit_when_idle.is_some_and(|limit| idle >= limit)
     }
 
     /// Stops the jobs, delivers the results that there are, and hands back the rest.

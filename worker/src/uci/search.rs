@@ -80,6 +80,7 @@ impl SearchReader {
 
     pub(super) fn begin(&mut self) {
         self.search = Search { matches: vec![None; self.patterns.len()], ..Search::default() };
+        self.variations.begin();
         self.best_line.clear();
         self.unread.clear();
     }
@@ -118,13 +119,13 @@ impl SearchReader {
         }
         let mut sound_moves = usize::MAX;
         if !line.pv.is_empty() {
-            let (mut moves, either) =
-                (line.pv.split_ascii_whitespace(), self.takes_either_castling);
+            let either = self.takes_either_castling;
             let exact_score = line.score.filter(|_| self.checks_mates && !line.is_bound);
             let read = |board: &Board, word: &str| read_move(board, word, either);
-            if let Some(flaw) = self.variations.flaw(game, moves.clone(), read, exact_score) {
+            if let Some(flaw) = self.variations.flaw(game, line.pv, read, exact_score) {
                 sound_moves = flaw.bad_move.unwrap_or(sound_moves);
-                self.warn(flaw.kind, flaw.bad_move.and_then(|place| moves.nth(place)), text);
+                let word = flaw.bad_move.and_then(|it| line.pv.split_ascii_whitespace().nth(it));
+                self.warn(flaw.kind, word, text);
             }
             if !line.is_alternative {
                 self.best_line.clear();

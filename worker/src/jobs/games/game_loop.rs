@@ -14,7 +14,6 @@ use plyfleet_proto::{
 use crate::{
     arbiter::{Arbiter, RejectedMove, Verdict},
     player::{BestMove, EngineError, Player, Reply, Stop},
-    process::Batching,
 };
 
 /// A clock that ran while we were held up for this long no longer tells the engine's time.
@@ -92,8 +91,6 @@ impl GameLoop<'_> {
     }
 
     fn play_moves(&mut self, players: &mut [&mut Box<dyn Player>; 2]) -> Option<Verdict> {
-        let is_timed = self.arbiter.state().clocks.iter().any(|clock| clock.limits.is_timed());
-        let _batching = (!is_timed).then(Batching::begin);
         loop {
             let (side, state) = (self.arbiter.side_to_move(), self.arbiter.state());
             let [white, black] = &mut *players;

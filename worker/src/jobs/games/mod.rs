@@ -19,6 +19,7 @@ use crate::{
     context::Context,
     job_error::{JobError, bad_input, unfit_worker},
     player::Stop,
+    process::Batching,
 };
 
 /// How often a pairing is begun before the job fails because the worker cannot keep time.
@@ -32,7 +33,7 @@ pub(super) fn run(
     context: &Context,
 ) -> Result<GamesOutcome, JobError> {
     let stop: Stop = &|| context.is_stopped();
-    let (pool, prepared) = ready_pool(work, pool, builds, context)?;
+    let (pool, prepared, _batching) = ready_pool(work, pool, builds, context)?;
     let mut games = Vec::new();
     for (pairing, done) in work.pairings.iter().zip(1..) {
         let _cpus = context.resources.cpu_lock.lock_shared();
@@ -48,13 +49,14 @@ pub(super) fn run(
     })
 }
 
-/// The thread's pool, with the job's engines running.
+/// The thread's pool, with the job's engines running. If none of them has a clock, they and the thread
+/// are scheduled as batch work.
 fn ready_pool<'a>(
     work: &GamesWork,
     pool: &'a mut Option<EnginePool>,
     builds: &BuildCache,
     context: &Context,
-) -> Result<(&'a mut EnginePool, build::Prepared), JobError> {
+) -> Result<(&'a mut EnginePool, build::Prepared, Option<Batching>), JobError> {
     // The coordinator sends no such job here, but the owner's setting must not depend on that.
     let reads_files = work.rules.as_ref().is_some_and(|rules| rules.tablebases.is_some());
     if reads_files && !context.resources.config.allow_external {
@@ -63,12 +65,15 @@ fn ready_pool<'a>(
     let stop: Stop = &|| context.is_stopped();
     let mut prepared = build::prepare(&work.engines, builds, context)?;
     let work = &GamesWork { engines: std::mem::take(&mut prepared.engines), ..work.clone() };
+    // After the builds, whose benches are timed.
+    let is_timed = work.engines.iter().any(|it| it.limits.unwrap_or_default().is_timed());
+    let batching = if is_timed { None } else { Batching::begin() };
     let pool = match pool.take().filter(|pool| pool.is_for(work)) {
         Some(kept) => pool.insert(kept),
         None => pool.insert(EnginePool::start(work, &prepared.confinement, stop)?),
     };
     pool.seed = work.seed;
-    Ok((pool, prepared))
+    Ok((pool, prepared, batching))
 }
 
 /// If one game is void, all of the opening's are played again.

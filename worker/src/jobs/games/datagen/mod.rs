@@ -64,7 +64,7 @@ pub(in crate::jobs) fn run(
     }
     let games =
         GamesWork { engines: vec![engine; 2], rules: work.rules.clone(), ..GamesWork::default() };
-    let (pool, _) = ready_pool(&games, pool, builds, context)?;
+    let (pool, _, _batching) = ready_pool(&games, pool, builds, context)?;
     let (mut outcome, mut starts) =
         (DatagenOutcome::default(), work.starts.as_chunks::<BOARD_BYTES>().0.iter());
     let mut genfens = Genfens::default();
