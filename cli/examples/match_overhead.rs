@@ -1,12 +1,13 @@
 //! What a match runner itself costs: plyfleet's CPU time per ply, beside that of fastchess.
 //!
 //! Both get one command line, play the same games of Stockfish at one node a move or at `LIMIT`,
-//! check every variation, and write the games as PGN; plyfleet also stores them. The engines' own time is left out. It needs Linux's `/proc`.
+//! check every variation, and write the games as PGN; plyfleet also stores them. The engines' own
+//! time is left out. It needs Linux's `/proc`.
 
 use std::{
     env,
     error::Error,
-    fs,
+    fs, io,
     path::{Path, absolute},
     process::{self, Command, Stdio},
     thread,
@@ -80,10 +81,12 @@ fn main() -> Result<()> {
 
 fn play(runner: &Path, flags: &[&str], folder: &Path, cost: &mut Cost) -> Result<()> {
     let mut command = Command::new(runner);
-    command.args(flags).current_dir(folder).stdout(Stdio::null());
+    command.args(flags).current_dir(folder).stdout(Stdio::null()).stderr(Stdio::piped());
     command.env("PLYFLEET_DB", folder.join("store.db")).env_remove("PLYFLEET_COORDINATOR");
     let (began, mut child) = (Instant::now(), command.spawn()?);
 
+    // This ends when the runner does. Polling meanwhile would interrupt the engines.
+    let messages = io::read_to_string(child.stderr.take().expect("it is piped"))?;
     // Only until it is waited for can a process's own time be told from its children's.
     cost.cpu += loop {
         let stat = fs::read_to_string(format!("/proc/{}/stat", child.id()))?;
@@ -95,7 +98,7 @@ fn play(runner: &Path, flags: &[&str], folder: &Path, cost: &mut Cost) -> Result
     };
     cost.wall += began.elapsed();
     if !child.wait()?.success() {
-        return Err(format!("{} failed", runner.display()).into());
+        return Err(format!("{} failed:\n{messages}", runner.display()).into());
     }
     for line in fs::read_to_string(folder.join("games.pgn"))?.lines() {
         if let Some(count) = line.strip_prefix("[PlyCount \"") {

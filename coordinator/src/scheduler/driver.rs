@@ -116,7 +116,7 @@ async fn keep_folding(scheduler: &Scheduler, mut fold: Fold) -> Result<(), Drive
     let (run, epoch) = (fold.folding.run, fold.folding.epoch);
     let mut notices = store.listen(&scheduler.holder);
     let (mut last_step, mut last_work) = (Instant::now(), Instant::now());
-    let mut last_commit = None::<(Instant, String)>;
+    let mut last_commit = None::<(Instant, String, String)>;
     let mut spot_checks = SpotChecks::default();
     loop {
         let overview = scheduler.overview.borrow().clone();
@@ -185,8 +185,9 @@ async fn keep_folding(scheduler: &Scheduler, mut fold: Fold) -> Result<(), Drive
         let has_changes =
             step.needs.is_some() || step.speed_classes.is_some() || step.replaces_jobs;
         let has_news = has_folded || has_changes || !step.new_jobs.is_empty() || !is_active;
-        let is_due = last_commit.as_ref().is_none_or(|(time, cause)| {
-            *cause != step.cause || is_working && time.elapsed() > Duration::from_millis(900)
+        let is_due = last_commit.as_ref().is_none_or(|(time, cause, activity)| {
+            (cause, activity) != (&step.cause, &step.progress.step)
+                || is_working && time.elapsed() > scheduler.holder.report_interval() * 9 / 10
         });
         if has_news || is_due {
             if !store.checkpoint(&step).await? {
@@ -197,7 +198,7 @@ async fn keep_folding(scheduler: &Scheduler, mut fold: Fold) -> Result<(), Drive
                 tracing::info!(run, status = step.folding.status.word(), "run ended");
                 return Ok(());
             }
-            last_commit = Some((Instant::now(), step.cause));
+            last_commit = Some((Instant::now(), step.cause, step.progress.step));
         }
         if let Some(Rejection { job, worker, cause }) = rejection {
             tracing::warn!(run, job, worker, cause, "result rejected");

@@ -151,7 +151,8 @@ impl Scheduler {
     }
 
     pub(crate) fn heartbeat_ms(&self) -> u64 {
-        heartbeat_ms(self.lease_ms(), self.overview.borrow().workers.len()) as u64
+        let shortest = self.holder.report_interval().min(self.lease / 3).as_millis() as u64;
+        shortest.max(heartbeat_ms(self.lease_ms(), self.overview.borrow().workers.len()) as u64)
     }
 
     /// Why a worker gets none of the runs that there are, if that is so.

@@ -52,8 +52,8 @@ async fn load_overview(scheduler: &Scheduler) -> Result<Overview, StoreError> {
     let Scheduler { store, holder, .. } = scheduler;
     let mut runs = store.active_runs(holder).await?;
     let needs_holding = |run: &ActiveRun| {
-        // Checkpoints renew it too, and come about once a second.
-        let renew_after = 2 * holder.look_again().as_millis() as i64;
+        // While a run is at work, its checkpoints mostly do this.
+        let renew_after = holder.report_interval().as_millis() as i64;
         let renew_below = if run.holder == holder.name { Holder::HOLD_MS - renew_after } else { 0 };
         run.hold_left_ms < renew_below
     };

@@ -33,6 +33,11 @@ impl Holder {
         Duration::from_millis(if self.is_local { 1000 } else { 500 })
     }
 
+    /// The longest that progress goes unsaved, and the shortest time between a worker's heartbeats.
+    pub(crate) fn report_interval(&self) -> Duration {
+        2 * self.look_again()
+    }
+
     /// The name under which its workers are listed.
     pub(crate) fn pool(&self) -> &str {
         if self.is_local { &self.name } else { "" }

@@ -3,11 +3,14 @@
 //! No thread stands between an engine and its clock, and no call blocks for longer than it is told.
 
 use std::{
-    io::{self, ErrorKind, PipeReader, PipeWriter, Read, Write},
+    io::{self, PipeReader, PipeWriter},
     time::Duration,
 };
 
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::{
+    event::{PollFd, PollFlags, Timespec, poll},
+    io::{Errno, read, write},
+};
 
 use super::{ERROR_TAIL_BYTES, Received, Tail};
 
@@ -34,9 +37,9 @@ impl Pipes {
 
     /// Writes what fits now, which may be nothing. An error means that nobody reads any more.
     pub(crate) fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        match self.input.write(bytes) {
-            Err(error) if is_transient(&error) => Ok(0),
-            written => written,
+        match write(&self.input, bytes) {
+            Err(Errno::AGAIN | Errno::INTR) => Ok(0),
+            written => Ok(written?),
         }
     }
 
@@ -52,10 +55,10 @@ impl Pipes {
         if has_errors {
             self.collect_errors();
         }
-        match has_output.then(|| self.output.read(buffer)) {
+        match has_output.then(|| read(&self.output, buffer)) {
             None => Received::Nothing,
             Some(Ok(count @ 1..)) => Received::Bytes(count),
-            Some(Err(error)) if is_transient(&error) => Received::Nothing,
+            Some(Err(Errno::AGAIN | Errno::INTR)) => Received::Nothing,
             Some(_) => Received::Closed,
         }
     }
@@ -70,15 +73,11 @@ impl Pipes {
     fn collect_errors(&mut self) {
         let mut chunk = [0; 4096];
         for _ in 0..16 {
-            match self.errors.as_mut().map(|errors| errors.read(&mut chunk)) {
+            match self.errors.as_ref().map(|errors| read(errors, &mut chunk)) {
                 Some(Ok(count @ 1..)) => self.error_tail.push(&chunk[..count]),
-                Some(Err(error)) if is_transient(&error) => break,
+                Some(Err(Errno::AGAIN | Errno::INTR)) => break,
                 _ => self.errors = None,
             }
         }
     }
-}
-
-fn is_transient(error: &io::Error) -> bool {
-    matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted)
 }

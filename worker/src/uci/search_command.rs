@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use plyfleet_engine::Board;
+use plyfleet_proto::v1::SearchLimits;
 
 use crate::arbiter::{Clock, GameState};
 
@@ -15,6 +16,8 @@ pub(super) struct SearchCommand {
     position_end: usize,
     /// How much of the game's move text the `position` line holds.
     move_bytes: usize,
+    /// The `go` line, and its limits if they have no clock and so give the same line each time.
+    go: (String, Option<SearchLimits>),
 }
 
 impl SearchCommand {
@@ -38,8 +41,13 @@ impl SearchCommand {
         self.text.push_str(&state.move_text[self.move_bytes..]);
         (self.position_end, self.move_bytes) = (self.text.len(), state.move_text.len());
 
-        self.text.push_str("\ngo");
-        write_limits(&mut self.text, state.clocks, state.running_clock());
+        let ((go, fixed_limits), own) = (&mut self.go, state.running_clock());
+        if *fixed_limits != Some(own.limits) {
+            go.replace_range(.., "\ngo");
+            write_limits(go, state.clocks, own);
+            *fixed_limits = Some(own.limits).filter(|it| !it.has_clock());
+        }
+        self.text.push_str(go);
     }
 
     /// Both lines for pondering on `guess`, while the opponent is to move.
@@ -86,7 +94,7 @@ fn write_limits(text: &mut String, [white, black]: &[Clock; 2], own: &Clock) {
 
 #[cfg(test)]
 mod tests {
-    use plyfleet_proto::v1::{GameRules, SearchLimits};
+    use plyfleet_proto::v1::GameRules;
 
     use super::*;
     use crate::arbiter::Arbiter;
@@ -120,7 +128,7 @@ mod tests {
 
     #[test]
     fn go_names_only_the_limits_that_are_set() {
-        let none = SearchLimits::default();
+        let (none, mut command) = (SearchLimits::default(), SearchCommand::default());
         for (limits, go) in [
             (SearchLimits { depth: 3, nodes: 9, ..none }, "go nodes 9 depth 3\n"),
             (SearchLimits { move_ms: 100, margin_ms: 50, ..none }, "go movetime 100\n"),
@@ -133,7 +141,6 @@ mod tests {
                 "go wtime 1000 btime 1000 movestogo 3\n",
             ),
         ] {
-            let mut command = SearchCommand::default();
             command.new_game(&Board::start());
             update(&mut command, START_FEN, "", limits);
             assert_eq!(command.lines().1, go);
