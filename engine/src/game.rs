@@ -88,7 +88,7 @@ impl Board {
 
     /// The ending that this position shows by itself. Repetition takes a [`Game`].
     pub fn outcome(&self) -> Option<Outcome> {
-        if self.count_legal_moves() == 0 {
+        if !self.has_legal_move() {
             let winner = !self.side_to_move();
             Some(if self.is_check() { Outcome::Checkmate { winner } } else { Outcome::Stalemate })
         } else if self.is_insufficient_material() {

@@ -103,6 +103,13 @@ impl Board {
         count.0
     }
 
+    /// Most positions have a pawn that may step forward, which takes no table to see.
+    pub(crate) fn has_legal_move(&self) -> bool {
+        let steps =
+            (self.pieces_of(self.side_to_move, Pawn) & !self.pinned).forward(self.side_to_move);
+        !self.is_check() && steps.intersects(!self.occupied()) || self.count_legal_moves() > 0
+    }
+
     /// Whether a move, any at all, is legal here.
     pub fn is_legal(&self, mv: Move) -> bool {
         self.legal_moves_between(mv.from().bitboard(), mv.to().bitboard()).contains(&mv)
