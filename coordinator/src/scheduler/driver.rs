@@ -20,7 +20,7 @@ use super::{
 };
 use crate::{
     runs::{self, Inputs, Logic, OpenError},
-    store::{Folding, Notice, QueueState, Store, StoreError},
+    store::{Folding, QueueState, Store, StoreError},
 };
 
 const JOBS_PER_RECALL: u64 = 64;
@@ -117,7 +117,7 @@ async fn keep_folding(scheduler: &Scheduler, mut fold: Fold) -> Result<(), Drive
     let mut notices = store.listen(&scheduler.holder);
     let (mut last_step, mut last_work) = (Instant::now(), Instant::now());
     let mut last_commit = None::<(Instant, String, String)>;
-    let mut spot_checks = SpotChecks::default();
+    let (mut spot_checks, mut job_time) = (SpotChecks::default(), Duration::ZERO);
     loop {
         let overview = scheduler.overview.borrow().clone();
         let mut runs = overview.runs.iter();
@@ -154,6 +154,7 @@ async fn keep_folding(scheduler: &Scheduler, mut fold: Fold) -> Result<(), Drive
         }
 
         let since_last = std::mem::replace(&mut last_step, Instant::now()).elapsed();
+        job_time = jobs.last().map_or(job_time, |job| Duration::from_micros(job.elapsed_us));
         let is_working = queue.leased > 0 || !jobs.is_empty();
         if is_working {
             (fold.folding.status, last_work) = (RunStatus::Running, Instant::now());
@@ -209,7 +210,16 @@ async fn keep_folding(scheduler: &Scheduler, mut fold: Fold) -> Result<(), Drive
             if slots > 32 {
                 tokio::time::sleep(Duration::from_millis((slots / 10).clamp(20, 100))).await;
             }
-            notices.wait(&[Notice::Results(run), Notice::Fleet]).await;
+            // So are a local run's, to spare the cores: a third of the queue at a time. The limits keep
+            // its workers from running out of jobs, and its verdict from being noticeably late.
+            let count = if scheduler.holder.is_local {
+                (queue.jobs + step.new_jobs.len() as u64) / 3
+            } else {
+                1
+            };
+            let age = Duration::from_millis(step.folding.elapsed_ms as u64);
+            let patience = scheduler.holder.report_interval().min(job_time).min(age / 10);
+            notices.wait_for_results(run, count, patience).await;
         }
     }
 }

@@ -99,10 +99,38 @@ pub(crate) struct Listener {
 impl Listener {
     /// Waits for one of the `wanted` notices, or until it is time to look anyway.
     pub(crate) async fn wait(&mut self, wanted: &[Notice]) {
-        let heard =
-            async { while self.notices.recv().await.is_ok_and(|one| !wanted.contains(&one)) {} };
-        timeout(self.look_again, heard).await.ok();
-        // The look that follows covers the backlog too.
+        timeout(self.look_again, self.next(wanted)).await.ok();
+        self.skip_backlog();
+    }
+
+    /// Waits for a run's next results, or a change of the fleet. After the first results it waits for
+    /// `count` in all, but no longer than `patience`.
+    pub(crate) async fn wait_for_results(&mut self, run: i64, count: u64, patience: Duration) {
+        let (results, wanted) = (Some(Notice::Results(run)), [Notice::Results(run), Notice::Fleet]);
+        if timeout(self.look_again, self.next(&wanted)).await == Ok(results) {
+            let others = async {
+                let mut heard = 1;
+                while heard < count && self.next(&wanted).await == results {
+                    heard += 1;
+                }
+            };
+            timeout(patience, others).await.ok();
+        }
+        self.skip_backlog();
+    }
+
+    /// `None` if some were missed.
+    async fn next(&mut self, wanted: &[Notice]) -> Option<Notice> {
+        loop {
+            let notice = self.notices.recv().await.ok()?;
+            if wanted.contains(&notice) {
+                return Some(notice);
+            }
+        }
+    }
+
+    /// The look that follows a wait covers it.
+    fn skip_backlog(&mut self) {
         self.notices = self.notices.resubscribe();
     }
 }
@@ -116,6 +144,37 @@ impl Store {
         self.notices.here.send(notice).ok();
         if let Some(elsewhere) = &self.notices.elsewhere {
             elsewhere.send(notice).ok();
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use tokio::time::Instant;
+
+    use super::{Notice::*, *};
+
+    #[tokio::test(start_paused = true)]
+    async fn results_are_gathered_until_there_are_enough_or_the_fleet_changes() {
+        for (notices, expected_ms) in [
+            (vec![], 1000),
+            (vec![Results(2), Jobs], 1000),
+            (vec![Fleet], 100),
+            (vec![Results(1), Fleet], 200),
+            (vec![Results(1), Results(1)], 2100),
+            (vec![Results(1), Results(2), Results(1), Results(1), Results(1)], 400),
+        ] {
+            let (sender, receiver) = broadcast::channel(8);
+            let mut listener = Listener { notices: receiver, look_again: Duration::from_secs(1) };
+            let (began, sender_copy) = (Instant::now(), sender.clone());
+            tokio::spawn(async move {
+                for notice in notices {
+                    sleep(Duration::from_millis(100)).await;
+                    sender_copy.send(notice).ok();
+                }
+            });
+            listener.wait_for_results(1, 3, Duration::from_secs(2)).await;
+            assert_eq!(began.elapsed().as_millis(), expected_ms);
         }
     }
 }
