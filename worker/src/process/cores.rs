@@ -60,13 +60,13 @@ impl Drop for Cores {
 }
 
 #[cfg(target_os = "linux")]
-fn allowed() -> io::Result<Vec<usize>> {
+pub(super) fn allowed() -> io::Result<Vec<usize>> {
     let set = rustix::thread::sched_getaffinity(None)?;
     Ok((0..rustix::thread::CpuSet::MAX_CPU).filter(|&cpu| set.is_set(cpu)).collect())
 }
 
 #[cfg(not(target_os = "linux"))]
-fn allowed() -> io::Result<Vec<usize>> {
+pub(super) fn allowed() -> io::Result<Vec<usize>> {
     if !cfg!(windows) {
         return Err(io::Error::other("this system cannot pin a program to a core"));
     }
@@ -75,28 +75,28 @@ fn allowed() -> io::Result<Vec<usize>> {
 }
 
 /// Narrows this thread to `cpus` while it starts something, which inherits them.
-#[cfg(target_os = "linux")]
 pub(super) fn with_affinity<T>(
     cpus: &[usize],
     start: impl FnOnce() -> io::Result<T>,
 ) -> io::Result<T> {
-    use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
-
-    if cpus.is_empty() {
+    if cpus.is_empty() || !cfg!(target_os = "linux") {
         return start();
     }
-    let (before, mut narrow) = (sched_getaffinity(None)?, CpuSet::new());
-    cpus.iter().for_each(|&cpu| narrow.set(cpu));
-    sched_setaffinity(None, &narrow)?;
+    let before = allowed()?;
+    set_affinity(cpus)?;
     let started = start();
-    sched_setaffinity(None, &before)?;
+    set_affinity(&before)?;
     started
 }
 
+#[cfg(target_os = "linux")]
+pub(super) fn set_affinity(cpus: &[usize]) -> io::Result<()> {
+    let mut set = rustix::thread::CpuSet::new();
+    cpus.iter().for_each(|&cpu| set.set(cpu));
+    Ok(rustix::thread::sched_setaffinity(None, &set)?)
+}
+
 #[cfg(not(target_os = "linux"))]
-pub(super) fn with_affinity<T>(
-    _: &[usize],
-    start: impl FnOnce() -> io::Result<T>,
-) -> io::Result<T> {
-    start()
+pub(super) fn set_affinity(_: &[usize]) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
 }

@@ -6,6 +6,7 @@
 mod batch;
 mod cores;
 mod cpu_time;
+mod own_core;
 #[cfg(unix)]
 mod polled;
 mod run;
@@ -28,6 +29,7 @@ use std::{
 
 pub(crate) use batch::Batching;
 pub(crate) use cores::Cores;
+pub(crate) use own_core::OwnCore;
 use plyfleet_proto::v1::LocalProgram;
 #[cfg(unix)]
 pub(crate) use polled::Pipes;

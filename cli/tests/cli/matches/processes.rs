@@ -80,3 +80,23 @@ fn a_pair_is_played_again_if_the_worker_was_frozen() {
     let report = running.wait().exits(0).notes("played again").json();
     assert_eq!(report["terminations"], serde_json::json!({ "move_limit": 2 }));
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn an_engine_is_batch_work_only_where_no_clock_runs_and_keeps_every_core() {
+    let cores = |pid: &str| {
+        let status = fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
+        status.lines().find(|line| line.starts_with("Cpus_allowed_list")).unwrap().to_owned()
+    };
+    // The numbers of SCHED_BATCH and SCHED_OTHER.
+    for (own, other, policy) in
+        [("nodes=1", "", "3"), ("tc=3600", "", "0"), ("nodes=1", "tc=3600", "0")]
+    {
+        let (home, keys) = (Home::new(), mock::keys(&["go=stall", "log=log"]));
+        let _running = home.start(&format!("match --engine {keys} {own} {QUICK} {other}"));
+        let engine = mock::wait_for_search(&home).to_string();
+        let stat = fs::read_to_string(format!("/proc/{engine}/stat")).unwrap();
+        assert_eq!(stat.rsplit(") ").next().unwrap().split(' ').nth(38), Some(policy));
+        assert_eq!(cores(&engine), cores("self"));
+    }
+}

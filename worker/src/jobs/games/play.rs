@@ -11,6 +11,7 @@ use crate::{
     arbiter::Arbiter,
     job_error::{JobError, bad_input},
     player::Stop,
+    process::OwnCore,
 };
 
 /// Plays a pairing's opening between the engines at `indices`, White's first.
@@ -38,6 +39,9 @@ pub(super) fn game(
             )));
         }
     }
+    // A clock cannot wait for a busy core, and pinned engines have cores of their own.
+    let is_free = pool.rules.pinning.is_none() && !limits.iter().any(|it| it.is_timed());
+    let _core = is_free.then(OwnCore::claim);
     let mut game = game_loop::run(arbiter, &mut players, pool.rules.keep_details, stop)
         .ok_or(JobError::Stopped)?;
 
