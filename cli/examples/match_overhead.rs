@@ -20,7 +20,7 @@ const USAGE: &str = "usage: match_overhead PLYFLEET FASTCHESS STOCKFISH BOOK.epd
 const TICK: Duration = Duration::from_millis(10);
 
 /// Each runner plays the match this often, in turns, so that both meet the same disturbances.
-const TURNS: usize = 2;
+const TURNS: usize = 4;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 

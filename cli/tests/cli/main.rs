@@ -11,6 +11,7 @@ mod cluster;
 mod count_reports;
 #[cfg(unix)]
 mod datagen;
+mod deploy;
 mod diagnosis;
 #[cfg(unix)]
 mod faults;

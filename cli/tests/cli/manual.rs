@@ -106,16 +106,3 @@ fn a_closed_pipe_is_no_error() {
         );
     }
 }
-
-#[test]
-fn the_manifests_run_the_image_that_the_dockerfile_builds() {
-    let read = |name| {
-        fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("../deploy").join(name))
-            .unwrap()
-    };
-    let dockerfile = read("Dockerfile");
-    let tag = dockerfile.split_whitespace().skip_while(|&word| word != "-t").nth(1).unwrap();
-    for manifest in ["kubernetes/coordinator.yaml", "kubernetes/workers.yaml"] {
-        assert!(read(manifest).contains(&format!("image: {tag}\n")), "{manifest}");
-    }
-}

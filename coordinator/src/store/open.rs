@@ -178,12 +178,17 @@ fn is_frozen(path: &Path) -> bool {
 /// WAL needs memory that all users of the file share, which a network file system cannot give.
 #[cfg(target_os = "linux")]
 fn is_on_network(folder: &Path) -> bool {
+    rustix::fs::statfs(folder).is_ok_and(|system| is_network_type(system.f_type as u32))
+}
+
+#[cfg(target_os = "linux")]
+fn is_network_type(magic: u32) -> bool {
     // NFS, SMB, SMB2, CIFS, Lustre, GPFS, BeeGFS, Ceph, AFS, PanFS, FUSE and 9p.
     const MAGICS: [u32; 12] = [
         0x6969, 0x517b, 0xfe534d42, 0xff534d42, 0x0bd00bd0, 0x47504653, 0x19830326, 0x00c36400,
         0x5346414f, 0xaad7aaea, 0x65735546, 0x01021997,
     ];
-    rustix::fs::statfs(folder).is_ok_and(|system| MAGICS.contains(&(system.f_type as u32)))
+    MAGICS.contains(&magic)
 }
 
 #[cfg(target_os = "macos")]
@@ -201,4 +206,25 @@ fn is_on_network(folder: &Path) -> bool {
 #[cfg(not(any(target_os = "linux", target_os = "macos", windows)))]
 fn is_on_network(_folder: &Path) -> bool {
     false
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs Linux's headers"]
+    fn fuse_and_9p_get_no_wal_and_local_file_systems_do() {
+        let header = fs::read_to_string("/usr/include/linux/magic.h").unwrap();
+        let is_network = |name: &str| {
+            let number = header.split_whitespace().skip_while(|&word| word != name).nth(1);
+            is_network_type(u32::from_str_radix(&number.expect(name)[2..], 16).unwrap())
+        };
+        for name in ["FUSE_SUPER_MAGIC", "V9FS_MAGIC", "NFS_SUPER_MAGIC", "CIFS_SUPER_MAGIC"] {
+            assert!(is_network(name), "{name}");
+        }
+        for name in ["EXT4_SUPER_MAGIC", "BTRFS_SUPER_MAGIC", "TMPFS_MAGIC"] {
+            assert!(!is_network(name), "{name}");
+        }
+    }
 }

@@ -141,3 +141,16 @@ fn the_cutechess_dialect_scores_each_game_in_figures_that_scripts_can_read() {
     );
     home.run(&format!("{line} -rounds 2 -noswap")).exits(0).prints("Elo difference: inf +/- nan");
 }
+
+#[test]
+fn the_cutechess_dialect_adjudicates_on_a_score_whose_depth_came_on_another_line() {
+    // As in cutechess-cli, a score without any depth counts for nothing.
+    for (first_line, result) in [("info=depth 5", "0 - 1 - 0"), ("info=nodes 5", "0 - 0 - 1")] {
+        let engine = super::mock::keys(&[first_line, "info=score cp -900"]);
+        let line = format!(
+            "-dialect cutechess -engine {engine} -engine cmd=builtin name=B -each tc=inf depth=1 \
+             -resign movecount=2 score=500 -maxmoves 3 -rounds 1"
+        );
+        Home::new().run(&line).exits(0).prints(&format!("Score of mock vs B: {result} "));
+    }
+}
