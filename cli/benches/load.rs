@@ -180,8 +180,10 @@ async fn add_history(db: &str, jobs: u64) {
     let (each_run, each_job) = (numbers(runs), numbers(100));
     let sql = format!(
         "{each_run} INSERT INTO runs (idempotency_key, {columns}) SELECT 'old' || i, {columns} FROM n, runs;
-         {each_job} INSERT INTO jobs SELECT id, i, size, avoid, work, note, failed_on FROM runs, n, jobs WHERE id > 1 AND run_id = 1;
-         {each_job} INSERT INTO results SELECT id, i, attempt, worker_id, void, elapsed_us, outcome
+         {each_job} INSERT INTO jobs (run_id, number, size, avoid, work, note, failed_on)
+            SELECT id, i, size, avoid, work, note, failed_on FROM runs, n, jobs WHERE id > 1 AND run_id = 1;
+         {each_job} INSERT INTO results (run_id, number, attempt, worker_id, void, elapsed_us, outcome)
+            SELECT id, i, attempt, worker_id, void, elapsed_us, outcome
             FROM runs, n, results WHERE id > 1 AND run_id = 1"
     );
     sqlx::any::install_default_drivers();
