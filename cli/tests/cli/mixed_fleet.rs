@@ -4,7 +4,10 @@ use std::{collections::BTreeSet, env, process::Command};
 
 use serde_json::Value;
 
-use crate::support::{Home, Process, wait_for};
+use crate::{
+    matches::lines,
+    support::{Home, Process, wait_for},
+};
 
 /// Starts a worker by `words`, with the home and the token of any other command.
 fn join(home: &Home, url: &str, name: &str, words: &[String]) -> Process {
@@ -24,15 +27,6 @@ fn join(home: &Home, url: &str, name: &str, words: &[String]) -> Process {
 fn names<'a>(values: impl IntoIterator<Item = &'a Value>, key: &str) -> Vec<String> {
     let names = values.into_iter().map(|value| value[key].as_str().unwrap().to_owned());
     BTreeSet::from_iter(names).into_iter().collect()
-}
-
-/// The moves and results of a PGN, without the times in its tags and comments.
-fn games(pgn: &str) -> Vec<String> {
-    let game = |game: plyfleet_engine::pgn::PgnGame| {
-        let moves: Vec<_> = game.main_line().moves().collect();
-        format!("{} {moves:?} {}", game.main_line().start(), game.result())
-    };
-    plyfleet_engine::pgn::Reader::new(pgn.as_bytes()).map(|it| game(it.unwrap())).collect()
 }
 
 #[test]
@@ -68,7 +62,7 @@ fn a_mixed_fleet_has_the_results_of_one_machine() {
     let alone = home.run(&format!("{line} --pgnout file=alone.pgn --db alone.db")).exits(0).json();
     assert_eq!(names(together["workers"].as_array().unwrap(), "name"), all);
     assert_eq!(together["pentanomial"], alone["pentanomial"]);
-    assert_eq!(games(&home.read("fleet.pgn")), games(&home.read("alone.pgn")));
+    assert_eq!(lines(&home.read("fleet.pgn")), lines(&home.read("alone.pgn")));
     println!("match: {} by {}", together["pentanomial"], together["workers"]);
 
     // plyfleet is an engine too. A worker that got another platform's would fail a job.

@@ -30,7 +30,7 @@ fn games(pgn: &str) -> Vec<PgnGame> {
 }
 
 /// Each game's first position and moves, with its result.
-fn lines(pgn: &str) -> Vec<String> {
+pub(crate) fn lines(pgn: &str) -> Vec<String> {
     let line = |game: &PgnGame| {
         let moves: Vec<_> = game.main_line().moves().collect();
         format!("{} {moves:?} {}", game.main_line().start(), game.result())
