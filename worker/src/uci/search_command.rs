@@ -16,8 +16,9 @@ pub(super) struct SearchCommand {
     position_end: usize,
     /// How much of the game's move text the `position` line holds.
     move_bytes: usize,
-    /// The `go` line, and its limits if they have no clock and so give the same line each time.
-    go: (String, Option<SearchLimits>),
+    go: String,
+    /// The limits in `go`, if they have no clock and so give the same line each time.
+    fixed_limits: Option<SearchLimits>,
 }
 
 impl SearchCommand {
@@ -41,13 +42,13 @@ impl SearchCommand {
         self.text.push_str(&state.move_text[self.move_bytes..]);
         (self.position_end, self.move_bytes) = (self.text.len(), state.move_text.len());
 
-        let ((go, fixed_limits), own) = (&mut self.go, state.running_clock());
-        if *fixed_limits != Some(own.limits) {
-            go.replace_range(.., "\ngo");
-            write_limits(go, state.clocks, own);
-            *fixed_limits = Some(own.limits).filter(|it| !it.has_clock());
+        let own = state.running_clock();
+        if self.fixed_limits != Some(own.limits) {
+            self.go.replace_range(.., "\ngo");
+            write_limits(&mut self.go, state.clocks, own);
+            self.fixed_limits = Some(own.limits).filter(|it| !it.has_clock());
         }
-        self.text.push_str(go);
+        self.text.push_str(&self.go);
     }
 
     /// Both lines for pondering on `guess`, while the opponent is to move.

@@ -40,8 +40,8 @@ pub(super) fn game(
         }
     }
     // A clock cannot wait for a busy core, and pinned engines have cores of their own.
-    let is_free = pool.rules.pinning.is_none() && !limits.iter().any(|it| it.is_timed());
-    let _core = is_free.then(OwnCore::claim);
+    let may_keep_core = pool.rules.pinning.is_none() && !limits.iter().any(|it| it.is_timed());
+    let _core = may_keep_core.then(OwnCore::claim);
     let mut game = game_loop::run(arbiter, &mut players, pool.rules.keep_details, stop)
         .ok_or(JobError::Stopped)?;
 
